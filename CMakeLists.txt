@@ -14,8 +14,9 @@ set(WARPFIND_BIN_DIR ${CMAKE_BINARY_DIR}/bin)
 set(WARPFIND_COMPANION_DIR ${CMAKE_BINARY_DIR}/lib/warpfind)
 
 # Everything that does not print. The tests and the benchmarks link it too.
-warpfind_sources(core_sources index-format src/base src/crawl src/store src/query src/engine src/engine/cpu src/search
-                 src/content src/compare src/config src/serve src/watch)
+warpfind_sources(core_sources index-format src/base src/config src/pattern src/query src/engine src/engine/cpu
+                 src/engine/gpu src/engine/remote src/fs src/builder src/walk src/archive src/import src/store
+                 src/content src/search src/refresh src/compare src/watch src/serve)
 add_library(warpfind_core STATIC ${core_sources})
 target_link_libraries(warpfind_core PUBLIC warpfind_libraries)
 
@@ -26,7 +27,7 @@ set_target_properties(warpfind PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${WARPFIND_BI
 add_custom_command(TARGET warpfind POST_BUILD COMMAND ${CMAKE_COMMAND} -E create_symlink warpfind ${WARPFIND_BIN_DIR}/wf)
 
 enable_testing()
-foreach(folder src/unpack cuda tests bench packaging)
+foreach(folder src/archive/unpack cuda tests bench packaging)
   add_subdirectory(${folder})
 endforeach()
 

@@ -5,7 +5,7 @@
 // The changes fall on files all over the tree. A third each are removed, joined by a file of a new name, and modified.
 // Prints the number of modified ones.
 #include "bench/program.h"
-#include "crawl/rebuild.h"
+#include "builder/rebuild.h"
 #include "index-format/entry.h"
 #include "store/publish.h"
 #include "store/root.h"

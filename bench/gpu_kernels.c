@@ -7,7 +7,7 @@
 // the same names as with them. Times are medians by the host's clock, launch and wait included.
 #include "base/clock.h"
 #include "bench/program.h"
-#include "engine/gpu_private.h"
+#include "engine/gpu/private.h"
 #include "query/query.h"
 
 enum { RUNS = 21 };

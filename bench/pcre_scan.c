@@ -6,7 +6,7 @@
 // way.
 #include "base/clock.h"
 #include "bench/program.h"
-#include "query/pcre.h"
+#include "pattern/pcre.h"
 #include "store/view.h"
 
 enum { TASK_NAMES = 8192, RUNS = 5 };

@@ -3,7 +3,7 @@
 
 #include <cuda_runtime_api.h>
 
-#include "engine/gpu_module.h"
+#include "engine/gpu/module.h"
 
 struct GpuStream {
     cudaStream_t stream;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cuda/warp.cuh"
-#include "query/dfa.h"
+#include "pattern/dfa.h"
 
 struct Bytes {
     const char *data;

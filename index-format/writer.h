@@ -1,4 +1,4 @@
-// Writing a snapshot from entries that are already in order. The builder in src/crawl/ puts them in order.
+// Writing a snapshot from entries that are already in order. The builder in src/builder/ puts them in order.
 #pragma once
 
 #include "base/cancel.h"

@@ -4,7 +4,7 @@
 
 #include "base/format.h"
 #include "base/quote.h"
-#include "store/refresh.h"
+#include "refresh/refresh.h"
 
 typedef struct {
     const char *store;

@@ -2,12 +2,12 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "archive/archive.h"
 #include "base/file.h"
 #include "base/quote.h"
 #include "cli/command.h"
 #include "content/members.h"
 #include "content/stream.h"
-#include "crawl/archive.h"
 #include "store/view.h"
 
 static const Option options[] = {

@@ -10,7 +10,7 @@
 #include "base/format.h"
 #include "base/quote.h"
 #include "cli/command.h"
-#include "crawl/list.h"
+#include "import/list.h"
 #include "store/publish.h"
 #include "store/root.h"
 

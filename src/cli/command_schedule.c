@@ -1,7 +1,7 @@
 #include "base/file.h"
 #include "base/quote.h"
 #include "cli/command.h"
-#include "store/schedule.h"
+#include "cli/schedule.h"
 
 static const Option options[] = {
     {"print", 0, NULL, "show the line, and leave the crontab alone"},

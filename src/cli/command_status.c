@@ -3,9 +3,9 @@
 
 #include "cli/searching.h"
 #include "cli/status.h"
-#include "crawl/walker.h"
-#include "engine/remote.h"
+#include "engine/remote/remote.h"
 #include "store/history.h"
+#include "walk/walker.h"
 
 static const Option options[] = {
     {"json", 0, NULL, "print one JSON object"},

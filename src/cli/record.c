@@ -3,7 +3,7 @@
 #include "base/base64.h"
 #include "base/format.h"
 #include "cli/json.h"
-#include "crawl/list_fields.h"
+#include "import/list_fields.h"
 
 Record record_of(PathBuilder *paths, const Hit *hit) {
     Text path = path_build(paths, hit->snapshot, hit->entry);

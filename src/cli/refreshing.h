@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/command.h"
-#include "store/refresh.h"
+#include "refresh/refresh.h"
 
 // -q.
 extern const Option options_refreshing[];

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "cli/output.h"
-#include "engine/gpu_probe.h"
-#include "engine/protocol.h"
+#include "engine/gpu/probe.h"
+#include "engine/remote/protocol.h"
 #include "store/inventory.h"
 #include "store/watcher.h"
 

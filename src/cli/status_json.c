@@ -1,6 +1,6 @@
 #include "cli/json.h"
 #include "cli/status.h"
-#include "crawl/walker.h"
+#include "walk/walker.h"
 
 static const char *unless_empty(const char *string) {
     return *string ? string : NULL;

@@ -3,7 +3,7 @@
 #include "base/format.h"
 #include "base/quote.h"
 #include "cli/status.h"
-#include "crawl/walker.h"
+#include "walk/walker.h"
 
 enum { NOTES_SHOWN = 10 };
 

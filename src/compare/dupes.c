@@ -11,11 +11,11 @@
 #include <unistd.h>
 #include <xxhash.h>
 
+#include "archive/archive_helper.h"
 #include "base/clock.h"
 #include "base/quote.h"
 #include "content/source.h"
-#include "crawl/archive_helper.h"
-#include "crawl/opener.h"
+#include "fs/opener.h"
 #include "search/collate.h"
 
 enum { PAGE_HITS = 4096, CHUNK_SIZE = 128 * 1024, RUN_LENGTH = 32, REPORT_MILLISECONDS = 100 };

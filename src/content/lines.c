@@ -9,7 +9,7 @@
 #include "base/quote.h"
 #include "content/line_scan.h"
 #include "content/members.h"
-#include "crawl/opener.h"
+#include "fs/opener.h"
 
 enum { KEPT_BYTES = 128 * 1024 * 1024, MOST_ARCHIVES = 1024 };
 

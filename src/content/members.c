@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "crawl/archive.h"
+#include "archive/archive.h"
 
 // Far below what bzip2, the slowest of the compressions, reads.
 enum { SLOWEST_BYTES_A_MILLISECOND = 250 };

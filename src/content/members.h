@@ -1,8 +1,8 @@
 // The bytes of chosen members of one archive, in one pass of a helper process. For one thread.
 #pragma once
 
+#include "archive/archive_helper.h"
 #include "content/source.h"
-#include "crawl/archive_helper.h"
 #include "index-format/path.h"
 
 // Zero-initialise it. It serves one archive after another with the same process.

@@ -12,7 +12,7 @@
 #include "base/text.h"
 #include "content/literal.h"
 #include "content/regex_traits.h"
-#include "query/pcre.h"
+#include "pattern/pcre.h"
 
 enum {
     LONG_LINE = 1024 * 1024,

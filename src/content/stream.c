@@ -6,10 +6,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "archive/archive.h"
 #include "base/file.h"
 #include "base/quote.h"
 #include "content/members.h"
-#include "crawl/archive.h"
 
 enum { CHUNK_SIZE = 128 * 1024 };
 

@@ -3,8 +3,8 @@
 #include <stdlib.h>
 
 #include "index-format/path.h"
-#include "query/dfa.h"
-#include "query/fuzzy.h"
+#include "pattern/dfa.h"
+#include "pattern/fuzzy.h"
 
 static Status bind_extensions(const Snapshot *snapshot, Text keys, LeafBinding *binding, Error *error) {
     size_t capacity = 0;

@@ -3,8 +3,8 @@
 
 #include "engine/binding.h"
 #include "index-format/path.h"
-#include "query/dfa.h"
-#include "query/fuzzy.h"
+#include "pattern/dfa.h"
+#include "pattern/fuzzy.h"
 #include "query/settle.h"
 
 struct Judge {

@@ -4,9 +4,9 @@
 
 #include "base/quote.h"
 #include "index-format/entry.h"
-#include "query/dfa.h"
+#include "pattern/dfa.h"
+#include "pattern/fuzzy.h"
 #include "query/fields.h"
-#include "query/fuzzy.h"
 #include "query/query.h"
 
 static const char *const column_names[COLUMN_COUNT] = {

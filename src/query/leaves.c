@@ -1,11 +1,11 @@
 #include "query/leaves.h"
 
 #include "base/text.h"
-#include "query/dfa_table.h"
-#include "query/fuzzy.h"
-#include "query/glob.h"
-#include "query/regex.h"
-#include "query/required.h"
+#include "pattern/dfa_table.h"
+#include "pattern/fuzzy.h"
+#include "pattern/glob.h"
+#include "pattern/regex.h"
+#include "pattern/required.h"
 
 // Each costs a pass of its own over the names.
 enum { MOST_IMPLIED_TEXTS = 3 };

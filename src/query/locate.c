@@ -1,7 +1,7 @@
 #include "query/locate.h"
 
 #include "base/quote.h"
-#include "query/glob.h"
+#include "pattern/glob.h"
 #include "query/leaves.h"
 #include "query/query.h"
 

@@ -4,9 +4,9 @@
 #include <utf8proc.h>
 
 #include "base/text.h"
-#include "query/dfa.h"
-#include "query/fuzzy.h"
-#include "query/glob.h"
+#include "pattern/dfa.h"
+#include "pattern/fuzzy.h"
+#include "pattern/glob.h"
 #include "query/leaves.h"
 #include "query/query.h"
 #include "query/settle.h"

@@ -1,12 +1,12 @@
 // Terms on names, paths and contents: text, globs, regexes and typos.
 #include "base/quote.h"
 #include "base/text.h"
-#include "query/automaton.h"
+#include "pattern/automaton.h"
+#include "pattern/fuzzy.h"
+#include "pattern/glob.h"
+#include "pattern/pcre.h"
 #include "query/expand.h"
-#include "query/fuzzy.h"
-#include "query/glob.h"
 #include "query/leaves.h"
-#include "query/pcre.h"
 #include "query/term.h"
 
 static unsigned case_flag(const Term *term) {

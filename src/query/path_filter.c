@@ -3,8 +3,8 @@
 #include <stdlib.h>
 
 #include "base/quote.h"
+#include "pattern/glob.h"
 #include "query/expand.h"
-#include "query/glob.h"
 
 typedef struct {
     Glob name; // what an excluded entry's name fits

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "index-format/layout.h"
+#include "pattern/required_literal.h"
 
 // A part of the plan's block: aligned to 8 bytes, and followed by a NUL that `size` does not count.
 typedef struct {
@@ -63,16 +64,6 @@ typedef struct {
     int64_t low;
     int64_t high;
 } PlanLeaf;
-
-enum { REQUIRED_LITERAL_SIZE = 30, REQUIRED_MAX_LITERALS = 128 };
-
-// A filter that may come before a name leaf: the KEY of every name that matches contains, for each clause, at least
-// one of its literals. A literal is in lower case and not empty. A NUL at its start or end stands for that of the key.
-typedef struct {
-    uint8_t clause;
-    uint8_t size;
-    char bytes[REQUIRED_LITERAL_SIZE];
-} RequiredLiteral;
 
 // A step of the program is a leaf's index, which pushes its value, or one of these. AND and OR take two values.
 enum { STEP_TRUE = 0xfffb, STEP_FALSE, STEP_NOT, STEP_AND, STEP_OR };

@@ -3,10 +3,10 @@
 #include <stdlib.h>
 
 #include "base/text.h"
-#include "query/glob.h"
+#include "pattern/glob.h"
+#include "pattern/pcre.h"
+#include "pattern/regex.h"
 #include "query/leaves.h"
-#include "query/pcre.h"
-#include "query/regex.h"
 
 // The JIT takes as long to compile as the interpreter for about this many names.
 enum { MATCHES_BEFORE_JIT = 64 };

@@ -1,6 +1,6 @@
 // Checks a plan from another process, so that no engine reads or loops out of bounds on it.
-#include "query/dfa.h"
-#include "query/fuzzy.h"
+#include "pattern/dfa.h"
+#include "pattern/fuzzy.h"
 #include "query/query.h"
 
 static bool span_is_valid(const Plan *plan, PlanSpan span, size_t item_size) {

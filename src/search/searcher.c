@@ -3,8 +3,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "engine/cpu.h"
-#include "engine/remote.h"
+#include "engine/cpu/cpu.h"
+#include "engine/remote/remote.h"
 #include "search/route.h"
 
 // Below this many entries the CPU engine is the faster over a mix of queries. docs/performance.md has the measurement.

@@ -1,7 +1,7 @@
 // The engines that a process has, and the choice between them. Any number of threads may use one searcher.
 #pragma once
 
-#include "engine/gpu.h"
+#include "engine/gpu/gpu.h"
 #include "store/view.h"
 
 typedef enum { ENGINE_AUTO, ENGINE_CPU, ENGINE_GPU } EngineChoice;

@@ -6,8 +6,8 @@
 #include "base/quote.h"
 #include "content/matcher.h"
 #include "content/members.h"
-#include "crawl/opener.h"
 #include "engine/binding.h"
+#include "fs/opener.h"
 
 typedef struct {
     const Snapshot *snapshot;

@@ -1,7 +1,7 @@
 // The snapshots that the server holds, and the thread that keeps them current and resident. Internal to src/serve/.
 #pragma once
 
-#include "engine/protocol.h"
+#include "engine/remote/protocol.h"
 #include "search/searcher.h"
 
 typedef struct Shelf Shelf;

@@ -1,4 +1,4 @@
-// The names of the store's files, and the steps that change them safely. For src/store/ only.
+// The names of the store's files, and the steps that change them safely. For src/store/ and src/refresh/ only.
 #pragma once
 
 #include <limits.h>

@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "base/quote.h"
-#include "crawl/rebuild.h"
+#include "builder/rebuild.h"
 #include "store/publish.h"
 
 bool rekey_needed(const Snapshot *snapshot) {

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <xxhash.h>
 
-#include "crawl/archive.h"
+#include "archive/archive.h"
 
 #define KEY_PATH "path"
 #define KEY_NAME "name"

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/arena.h"
-#include "crawl/drive.h"
+#include "fs/drive.h"
 #include "store/view.h"
 
 enum { KEEP_DEFAULT = 1, KEEP_MAX = 36500 };

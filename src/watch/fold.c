@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "base/quote.h"
-#include "crawl/rebuild.h"
+#include "builder/rebuild.h"
 
 enum {
     // An overlay is folded in at 1/FOLD_SHARE of its base, within these bounds. The least leaves room for 10,000

@@ -10,9 +10,9 @@
 
 #include "base/file.h"
 #include "base/quote.h"
+#include "refresh/rules.h"
 #include "store/publish.h"
 #include "store/root.h"
-#include "store/rules.h"
 #include "watch/fold.h"
 #include "watch/links.h"
 #include "watch/members.h"

@@ -5,9 +5,9 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 
+#include "archive/archive.h"
 #include "base/arena.h"
 #include "base/file.h"
-#include "crawl/archive.h"
 #include "query/path_filter.h"
 
 typedef struct {

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "base/file.h"
-#include "crawl/rebuild.h"
+#include "builder/rebuild.h"
 
 static int compare_nodes(const void *a, const void *b) {
     return strcmp(((const Text *)a)->data, ((const Text *)b)->data); // a node starts with its name

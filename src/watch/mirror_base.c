@@ -1,7 +1,7 @@
 // A mirror's first base, and its changes to later ones.
 #include <stdlib.h>
 
-#include "crawl/rebuild.h"
+#include "builder/rebuild.h"
 #include "index-format/path.h"
 #include "watch/mirror.h"
 

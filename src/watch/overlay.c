@@ -2,8 +2,8 @@
 
 #include <stdlib.h>
 
-#include "crawl/archive.h"
-#include "crawl/rebuild.h"
+#include "archive/archive.h"
+#include "builder/rebuild.h"
 #include "index-format/path.h"
 #include "store/ranges.h"
 

@@ -7,12 +7,12 @@
 #include <fcntl.h>
 #include <stdlib.h>
 
+#include "archive/archive.h"
 #include "base/file.h"
 #include "base/quote.h"
-#include "crawl/archive.h"
-#include "crawl/opener.h"
-#include "crawl/walker_entry.h"
+#include "fs/opener.h"
 #include "query/path_filter.h"
+#include "walk/walker_entry.h"
 
 enum {
     LISTING_STEP = 32 << 10,

@@ -2,7 +2,7 @@
 // the result is what a crawl would give.
 #pragma once
 
-#include "crawl/walker.h"
+#include "walk/walker.h"
 #include "watch/mirror.h"
 
 // Zero-initialise the buffers.

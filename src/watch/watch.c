@@ -14,7 +14,7 @@
 
 #include "base/file.h"
 #include "base/quote.h"
-#include "store/refresh.h"
+#include "refresh/refresh.h"
 #include "store/watcher.h"
 #include "watch/follower.h"
 #include "watch/reconcile.h"

@@ -3,8 +3,8 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "archive/archive.h"
 #include "base/file.h"
-#include "crawl/archive.h"
 #include "index-format/entry.h"
 #include "tests/support/testing.h"
 

@@ -1,7 +1,7 @@
 // A builder, and the snapshot that comes of it.
 #pragma once
 
-#include "crawl/builder.h"
+#include "builder/builder.h"
 #include "index-format/path.h"
 
 Builder *built_start(BuilderMode mode, BuilderLane **lane);

@@ -1,9 +1,9 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 
+#include "builder/path_tree.h"
+#include "builder/rebuild.h"
 #include "built.h"
-#include "crawl/path_tree.h"
-#include "crawl/rebuild.h"
 #include "tests/support/rounds.h"
 #include "tests/support/testing.h"
 

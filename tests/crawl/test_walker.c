@@ -7,9 +7,9 @@
 
 #include "base/file.h"
 #include "built.h"
-#include "crawl/walker.h"
 #include "query/path_filter.h"
 #include "tests/support/testing.h"
+#include "walk/walker.h"
 
 typedef struct {
     char text[PATH_MAX];

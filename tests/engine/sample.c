@@ -5,8 +5,8 @@
 #include <sys/mman.h>
 
 #include "base/simd.h"
-#include "crawl/builder.h"
-#include "engine/cpu.h"
+#include "builder/builder.h"
+#include "engine/cpu/cpu.h"
 #include "index-format/path.h"
 #include "query/query.h"
 #include "tests/support/testing.h"

@@ -6,7 +6,7 @@
 #include "base/file.h"
 #include "base/quote.h"
 #include "config/config.h"
-#include "crawl/list.h"
+#include "import/list.h"
 #include "tests/fuzz/fuzzing.h"
 
 static void require(bool condition) {

@@ -1,8 +1,8 @@
 // Frames from a helper that an archive has taken over, read as a listing and as members' bytes.
 #include <stdlib.h>
 
+#include "archive/archive_listing.h"
 #include "content/members.h"
-#include "crawl/archive_listing.h"
 #include "tests/fuzz/fuzzing.h"
 
 // A helper that has sent these bytes and is gone.

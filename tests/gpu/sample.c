@@ -4,7 +4,7 @@
 #include <sys/mman.h>
 
 #include "base/file.h"
-#include "crawl/builder.h"
+#include "builder/builder.h"
 #include "index-format/checksum.h"
 #include "index-format/entry.h"
 #include "tests/support/testing.h"

@@ -1,7 +1,7 @@
 // Snapshots on a real card: both ways there, forged ones, the memory limit, errors, and leaving.
 #include <stdlib.h>
 
-#include "engine/gpu_private.h"
+#include "engine/gpu/private.h"
 #include "tests/gpu/sample.h"
 #include "tests/gpu/twins.h"
 #include "tests/support/testing.h"

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "engine/binding.h"
-#include "engine/cpu.h"
+#include "engine/cpu/cpu.h"
 #include "query/query.h"
 #include "tests/support/testing.h"
 

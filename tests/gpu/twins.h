@@ -1,7 +1,7 @@
 // One job on the GPU engine and on the CPU engine, whose answers must be the same.
 #pragma once
 
-#include "engine/gpu.h"
+#include "engine/gpu/gpu.h"
 
 typedef struct {
     Pool *pool;

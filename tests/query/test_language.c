@@ -3,7 +3,7 @@
 
 #include "base/file.h"
 #include "base/quote.h"
-#include "query/dfa.h"
+#include "pattern/dfa.h"
 #include "query/fields.h"
 #include "query/path_filter.h"
 #include "query/query.h"

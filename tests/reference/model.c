@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 
-#include "crawl/builder.h"
+#include "builder/builder.h"
 #include "tests/reference/naive.h"
 #include "tests/reference/words.h"
 #include "tests/support/testing.h"

@@ -3,12 +3,12 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "engine/cpu.h"
-#include "engine/remote.h"
+#include "engine/cpu/cpu.h"
+#include "engine/remote/remote.h"
 #include "query/query.h"
+#include "refresh/refresh.h"
 #include "search/search.h"
 #include "serve/serve.h"
-#include "store/refresh.h"
 #include "tests/support/testing.h"
 
 enum { NO_ROOM = 1 }; // as a memory limit

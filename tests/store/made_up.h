@@ -1,7 +1,7 @@
 // Snapshots of a made-up root, with any time and contents, in a store of the test's own.
 #pragma once
 
-#include "crawl/builder.h"
+#include "builder/builder.h"
 #include "store/publish.h"
 #include "tests/support/testing.h"
 

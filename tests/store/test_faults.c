@@ -11,9 +11,9 @@
 
 #include "base/file.h"
 #include "index-format/path.h"
+#include "refresh/refresh.h"
 #include "store/files.h"
 #include "store/history.h"
-#include "store/refresh.h"
 #include "store/verify.h"
 #include "tests/store/made_up.h"
 

@@ -1,7 +1,7 @@
 // Mount tables of machines that the tests cannot be, and the marks of drives.
 #include <stdlib.h>
 
-#include "store/disks.h"
+#include "refresh/disks.h"
 #include "tests/support/testing.h"
 
 static const char desktop[] =

@@ -5,7 +5,7 @@
 #include "base/text.h"
 #include "content/line_scan.h"
 #include "content/regex_traits.h"
-#include "query/pcre.h"
+#include "pattern/pcre.h"
 
 typedef struct {
     Plan plan;

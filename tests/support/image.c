@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
-#include "crawl/builder.h"
+#include "builder/builder.h"
 #include "index-format/checksum.h"
 #include "index-format/entry.h"
 #include "tests/support/testing.h"

@@ -3,8 +3,8 @@
 #include <stdlib.h>
 
 #include "base/text.h"
-#include "query/dfa.h"
-#include "query/fuzzy.h"
+#include "pattern/dfa.h"
+#include "pattern/fuzzy.h"
 #include "query/query.h"
 #include "testing.h"
 

@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
-#include "crawl/rebuild.h"
+#include "builder/rebuild.h"
 #include "index-format/path.h"
 #include "tests/support/rounds.h"
 #include "tests/support/testing.h"

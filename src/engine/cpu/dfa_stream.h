@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/buffer.h"
-#include "query/dfa.h"
+#include "pattern/dfa.h"
 
 enum {
     DFA_STREAM_MAX_STATES = 1021, // with the three that follow a NUL, all that 16 bits can address

@@ -8,7 +8,7 @@
 // Sets are an idset, threads come from the crew, and the kernels have the vector code.
 #include <stdlib.h>
 
-#include "engine/cpu.h"
+#include "engine/cpu/cpu.h"
 #include "engine/cpu/grouping.h"
 #include "engine/cpu/readahead.h"
 #include "engine/cpu/selection.h"

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "base/error.h"
-#include "query/dfa.h"
-#include "query/fuzzy.h"
+#include "pattern/dfa.h"
+#include "pattern/fuzzy.h"
 
 // The automaton, to free(), says whether a key is within the word's limit. It leaves a key to DFA_MAYBE at the first
 // byte that is not ASCII. It is NULL if it would have more than `max_states`.

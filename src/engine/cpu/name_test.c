@@ -8,7 +8,7 @@
 #include "engine/cpu/dfa_stream.h"
 #include "engine/cpu/fuzzy_automaton.h"
 #include "engine/cpu/needle.h"
-#include "query/fuzzy.h"
+#include "pattern/fuzzy.h"
 
 enum {
     MAX_NEEDLES = 64,     // of one leaf; clauses past that are left to the exact test

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "engine/cpu/crew.h"
-#include "query/dfa.h"
+#include "pattern/dfa.h"
 
 typedef struct {
     const Crew *crew;

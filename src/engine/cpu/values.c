@@ -1,7 +1,7 @@
 #include "engine/cpu/values.h"
 
 #include "engine/cpu/column_test.h"
-#include "query/fuzzy.h"
+#include "pattern/fuzzy.h"
 
 enum {
     SHORTEST_RUN = 16,    // of ids in one block, from which on all its codes are checked at once

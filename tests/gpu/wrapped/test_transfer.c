@@ -1,7 +1,7 @@
 // Both transfer modes and every failure on the way, with the module's own runtime calls but no card. This is the only
 // test of managed memory, which can hang a card that is shared.
 #include "cuda/runtime.h"
-#include "engine/gpu_private.h"
+#include "engine/gpu/private.h"
 #include "tests/gpu/sample.h"
 #include "tests/gpu/wrapped/fake_cuda.h"
 #include "tests/support/testing.h"

@@ -1,0 +1,30 @@
+// One archive's listing, on its way from a helper into a builder. It is gathered whole before any of it is added,
+// because a later member may replace an earlier one, with all that an inner archive holds.
+#pragma once
+
+#include "archive/archive_helper.h"
+#include "builder/builder.h"
+
+struct PathFilter; // query/path_filter.h
+
+// Zero-initialise it and set the first two. It serves one archive after another.
+typedef struct {
+    uint32_t max_members;
+    const struct PathFilter *excludes; // or NULL
+    uint32_t flags;                    // for the archive: ENTRY_UNREADABLE, ENTRY_PARTIAL and ENTRY_ENCRYPTED
+    Buffer reason;                     // what went wrong, with it or with an inner archive; safe to show
+    uint64_t added;                    // entries
+    struct ListedMember *members;
+    size_t count, capacity;
+    Buffer names;
+    Buffer path;     // of the archive whose members are being added
+    Buffer occupied; // the nodes of folders that hold something excluded
+} Listing;
+
+// Reads the answer to UNPACK_LIST. What the archive or the helper does wrong only ends the listing early.
+Status listing_receive(Listing *listing, Helper *helper, Error *error);
+
+// Adds the members beneath the node `archive`, whose absolute path is `path`.
+Status listing_add(Listing *listing, BuilderLane *lane, uint32_t archive, Text path, Error *error);
+
+void listing_free(Listing *listing);

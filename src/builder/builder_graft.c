@@ -1,0 +1,368 @@
+// Grafts: members that go from an earlier snapshot to the writer without becoming nodes. They are in path order there,
+// and their names in name order, so nothing is sorted again. The nodes are put in order as if there were no grafts.
+// Then the two dictionaries are merged, and each graft's range is spliced in behind its archive's entry.
+//
+// The donor's mapping may turn to zeros at any time. So no step trusts an id because an earlier one checked it.
+#include <stdlib.h>
+
+#include "builder/builder_parts.h"
+#include "index-format/entry.h"
+
+enum { TASK_NAMES = 4096, TASK_ENTRIES = 16384 };
+
+// Name order. Neighbours tend to start alike, and that part is passed over a word at a time.
+static int compare_names(KeyedName a, KeyedName b) {
+    size_t same = 0;
+    for (size_t common = min_u64(a.key.size, b.key.size); common - same >= sizeof(uint64_t);) {
+        uint64_t left, right;
+        memcpy(&left, a.key.data + same, sizeof left);
+        memcpy(&right, b.key.data + same, sizeof right);
+        same += left == right ? sizeof left : (size_t)__builtin_ctzll(left ^ right) / 8;
+        if (left != right)
+            break;
+    }
+    while (same && ascii_is_digit((uint8_t)a.key.data[same - 1]))
+        same--;
+    a.key = (Text){a.key.data + same, a.key.size - same};
+    b.key = (Text){b.key.data + same, b.key.size - same};
+    return text_compare_names(a, b);
+}
+
+static void check_names(void *context, size_t task, unsigned worker) {
+    (void)worker;
+    const Snapshot *donor = context;
+    uint32_t first = (uint32_t)(task * TASK_NAMES);
+    uint32_t end = (uint32_t)min_u64(first + TASK_NAMES, donor->header.names);
+    KeyedName before = name_keyed(donor, first ? first - 1 : 0);
+    for (uint32_t id = first; id < end; id++) {
+        KeyedName name = name_keyed(donor, id);
+        if (strnlen(name.name.data, name.name.size + 1) != name.name.size || (id && compare_names(before, name) >= 0))
+            snapshot_mark_damaged(donor);
+        before = name;
+    }
+}
+
+bool builder_set_donor(Builder *builder, const Snapshot *donor, Pool *pool) {
+    if (builder->donor || donor->header.unicode_version != text_unicode_version())
+        return builder->donor == donor;
+    Error ignored;
+    pool_run(pool, groups_of(donor->header.names, TASK_NAMES), check_names, (void *)donor);
+    if (snapshot_status(donor, &ignored) == STATUS_OK)
+        builder->donor = snapshot_retain(donor);
+    return builder->donor != NULL;
+}
+
+// The part of a range that lies in the column block of its start.
+static uint32_t count_in_block(uint32_t first, uint32_t end) {
+    return (uint32_t)min_u64(end - first, COLUMN_BLOCK - first % COLUMN_BLOCK);
+}
+
+static int64_t slice_value(const ColumnSlice *slice, uint32_t entry) {
+    return column_decode(&slice->block, column_code(slice->codes, slice->block.width, entry % COLUMN_BLOCK));
+}
+
+// Whether a range holds members in path order that hang from an entry at depth `top`. It reads every page that grafting
+// will. `last` has room for a name at each level beneath `top`.
+static bool members_are_sound(const Snapshot *donor, IdRange range, int64_t top, uint32_t *last) {
+    int64_t before = top;
+    for (uint32_t first = range.first, count; first < range.end; first += count) {
+        count = count_in_block(first, range.end);
+        ColumnSlice columns[COLUMN_DEPTH + 1];
+        for (Column column = 0; column <= COLUMN_DEPTH; column++)
+            columns[column] = column_slice(donor, column, first / COLUMN_BLOCK);
+        const uint32_t *names = SNAPSHOT_ITEMS(donor, SECTION_ENTRY_NAMES, uint32_t, first, count);
+        if (!names)
+            return false;
+        for (uint32_t i = 0; i < count; i++) {
+            int64_t depth = slice_value(&columns[COLUMN_DEPTH], first + i);
+            int64_t flags = slice_value(&columns[COLUMN_FLAGS], first + i);
+            if (depth <= top || depth > before + 1 || depth > MAX_DEPTH || names[i] >= donor->header.names ||
+                (depth <= before && names[i] <= last[depth - top - 1]) || !(flags & ENTRY_MEMBER) ||
+                (flags & ENTRY_TYPE_MASK) >= TYPE_COUNT)
+                return false;
+            last[depth - top - 1] = names[i];
+            before = depth;
+        }
+    }
+    return true;
+}
+
+Status builder_graft(Builder *builder, uint32_t node, uint32_t entry, bool *grafted, Error *error) {
+    const Snapshot *donor = builder->donor;
+    Graft graft = {node, {entry + 1, entry_end(donor, entry)}};
+    int64_t depth = builder_node(builder, node)->depth;
+    uint32_t *last = builder_array(min_u64(graft.members.end - graft.members.first, MAX_DEPTH), sizeof *last);
+    if (!last)
+        return error_no_memory(error);
+    Error ignored;
+    *grafted = column_value(donor, COLUMN_DEPTH, entry) == depth &&
+               members_are_sound(donor, graft.members, depth, last) && snapshot_status(donor, &ignored) == STATUS_OK;
+    free(last);
+    if (!*grafted || graft.members.first == graft.members.end)
+        return STATUS_OK;
+    pthread_mutex_lock(&builder->lock);
+    bool reserved = ARRAY_RESERVE(builder->grafts, builder->graft_capacity, builder->graft_count + 1);
+    if (reserved)
+        builder->grafts[builder->graft_count++] = graft;
+    pthread_mutex_unlock(&builder->lock);
+    return reserved ? STATUS_OK : error_no_memory(error);
+}
+
+// A run of the new snapshot's entries that has one source.
+typedef struct {
+    uint32_t entry;  // its first
+    uint32_t source; // the same among the donor's entries, or among the builder's own
+    bool grafted;
+} Piece;
+
+typedef struct {
+    const Ordering *ordering;
+    const Snapshot *donor;
+    const SnapshotDraft *own;
+    SnapshotDraft draft;
+    Piece *pieces; // ascending, and then one that marks the end
+    size_t piece_count;
+    uint32_t *donor_ids; // by name of the donor: 1 if a graft uses it, and once merged, its new id
+    uint32_t *own_ids;   // by own name: its place among the donor's, with PLACE_TAKEN, and once merged, its new id
+    const char **names;
+    uint32_t *entry_names;
+    uint16_t *depths;
+    bool failed;
+} Splice;
+
+#define PLACE_TAKEN (UINT32_C(1) << 31) // the donor has the very same name there
+
+static int compare_grafts(const void *a, const void *b) {
+    return compare_u64(((const Graft *)a)->node, ((const Graft *)b)->node);
+}
+
+// A graft whose node was dropped as a twin gets no piece.
+static Status cut_pieces(Splice *splice, Error *error) {
+    const Ordering *ordering = splice->ordering;
+    Builder *builder = ordering->builder;
+    splice->pieces = builder_array(2 * builder->graft_count + 2, sizeof *splice->pieces);
+    uint8_t *has_graft = calloc(builder_id_limit(builder) / 8 + 1, 1);
+    if (!splice->pieces || !has_graft) {
+        free(has_graft);
+        return error_no_memory(error);
+    }
+    qsort(builder->grafts, builder->graft_count, sizeof *builder->grafts, compare_grafts);
+    for (size_t i = 0; i < builder->graft_count; i++)
+        has_graft[builder->grafts[i].node / 8] |= (uint8_t)(1 << builder->grafts[i].node % 8);
+    uint64_t added = 0;
+    splice->pieces[splice->piece_count++] = (Piece){0};
+    for (uint32_t entry = 0; entry < ordering->entry_count; entry++) {
+        uint32_t node = ordering->entry_nodes[entry];
+        if (!(has_graft[node / 8] >> node % 8 & 1))
+            continue;
+        const Graft *graft =
+            bsearch(&(Graft){node}, builder->grafts, builder->graft_count, sizeof *graft, compare_grafts);
+        splice->pieces[splice->piece_count++] = (Piece){(uint32_t)(entry + 1 + added), graft->members.first, true};
+        added += graft->members.end - graft->members.first;
+        splice->pieces[splice->piece_count++] = (Piece){(uint32_t)(entry + 1 + added), entry + 1};
+    }
+    free(has_graft);
+    if (ordering->entry_count + added > MAX_ENTRIES)
+        return builder_too_many_entries(error);
+    splice->draft.entry_count = (uint32_t)(ordering->entry_count + added);
+    splice->pieces[splice->piece_count] = (Piece){splice->draft.entry_count};
+    return STATUS_OK;
+}
+
+// Steps through a range of the new entries, in runs that have one source and, in the donor, one column block.
+typedef struct {
+    const Piece *piece;
+    uint32_t end;
+    uint32_t entry; // the rest describe the run
+    uint32_t source;
+    uint32_t count;
+} Runs;
+
+static Runs runs_start(const Splice *splice, uint32_t first, uint32_t end) {
+    size_t low = 0;
+    for (size_t high = splice->piece_count; high - low > 1;) {
+        size_t middle = low + (high - low) / 2;
+        *(splice->pieces[middle].entry <= first ? &low : &high) = middle;
+    }
+    return (Runs){splice->pieces + low, end, first};
+}
+
+static Runs runs_of_task(const Splice *splice, size_t task) {
+    return runs_start(splice, (uint32_t)(task * TASK_ENTRIES),
+                      (uint32_t)min_u64((task + 1) * TASK_ENTRIES, splice->draft.entry_count));
+}
+
+static bool runs_next(Runs *runs) {
+    runs->entry += runs->count;
+    if (runs->entry == runs->end)
+        return false;
+    while (runs->piece[1].entry <= runs->entry)
+        runs->piece++;
+    runs->source = runs->piece->source + (runs->entry - runs->piece->entry);
+    runs->count = (uint32_t)min_u64(runs->piece[1].entry, runs->end) - runs->entry;
+    if (runs->piece->grafted)
+        runs->count = count_in_block(runs->source, runs->source + runs->count);
+    return true;
+}
+
+static uint32_t *donor_id_of(const Splice *splice, uint32_t entry) {
+    return &splice->donor_ids[min_u64(entry_name(splice->donor, entry), splice->donor->header.names)];
+}
+
+static void mark_names(void *context, size_t task, unsigned worker) {
+    (void)worker;
+    const Splice *splice = context;
+    for (Runs runs = runs_of_task(splice, task); runs_next(&runs);)
+        for (uint32_t i = 0; runs.piece->grafted && i < runs.count; i++)
+            __atomic_store_n(donor_id_of(splice, runs.source + i), 1, __ATOMIC_RELAXED);
+}
+
+// The first of the donor's names from `low` on that is not before `name`. It is usually near, so the steps double
+// until they pass it.
+static uint32_t find_place(const Snapshot *donor, KeyedName name, uint32_t low) {
+    uint32_t high = donor->header.names;
+    for (uint64_t reach = 0; low < high; reach = min_u64(2 * reach + 1, high)) {
+        uint32_t probe = low + (uint32_t)min_u64(reach, (high - low) / 2);
+        int order = compare_names(name_keyed(donor, probe), name);
+        if (order == 0)
+            return probe | PLACE_TAKEN;
+        if (order < 0)
+            low = probe + 1;
+        else
+            high = probe;
+    }
+    return low;
+}
+
+static void place_names(void *context, size_t task, unsigned worker) {
+    (void)worker;
+    Splice *splice = context;
+    const char *const *names = splice->own->names;
+    size_t end = min_u64((task + 1) * TASK_NAMES, splice->own->name_count);
+    Buffer key = {0};
+    uint32_t next = 0;
+    for (size_t id = task * TASK_NAMES; id < end; id++) {
+        __builtin_prefetch(names[min_u64(id + 8, end - 1)]);
+        Text name = text_of(names[id]);
+        bool is_next = next < splice->donor->header.names && text_equal(name, name_text(splice->donor, next));
+        uint32_t place = is_next ? next | PLACE_TAKEN : find_place(splice->donor, text_keyed(name, &key), next);
+        splice->own_ids[id] = place;
+        next = place & PLACE_TAKEN ? place - PLACE_TAKEN + 1 : place;
+    }
+    if (key.failed)
+        __atomic_store_n(&splice->failed, true, __ATOMIC_RELAXED);
+    buffer_free(&key);
+}
+
+static void merge_names(Splice *splice) {
+    uint32_t count = 0;
+    uint32_t next = 0; // of the donor's
+    for (uint32_t id = 0; id <= splice->own->name_count; id++) {
+        bool is_end = id == splice->own->name_count;
+        uint32_t place = is_end ? splice->donor->header.names : splice->own_ids[id];
+        for (; next < (place & ~PLACE_TAKEN); next++) {
+            if (splice->donor_ids[next]) {
+                splice->donor_ids[next] = count;
+                splice->names[count++] = name_text(splice->donor, next).data;
+            }
+        }
+        if (is_end)
+            break;
+        if (place == (next | PLACE_TAKEN))
+            splice->donor_ids[next++] = count;
+        splice->own_ids[id] = count;
+        splice->names[count++] = splice->own->names[id];
+    }
+    splice->draft.name_count = count;
+}
+
+static void copy_entries(void *context, size_t task, unsigned worker) {
+    (void)worker;
+    const Splice *splice = context;
+    for (Runs runs = runs_of_task(splice, task); runs_next(&runs);) {
+        uint32_t *names = splice->entry_names + runs.entry;
+        uint16_t *depths = splice->depths + runs.entry;
+        if (runs.piece->grafted) {
+            ColumnSlice slice = column_slice(splice->donor, COLUMN_DEPTH, runs.source / COLUMN_BLOCK);
+            for (uint32_t i = 0; i < runs.count; i++) {
+                names[i] = *donor_id_of(splice, runs.source + i);
+                depths[i] = (uint16_t)slice_value(&slice, runs.source + i);
+            }
+        } else {
+            for (uint32_t i = 0; i < runs.count; i++)
+                names[i] = splice->own_ids[splice->own->entry_names[runs.source + i]];
+            memcpy(depths, splice->own->depths + runs.source, runs.count * sizeof *depths);
+        }
+    }
+}
+
+// For entries of one block. Most columns hold one value throughout, as archives do not tell it.
+static void read_column(const Snapshot *donor, Column column, uint32_t first, uint32_t count, EntryFacts *facts) {
+    const ColumnSlice slice = column_slice(donor, column, first / COLUMN_BLOCK);
+    size_t width = slice.block.width;
+    if (!width) {
+        int64_t value = column_decode(&slice.block, 0);
+        for (uint32_t i = 0; i < count; i++)
+            facts[i].value[column] = value;
+        return;
+    }
+    // The section's padding covers the bytes that are read in excess.
+    uint64_t mask = UINT64_MAX >> (64 - 8 * width);
+    const char *codes = (const char *)slice.codes + first % COLUMN_BLOCK * width;
+    for (uint32_t i = 0; i < count; i++) {
+        uint64_t code;
+        memcpy(&code, codes + i * width, sizeof code);
+        facts[i].value[column] = column_decode(&slice.block, code & mask);
+    }
+}
+
+static void read_facts(void *context, uint32_t first, uint32_t count, EntryFacts *facts) {
+    const Splice *splice = context;
+    for (Runs runs = runs_start(splice, first, first + count); runs_next(&runs); facts += runs.count) {
+        if (!runs.piece->grafted) {
+            splice->own->read_facts(splice->own->context, runs.source, runs.count, facts);
+            continue;
+        }
+        for (Column column = 0; column < FACT_COUNT; column++)
+            read_column(splice->donor, column, runs.source, runs.count, facts);
+    }
+}
+
+static Status make_draft(Splice *splice, Error *error) {
+    TRY(cut_pieces(splice, error));
+    SnapshotDraft *draft = &splice->draft;
+    size_t own_names = splice->own->name_count;
+    size_t donor_names = splice->donor->header.names;
+    splice->donor_ids = calloc(donor_names + 1, sizeof *splice->donor_ids);
+    splice->own_ids = builder_array(own_names, sizeof *splice->own_ids);
+    draft->names = splice->names = builder_array(own_names + donor_names, sizeof *splice->names);
+    draft->entry_names = splice->entry_names = builder_array(draft->entry_count, sizeof *splice->entry_names);
+    draft->depths = splice->depths = builder_array(draft->entry_count, sizeof *splice->depths);
+    if (!splice->donor_ids || !splice->own_ids || !splice->names || !splice->entry_names || !splice->depths)
+        return error_no_memory(error);
+    Pool *pool = splice->ordering->pool;
+    size_t entry_tasks = groups_of(draft->entry_count, TASK_ENTRIES);
+    pool_run(pool, entry_tasks, mark_names, splice);
+    pool_run(pool, groups_of(own_names, TASK_NAMES), place_names, splice);
+    if (splice->failed)
+        return error_no_memory(error);
+    merge_names(splice);
+    pool_run(pool, entry_tasks, copy_entries, splice);
+    return snapshot_status(splice->donor, error);
+}
+
+Status ordering_write_grafted(const Ordering *ordering, const SnapshotLabel *label, const SnapshotDraft *own,
+                              const SnapshotOutput *output, uint32_t *entries, Error *error) {
+    Splice splice = {ordering, ordering->builder->donor, own, {.read_facts = read_facts, .context = &splice}};
+    Status status = make_draft(&splice, error);
+    free(splice.donor_ids);
+    free(splice.own_ids);
+    if (status == STATUS_OK)
+        status = writer_write(label, &splice.draft, output, error);
+    *entries = splice.draft.entry_count;
+    free(splice.pieces);
+    free(splice.names);
+    free(splice.entry_names);
+    free(splice.depths);
+    return status == STATUS_OK ? snapshot_status(splice.donor, error) : status;
+}

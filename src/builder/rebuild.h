@@ -1,0 +1,25 @@
+// Feeds a snapshot, or part of one, back into a builder. Each function checks snapshot_status() after its reading, so
+// on STATUS_DAMAGED the builder may hold wrong entries, and must be thrown away.
+#pragma once
+
+#include "builder/builder.h"
+
+// Adds all that lies beneath `entry`, without the entry itself, beneath the node `parent`.
+Status rebuild_children(BuilderLane *lane, uint32_t parent, const Snapshot *snapshot, uint32_t entry, Error *error);
+
+// Adds every entry, as changed by `overlay` unless that is NULL.
+Status rebuild_all(BuilderLane *lane, const Snapshot *snapshot, const Snapshot *overlay, Error *error);
+
+// An entry's facts as builder_add() takes them: with BUILDER_OCCUPIED on a folder that is not empty.
+EntryFacts rebuild_facts(const Snapshot *snapshot, uint32_t entry);
+
+// The child of this name of the entry `parent`, or NO_ID, as also for a `parent` of NO_ID.
+uint32_t rebuild_find_child(const Snapshot *snapshot, uint32_t parent, KeyedName name);
+
+// The label that a snapshot was written with, in this program's Unicode version. It borrows from the snapshot.
+Status rebuild_label(const Snapshot *snapshot, SnapshotLabel *label, Error *error);
+
+// Writes a new snapshot with the label and the entries of `snapshot`, as changed by `overlay` unless that is NULL, and
+// with this program's keys. An overlay's notes replace the snapshot's. `snapshot` is no overlay itself, since the ids
+// that one hides do not outlast re-keying.
+Status rebuild_write(const Snapshot *snapshot, const Snapshot *overlay, const SnapshotOutput *output, Error *error);

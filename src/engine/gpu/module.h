@@ -1,0 +1,311 @@
+// The table that the CUDA module exports: memory, copies, and one function for each step that runs on the device. The
+// module decides nothing; src/engine/gpu*.c does. Both sides compile this header.
+//
+// Work is queued on a stream. The first error sticks to the stream, which skips what follows, until finish() gives it.
+// A `const char *` result is NULL for success, else a static text. Pointers in arguments are the device's.
+#pragma once
+
+#include "engine/job.h"
+#include "engine/order.h"
+#include "pattern/dfa.h"
+#include "pattern/fuzzy.h"
+
+#define GPU_MODULE_FILE "warpfind-cuda.so"
+#define GPU_MODULE_ENTRY "warpfind_gpu_module"
+
+enum {
+    GPU_MODULE_VERSION = 1, // rises with any change to this header, or to a struct that it uses
+    GPU_TILE = 1024,        // the bits that a warp holds, a word a lane; every bitmap is a whole number of tiles
+    GPU_MARKS = 8192,       // the keys from which a selection picks its limits
+    GPU_MAX_ROWS = 128,     // the signature rows that one name leaf may test
+};
+
+SHARED_INLINE uint32_t gpu_tiles(uint32_t bits) {
+    return (uint32_t)groups_of(bits, GPU_TILE);
+}
+
+SHARED_INLINE size_t gpu_bitmap_size(uint32_t bits) {
+    return (size_t)gpu_tiles(bits) * (GPU_TILE / 8);
+}
+
+// A strip is 32 words of a bitmap, GPU_MARKS bits apart. So a lane sees only ids that are equal modulo GPU_MARKS.
+SHARED_INLINE uint32_t gpu_strips(uint32_t bits) {
+    return (uint32_t)groups_of(bits, GPU_MARKS * 32) * (GPU_MARKS / 32);
+}
+
+typedef struct {
+    const ColumnBlock *blocks; // NULL if the column is not resident
+    const char *codes;
+    uint64_t codes_size;
+} GpuColumn;
+
+// The resident sections, each followed by SECTION_PADDING readable bytes.
+typedef struct {
+    uint32_t entries;
+    uint32_t names;
+    uint32_t keys;
+    uint32_t folder_count;
+    uint64_t name_bytes_size;
+    uint64_t key_bytes_size;
+    uint64_t signature_row_words;
+    const char *name_bytes;
+    const uint32_t *name_offsets;
+    const NameBlock *name_blocks;
+    const char *key_bytes;
+    const uint64_t *key_offsets;
+    const uint64_t *signatures;
+    const uint32_t *entry_names;
+    const uint32_t *entry_parents;
+    const Folder *folders;
+    GpuColumn columns[COLUMN_COUNT];
+} GpuSnapshot;
+
+typedef struct {
+    GpuSnapshot snapshot;
+    uint32_t *damaged; // set to 1 if an id or an offset could take another kernel out of bounds
+} GpuCheck;
+
+// Where an automaton's answers go: a bit for each name or entry.
+typedef struct {
+    uint32_t *yes;
+    uint32_t *maybe;       // NULL if the automaton never says so
+    uint32_t *maybe_count; // starts at 0; may be NULL
+} GpuOutcomes;
+
+// Flags on a signature row. A block is read if each clause has a literal all of whose rows have the block's bit.
+enum { GPU_ROW_ENDS_LITERAL = 1 << 14, GPU_ROW_ENDS_CLAUSE = 1 << 15 };
+
+typedef struct {
+    GpuSnapshot snapshot;
+    LeafKind kind;
+    bool reads_keys;
+    bool skips_ascii;      // no ASCII name matches
+    const void *pattern;   // by kind: the text, the Dfa, the FuzzyWord, or the extensions' ranks
+    uint32_t pattern_size; // its bytes, states, nothing, or ranks
+    const uint32_t *start; // the Dfa's first state; NULL for its own
+    uint32_t row_count;
+    uint16_t rows[GPU_MAX_ROWS];
+    GpuOutcomes outcomes;
+} GpuNameMatch;
+
+typedef struct {
+    GpuSnapshot snapshot;
+    const Dfa *dfa;
+    bool reads_keys;
+    uint32_t top_state;
+    uint16_t *folder_states; // one for each folder, and one more
+    uint32_t *ticket;        // starts at 0
+    uint32_t *common_state;  // one from which many entries go on
+    GpuOutcomes common;      // of each name, from that state
+    GpuOutcomes outcomes;    // of each entry
+} GpuPathMatch;
+
+// What the filter needs besides the PlanLeaf.
+typedef struct {
+    const uint32_t *bits; // of a name leaf or a path leaf
+    IdRange range;
+    uint32_t folder;
+    uint32_t maybe_count;
+    uint32_t ticket;
+    uint32_t common_state;
+} GpuLeaf;
+
+typedef struct {
+    GpuSnapshot snapshot;
+    const Plan *plan;
+    const GpuLeaf *leaves;
+    const IdRange *hidden;
+    uint32_t hidden_count;
+    uint32_t *hits;
+    uint32_t *count; // starts at 0
+} GpuFilter;
+
+// A bitmap whose set bits are reached by rank.
+typedef struct {
+    const uint32_t *bits;
+    uint32_t tiles;
+    uint32_t *starts; // the set bits before each tile, and in all
+} GpuRanked;
+
+typedef struct {
+    GpuRanked ranked;
+    IdRange ranks;
+    bool backwards; // the last of them comes first
+    uint32_t *ids;
+} GpuList;
+
+typedef struct {
+    const uint32_t *ids;
+    uint32_t count;
+    uint32_t *bits;
+} GpuSetBits;
+
+typedef struct {
+    const uint32_t *bits;
+    IdRange ids;
+    uint32_t *count; // starts at 0
+} GpuCountBits;
+
+// A sort key in as few bits as the snapshot needs: its order_encode() less `base`, and at most `cap`.
+typedef struct {
+    uint64_t base;
+    uint64_t cap;
+    SortKey key;
+    int shift; // to the left; to the right if negative
+} GpuKeyPart;
+
+// 64 bits out of all of an entry's sort keys, written one after another.
+typedef struct {
+    GpuSnapshot snapshot;
+    const FuzzyWord *rank_word; // may be NULL
+    uint32_t count;
+    GpuKeyPart parts[PLAN_MAX_SORT_KEYS];
+} GpuKey;
+
+typedef struct {
+    uint32_t below;  // the hits whose key is under the first limit; not counted for a selection from an end
+    uint32_t within; // those from one limit to the other, whether or not they found room
+} GpuSelected;
+
+// What a selection works in.
+typedef struct {
+    uint64_t marks[GPU_MARKS];
+    uint64_t limits[2];
+    GpuSelected found;
+} GpuSelection;
+
+typedef struct {
+    GpuKey key;
+    uint64_t flip;    // all ones to select from the last end, else 0
+    GpuRanked ranked; // the hits; `starts` only for a sample
+    uint32_t hit_count;
+    // For a selection from an end, the least key of each strip; each mark is then the least key of one class of ids.
+    // NULL to make the marks a sample.
+    uint64_t *strip_least;
+    uint32_t limit_ranks[2]; // among the marks; NO_ID for no limit
+    GpuSelection *selection;
+    uint32_t *ids; // the hits within the limits, in no order
+    uint32_t capacity;
+} GpuSelect;
+
+// A stable sort of `ids` by the low `bits` of `keys`, which it destroys.
+typedef struct {
+    uint32_t *ids;
+    uint64_t *keys;
+    uint32_t count;
+    int bits;
+    uint32_t *spare_ids;
+    uint64_t *spare_keys;
+    void *work;
+    size_t work_size;
+} GpuSort;
+
+typedef struct {
+    GpuKey key;
+    const uint32_t *ids;
+    uint32_t count;
+    uint64_t *keys;
+} GpuMakeKeys;
+
+typedef struct {
+    GpuSnapshot snapshot;
+    const FuzzyWord *rank_word;
+    SortOrder order;
+    Bound bound;
+    const uint32_t *hits;   // a bitmap to count in, or
+    const uint32_t *sorted; // ids to search
+    uint32_t sorted_count;
+    uint32_t *before; // starts at 0
+} GpuBefore;
+
+// Totals by slot, which start as zeros. Slots ascend as their keys do, except for GROUP_USER, whose keys are hashed.
+typedef struct {
+    GpuSnapshot snapshot;
+    const uint32_t *hits;
+    GroupField field;
+    const int64_t *year_starts;
+    uint32_t year_count;
+    uint32_t slots;        // for GROUP_USER, a power of two and one more
+    uint64_t *hashed_keys; // for GROUP_USER
+    uint32_t *counts;
+    uint64_t *bytes;
+    uint32_t *used;       // a bit for each slot
+    uint32_t *used_count; // followed by a flag for a full hash table
+} GpuTotals;
+
+// Reads out the slots in `ids`: as keys that sort the most bytes first, or else as groups.
+typedef struct {
+    GpuTotals totals;
+    const uint32_t *ids;
+    uint32_t count;
+    uint64_t *keys;
+    Group *groups;
+} GpuReadTotals;
+
+typedef struct {
+    const void *data; // aligned to 16 bytes
+    uint64_t size;
+    uint32_t *digest;
+} GpuRead;
+
+typedef struct GpuStream GpuStream;
+
+typedef struct {
+    void (*check)(GpuStream *stream, const GpuCheck *check);
+    void (*match_names)(GpuStream *stream, const GpuNameMatch *match);
+    // Finds each folder's state, and the common state. match_paths() then needs the names' outcomes from that one.
+    void (*match_folders)(GpuStream *stream, const GpuPathMatch *match);
+    void (*match_paths)(GpuStream *stream, const GpuPathMatch *match);
+    void (*filter)(GpuStream *stream, const GpuFilter *filter);
+    void (*rank_bits)(GpuStream *stream, const GpuRanked *ranked);
+    void (*list_bits)(GpuStream *stream, const GpuList *list);
+    void (*set_bits)(GpuStream *stream, const GpuSetBits *set);
+    void (*count_bits)(GpuStream *stream, const GpuCountBits *count);
+    void (*select)(GpuStream *stream, const GpuSelect *select);
+    void (*make_keys)(GpuStream *stream, const GpuMakeKeys *make);
+    size_t (*sort_work_size)(GpuStream *stream, uint32_t count);
+    void (*sort)(GpuStream *stream, const GpuSort *sort);
+    void (*before)(GpuStream *stream, const GpuBefore *before);
+    void (*total)(GpuStream *stream, const GpuTotals *totals);
+    void (*read_totals)(GpuStream *stream, const GpuReadTotals *read);
+    // Only reads memory: the ceiling that benchmarks hold the other kernels against.
+    void (*read)(GpuStream *stream, const GpuRead *read);
+} GpuKernels;
+
+typedef struct {
+    char name[256];
+    uint64_t memory_total;
+} GpuCard;
+
+typedef enum { GPU_MEMORY_DEVICE, GPU_MEMORY_MANAGED, GPU_MEMORY_PINNED } GpuMemoryKind;
+
+typedef struct {
+    // Creates no context. On failure it writes why to `reason`.
+    bool (*find_card)(GpuCard *card, char *reason, size_t reason_size);
+    const char *(*open_stream)(GpuStream **stream);
+    void (*close_stream)(GpuStream *stream);
+    // Waits for the stream, and takes its error.
+    const char *(*finish)(GpuStream *stream);
+    // 0 if the driver does not say.
+    uint64_t (*memory_free)(void);
+    const char *(*allocate)(GpuMemoryKind kind, size_t size, void **memory);
+    void (*release)(GpuMemoryKind kind, void *memory);
+    // Pins read-only pages of the host, where the driver can.
+    bool (*pin)(const void *pages, size_t size);
+    void (*unpin)(const void *pages);
+    void (*fill)(GpuStream *stream, void *device, int byte, size_t size);
+    // The host's bytes are in use until finish().
+    void (*upload)(GpuStream *stream, void *device, const void *host, size_t size);
+    void (*download)(GpuStream *stream, void *host, const void *device, size_t size);
+    // Advises managed memory as read-mostly, and moves it to the card.
+    void (*prefetch)(GpuStream *stream, const void *managed, size_t size);
+} GpuRuntime;
+
+typedef struct {
+    uint32_t version; // these two keep their place in every version
+    const char *release;
+    const GpuRuntime *runtime;
+    const GpuKernels *kernels;
+} GpuModule;
+
+typedef const GpuModule *GpuModuleEntry(void);

@@ -1,0 +1,178 @@
+// What the files of the GPU engine share. Tests and benchmarks include it too.
+//
+// Three locks, taken in this order: `loading`, for one upload at a time on a stream of its own; `working`, for one call
+// at a time on the query stream and the scratch; `books`, briefly, for the resident list and the memory accounts. Every
+// call waits for its stream before it unlocks, so the device never uses memory that is free.
+#pragma once
+
+#include "engine/binding.h"
+#include "engine/gpu/gpu.h"
+#include "engine/gpu/module.h"
+
+typedef struct {
+    void *memory;
+    size_t size;
+} GpuBlock;
+
+// Each area grows as needed and is shared by all snapshots. Its contents last until the call ends or it is asked again.
+typedef enum { SCRATCH_MAIN, SCRATCH_STARTS, SCRATCH_IDS, SCRATCH_SORT, SCRATCH_COUNT } GpuScratch;
+
+// What the values of a sort field lie within.
+typedef struct {
+    int64_t minimum;
+    int64_t maximum;
+    bool has_unknown;
+} ValueRange;
+
+typedef struct GpuResident {
+    struct GpuResident *next;
+    SnapshotId id;
+    size_t references; // one for the list, and one for each Hits
+    GpuBlock block;
+    GpuSnapshot view;
+    ValueRange ranges[SORT_FIELD_COUNT]; // all but SORT_RANK, which depends on the plan
+} GpuResident;
+
+enum { GPU_SPARE_BLOCKS = 64 }; // for the hits and the order of 32 snapshots
+
+typedef struct {
+    Engine engine;
+    const GpuRuntime *runtime;
+    const GpuKernels *kernels;
+    GpuOptions options;
+    GpuCard card;
+    Pool *pool;
+
+    pthread_mutex_t loading;
+    GpuStream *load_stream;
+
+    pthread_mutex_t working;
+    GpuStream *stream;
+    GpuBlock scratch[SCRATCH_COUNT];
+    unsigned scratch_in_use; // a bit for each
+
+    pthread_mutex_t books;
+    GpuResident *residents;
+    uint64_t resident_entries;
+    uint64_t memory_used;
+    uint64_t memory_peak;
+    GpuBlock spares[GPU_SPARE_BLOCKS]; // what Hits gave back, oldest first
+    size_t spare_count;
+} GpuEngine;
+
+typedef struct {
+    Hits hits;
+    GpuEngine *gpu;
+    EngineJob job;
+    GpuResident *resident;
+    GpuBlock block;   // holds the next two
+    const Plan *plan; // on the device
+    uint32_t *bits;
+    GpuBlock order; // the ids of the ranks in `sorted`
+    IdRange sorted;
+    unsigned samples;     // how many selections away from the ends there have been
+    uint32_t last_before; // the latest answer that took a count through all hits
+} GpuHits;
+
+// Lays out parts of one allocation: call it for each part with a zero `*size` at first. Returns the part's offset.
+static inline size_t gpu_place(size_t *size, size_t part_size) {
+    size_t offset = *size;
+    *size += round_up(part_size, SECTION_ALIGNMENT);
+    return offset;
+}
+
+static inline void *gpu_at(const void *base, size_t offset) {
+    return (char *)base + offset;
+}
+
+// gpu.c
+
+// gpu_engine_open() with a module that is already open.
+Status gpu_engine_open_module(const GpuModule *module, const GpuOptions *options, Pool *pool, Engine **engine,
+                              Error *error);
+
+// Takes the `working` lock. Call gpu_end() whatever the result.
+Status gpu_begin(GpuHits *hits, Error *error);
+
+// Waits for the stream and unlocks. Returns `status`, or else the stream's.
+Status gpu_end(GpuEngine *gpu, Status status, Error *error);
+
+// Waits for a stream. Any error is STATUS_UNAVAILABLE.
+Status gpu_finish(const GpuEngine *gpu, GpuStream *stream, Error *error);
+
+// Downloads on the query stream, and waits.
+Status gpu_fetch(GpuEngine *gpu, void *host, const void *device, size_t size, Error *error);
+
+// memory.c. All count against the engine's limit, and fail with STATUS_UNAVAILABLE.
+
+// The error for `needed` bytes where only `room` are to be had.
+Status gpu_memory_refuse(uint64_t needed, uint64_t room, Error *error);
+
+// Memory for a snapshot, if `reserve` more bytes would fit as well. Takes the `working` lock if it has to make room.
+Status gpu_memory_for_snapshot(GpuEngine *gpu, size_t size, size_t reserve, GpuBlock *block, Error *error);
+void gpu_memory_release(GpuEngine *gpu, GpuBlock *block);
+
+// A block for one Hits, mostly one that an earlier one gave back. With the `working` lock; giving back needs none.
+Status gpu_memory_borrow(GpuEngine *gpu, size_t size, GpuBlock *block, Error *error);
+void gpu_memory_give_back(GpuEngine *gpu, GpuBlock *block);
+
+// With the `working` lock.
+Status gpu_memory_scratch(GpuEngine *gpu, GpuScratch area, size_t size, void **memory, Error *error);
+
+// Frees the spare blocks and the scratch that is not in use. With the `working` lock.
+void gpu_memory_trim(GpuEngine *gpu);
+
+// resident.c
+
+// The device memory that a snapshot takes, and the least scratch that a query on it needs.
+size_t gpu_resident_size(const Snapshot *snapshot);
+size_t gpu_resident_reserve(const Snapshot *snapshot);
+
+// A counted reference, or NULL. Dropping takes NULL.
+GpuResident *gpu_resident_find(GpuEngine *gpu, const Snapshot *snapshot);
+void gpu_resident_drop(GpuEngine *gpu, GpuResident *resident);
+
+// transfer.c
+
+typedef struct {
+    Section section;
+    size_t offset; // in the block
+} GpuPart;
+
+// Checks the sections' pages and brings them into `block`, as the engine's options say. With the `loading` lock.
+Status gpu_transfer(GpuEngine *gpu, const Snapshot *snapshot, const GpuPart *parts, size_t count, GpuBlock block,
+                    Error *error);
+
+// match.c
+
+Status gpu_run(Engine *engine, const EngineJob *job, Hits **hits, Error *error);
+void gpu_release(Hits *hits);
+
+// The kernel's arguments for a name or path leaf, without a place for the outcomes or the ranks of extensions.
+GpuNameMatch gpu_name_match(const GpuHits *hits, const PlanLeaf *leaf);
+
+// settle.c
+
+// Decides on the host each name or entry that a leaf's automaton left open, and adds the matches to its `yes`.
+Status gpu_settle(GpuHits *hits, uint32_t leaf, const GpuOutcomes *outcomes, Error *error);
+
+// order.c
+
+Status gpu_page(Hits *hits, uint32_t offset, uint32_t count, uint32_t *entries, Error *error);
+Status gpu_before(Hits *hits, const Bound *bound, uint32_t *count, Error *error);
+
+// list.c. These queue work on the query stream.
+
+// Makes a bitmap's set bits reachable by rank, in SCRATCH_STARTS.
+Status gpu_rank_bits(GpuEngine *gpu, const uint32_t *bits, uint32_t bit_count, GpuRanked *ranked, Error *error);
+
+// Lists the set bits of some ranks. If `*ids` is NULL, it is set to SCRATCH_IDS.
+Status gpu_list_bits(GpuEngine *gpu, const uint32_t *bits, uint32_t bit_count, IdRange ranks, bool backwards,
+                     uint32_t **ids, Error *error);
+
+// Sets up a sort of `ids` in SCRATCH_SORT. The caller fills its keys and sets its bits.
+Status gpu_prepare_sort(GpuEngine *gpu, uint32_t *ids, uint32_t count, GpuSort *sort, Error *error);
+
+// group.c
+
+Status gpu_group(Hits *hits, const GroupRequest *request, Group **groups, size_t *count, Error *error);

@@ -1,0 +1,202 @@
+// The snapshots on the card. Each is one allocation, which holds the sections that kernels read, as the file has them.
+#include <stdlib.h>
+
+#include "engine/gpu/private.h"
+#include "index-format/signature.h"
+
+// No term or sort key reads the others.
+static const Column resident_columns[] = {
+    COLUMN_FLAGS, COLUMN_SIZE, COLUMN_MODIFIED, COLUMN_CHANGED, COLUMN_CREATED,
+    COLUMN_MODE,  COLUMN_USER, COLUMN_GROUP,    COLUMN_DEPTH,   COLUMN_EXTENSION,
+};
+
+typedef struct {
+    const Snapshot *snapshot;
+    char *memory; // NULL to find the size only
+    size_t size;
+    GpuPart parts[SECTION_COUNT];
+    size_t part_count;
+} Layout;
+
+static const void *place(Layout *layout, Section section) {
+    size_t offset = gpu_place(&layout->size, snapshot_section_size(layout->snapshot, section) + SECTION_PADDING);
+    layout->parts[layout->part_count++] = (GpuPart){section, offset};
+    return layout->memory ? layout->memory + offset : NULL;
+}
+
+static GpuSnapshot lay_out(Layout *layout) {
+    const Snapshot *snapshot = layout->snapshot;
+    GpuSnapshot view = {
+        .entries = snapshot->header.entries,
+        .names = snapshot->header.names,
+        .keys = snapshot->header.keys,
+        .folder_count = snapshot->header.folders,
+        .name_bytes_size = snapshot_section_size(snapshot, SECTION_NAME_BYTES),
+        .key_bytes_size = snapshot_section_size(snapshot, SECTION_KEY_BYTES),
+        .signature_row_words = signature_row_words(snapshot->header.names),
+    };
+    view.name_bytes = place(layout, SECTION_NAME_BYTES);
+    view.name_offsets = place(layout, SECTION_NAME_OFFSETS);
+    view.name_blocks = place(layout, SECTION_NAME_BLOCKS);
+    view.key_bytes = place(layout, SECTION_KEY_BYTES);
+    view.key_offsets = place(layout, SECTION_KEY_OFFSETS);
+    view.signatures = place(layout, SECTION_SIGNATURES);
+    view.entry_names = place(layout, SECTION_ENTRY_NAMES);
+    view.entry_parents = place(layout, SECTION_ENTRY_PARENTS);
+    view.folders = place(layout, SECTION_FOLDERS);
+    for (size_t i = 0; i < COUNT_OF(resident_columns); i++) {
+        Column column = resident_columns[i];
+        view.columns[column].blocks = place(layout, column_blocks_section(column));
+        view.columns[column].codes = place(layout, column_codes_section(column));
+        view.columns[column].codes_size = snapshot_section_size(snapshot, column_codes_section(column));
+    }
+    return view;
+}
+
+size_t gpu_resident_size(const Snapshot *snapshot) {
+    Layout layout = {.snapshot = snapshot};
+    lay_out(&layout);
+    return layout.size;
+}
+
+// A few bitmaps and one selection. A query that needs more than there is goes to the CPU.
+size_t gpu_resident_reserve(const Snapshot *snapshot) {
+    return (size_t)snapshot->header.entries + (512 << 10);
+}
+
+static ValueRange column_range(const Snapshot *snapshot, Column column) {
+    Section section = column_blocks_section(column);
+    const ColumnBlock *blocks = snapshot_section(snapshot, section, NULL);
+    ValueRange range = {INT64_MAX, INT64_MIN, false};
+    for (size_t i = 0; blocks && i < snapshot_section_size(snapshot, section) / sizeof *blocks; i++) {
+        range.has_unknown |= blocks[i].has_unknown != 0;
+        if (blocks[i].minimum > blocks[i].maximum)
+            continue;
+        range.minimum = blocks[i].minimum < range.minimum ? blocks[i].minimum : range.minimum;
+        range.maximum = blocks[i].maximum > range.maximum ? blocks[i].maximum : range.maximum;
+    }
+    return range.minimum <= range.maximum ? range : (ValueRange){0};
+}
+
+static void find_ranges(const Snapshot *snapshot, ValueRange *ranges) {
+    ranges[SORT_PATH].maximum = (int64_t)snapshot->header.entries - 1;
+    ranges[SORT_NAME].maximum = (int64_t)snapshot->header.names - 1;
+    ranges[SORT_EXTENSION].maximum = (int64_t)snapshot->header.extensions - 1;
+    for (SortField field = SORT_SIZE; field <= SORT_CREATED; field++)
+        ranges[field] = column_range(snapshot, order_column(field));
+}
+
+// The kernel's flag lies in the last section's padding, on whose contents no result depends.
+static Status check_on_device(GpuEngine *gpu, const Snapshot *snapshot, const GpuResident *resident, Error *error) {
+    uint32_t damaged = 0;
+    GpuCheck check = {resident->view, gpu_at(resident->block.memory, resident->block.size - sizeof damaged)};
+    gpu->runtime->fill(gpu->load_stream, check.damaged, 0, sizeof damaged);
+    gpu->kernels->check(gpu->load_stream, &check);
+    gpu->runtime->download(gpu->load_stream, &damaged, check.damaged, sizeof damaged);
+    TRY(gpu_finish(gpu, gpu->load_stream, error));
+    if (damaged)
+        snapshot_mark_damaged(snapshot);
+    return snapshot_status(snapshot, error);
+}
+
+static Status make_resident(GpuEngine *gpu, const Snapshot *snapshot, GpuResident *resident, Error *error) {
+    TRY(gpu_memory_for_snapshot(gpu, gpu_resident_size(snapshot), gpu_resident_reserve(snapshot), &resident->block,
+                                error));
+    Layout layout = {.snapshot = snapshot, .memory = resident->block.memory};
+    resident->id = snapshot->header.id;
+    resident->view = lay_out(&layout);
+    TRY(gpu_transfer(gpu, snapshot, layout.parts, layout.part_count, resident->block, error));
+    find_ranges(snapshot, resident->ranges);
+    return check_on_device(gpu, snapshot, resident, error);
+}
+
+static Status load(GpuEngine *gpu, const Snapshot *snapshot, Error *error) {
+    GpuResident *resident = calloc(1, sizeof *resident);
+    if (!resident)
+        return error_no_memory(error);
+    resident->references = 1;
+    Status status = make_resident(gpu, snapshot, resident, error);
+    if (status != STATUS_OK) {
+        gpu_resident_drop(gpu, resident);
+        return status;
+    }
+    pthread_mutex_lock(&gpu->books);
+    resident->next = gpu->residents;
+    gpu->residents = resident;
+    gpu->resident_entries += resident->view.entries;
+    pthread_mutex_unlock(&gpu->books);
+    return STATUS_OK;
+}
+
+Status gpu_engine_load(Engine *engine, const Snapshot *snapshot, Error *error) {
+    GpuEngine *gpu = (GpuEngine *)engine;
+    pthread_mutex_lock(&gpu->loading);
+    Status status = gpu_engine_holds(engine, snapshot) ? STATUS_OK : load(gpu, snapshot, error);
+    pthread_mutex_unlock(&gpu->loading);
+    return status;
+}
+
+static bool is_of(const GpuResident *resident, const Snapshot *snapshot) {
+    return memcmp(&resident->id, &snapshot->header.id, sizeof resident->id) == 0;
+}
+
+GpuResident *gpu_resident_find(GpuEngine *gpu, const Snapshot *snapshot) {
+    pthread_mutex_lock(&gpu->books);
+    GpuResident *resident = gpu->residents;
+    while (resident && !is_of(resident, snapshot))
+        resident = resident->next;
+    if (resident)
+        resident->references++;
+    pthread_mutex_unlock(&gpu->books);
+    return resident;
+}
+
+void gpu_resident_drop(GpuEngine *gpu, GpuResident *resident) {
+    if (!resident)
+        return;
+    pthread_mutex_lock(&gpu->books);
+    bool was_last = --resident->references == 0;
+    pthread_mutex_unlock(&gpu->books);
+    if (was_last) {
+        gpu_memory_release(gpu, &resident->block);
+        free(resident);
+    }
+}
+
+bool gpu_engine_holds(Engine *engine, const Snapshot *snapshot) {
+    GpuEngine *gpu = (GpuEngine *)engine;
+    GpuResident *resident = gpu_resident_find(gpu, snapshot);
+    bool found = resident != NULL;
+    gpu_resident_drop(gpu, resident);
+    return found;
+}
+
+static bool is_among(const GpuResident *resident, const Snapshot *const *snapshots, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        if (is_of(resident, snapshots[i]))
+            return true;
+    return false;
+}
+
+void gpu_engine_keep_only(Engine *engine, const Snapshot *const *snapshots, size_t count) {
+    GpuEngine *gpu = (GpuEngine *)engine;
+    GpuResident *leaving = NULL;
+    pthread_mutex_lock(&gpu->books);
+    for (GpuResident **link = &gpu->residents; *link;) {
+        GpuResident *resident = *link;
+        if (is_among(resident, snapshots, count)) {
+            link = &resident->next;
+            continue;
+        }
+        *link = resident->next;
+        resident->next = leaving;
+        leaving = resident;
+        gpu->resident_entries -= resident->view.entries;
+    }
+    pthread_mutex_unlock(&gpu->books);
+    while (leaving) {
+        GpuResident *next = leaving->next;
+        gpu_resident_drop(gpu, leaving);
+        leaving = next;
+    }
+}

@@ -1,0 +1,11 @@
+// Regexes on names and paths. PCRE2 defines what they mean; this is as much of that as an automaton can follow.
+#pragma once
+
+#include "pattern/pattern.h"
+
+// PCRE2's options for subjects that are UTF-8 (READING_UNICODE) or not (READING_BYTES). A pattern that is not UTF-8
+// reads every subject as bytes, and one that does not compile for bytes matches no subject that needs it.
+uint32_t regex_options(Reading reading, bool has_case);
+
+// A pattern that PCRE2 refuses is STATUS_BAD_INPUT, with its place in `error_at`. The trees lie in `heap`.
+Status regex_meaning(Heap *heap, Text text, bool has_case, Meaning *meaning, size_t *error_at, Error *error);

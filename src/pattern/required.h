@@ -1,0 +1,12 @@
+// The literals that the key of every match must hold. Each function appends RequiredLiteral items to an empty buffer,
+// the rarest clause first.
+#pragma once
+
+#include "pattern/automaton.h"
+
+// `on_key` says that the meaning reads keys. Otherwise it reads stored bytes, and only ASCII is sure to be in the key.
+void required_of_meaning(Buffer *out, const Meaning *meaning, bool on_key);
+void required_of_literal(Buffer *out, Text text, LiteralPlace place, bool on_key);
+
+// For a key that must occur within `edits` edits.
+void required_of_fuzzy(Buffer *out, Text key, uint32_t edits);

@@ -1,0 +1,20 @@
+// What a crawl of a root leaves out: its excludes, the mounts below it as they are now, and the store.
+#pragma once
+
+#include "store/inventory.h"
+#include "walk/walker.h"
+
+// It holds no descriptor on the drive.
+typedef struct RootRules RootRules;
+
+// The rules that a refresh of the snapshot's root would follow now.
+Status rules_open(const char *store, const Snapshot *snapshot, RootRules **rules, Error *error);
+
+// The same for a caller that has an inventory.
+Status rules_make(const Inventory *inventory, const RootRecord *record, RootRules **rules, Error *error);
+
+// Without a hook: for a root with `archives`, the caller adds that of its ArchiveLister.
+const WalkRules *rules_walk(const RootRules *rules);
+
+// Takes NULL.
+void rules_close(RootRules *rules);

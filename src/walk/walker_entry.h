@@ -1,0 +1,26 @@
+// How the walk reads and judges one entry, for those who must come to the same result, as the watch does.
+#pragma once
+
+#include "walk/walker.h"
+
+typedef struct {
+    EntryFacts facts;
+    uint64_t device;
+    bool mounted; // something is mounted there, or would be on entering
+} WalkEntry;
+
+// Examines `name` in the folder `fd`, or `fd` itself if the name is empty, without following a link or triggering a
+// mount. Returns 0 or an errno.
+int walker_examine(int fd, const char *name, WalkEntry *entry);
+
+// The facts of an entry of which only the d_type of its listing is known.
+EntryFacts walker_listed_facts(unsigned char listed_type, EntryType otherwise);
+
+// Whether an errno means that the entry is no longer there.
+bool walker_is_gone(int code);
+
+// Why the open folder `fd`, which lies below the root, is not to be entered, or NULL.
+const char *walker_reason_to_skip(const WalkRules *rules, const char *path, int fd, bool changes_device);
+
+// The reason for a folder that is `mounted`.
+#define WALK_REASON_MOUNTED "a mount point"
