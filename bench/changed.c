@@ -17,12 +17,12 @@ static unsigned fate_of(uint32_t entry) {
     return (unsigned)(((mixed ^ mixed >> 29) * 0xbf58476d1ce4e5b9 >> 32) % ONE_IN);
 }
 
-static uint64_t add_entries(BuilderLane *lane, const Snapshot *corpus, bool changing) {
+static uint64_t add_entries(BuilderInput *input, const Snapshot *corpus, bool changing) {
     Error error;
     uint64_t modified = 0;
     uint32_t *parents = allocate(corpus->header.max_depth + 2, sizeof *parents);
     EntryFacts facts = facts_unknown(TYPE_DIR);
-    MUST(builder_add(lane, NO_ID, text_of(""), &facts, &parents[0], &error));
+    MUST(builder_add(input, NO_ID, text_of(""), &facts, &parents[0], &error));
     Buffer new_name = {0};
     for (uint32_t entry = 0; entry < corpus->header.entries; entry++) {
         facts = rebuild_facts(corpus, entry);
@@ -34,11 +34,11 @@ static uint64_t add_entries(BuilderLane *lane, const Snapshot *corpus, bool chan
             modified++;
         }
         if (fate != REMOVED)
-            MUST(builder_add(lane, parents[depth], name, &facts, &parents[depth + 1], &error));
+            MUST(builder_add(input, parents[depth], name, &facts, &parents[depth + 1], &error));
         if (fate == ADDED) {
             new_name.size = 0;
             buffer_printf(&new_name, "%.*s~%u", (int)name.size, name.data, entry);
-            MUST(builder_add(lane, parents[depth], buffer_text(&new_name), &facts, NULL, &error));
+            MUST(builder_add(input, parents[depth], buffer_text(&new_name), &facts, NULL, &error));
         }
     }
     MUST(snapshot_status(corpus, &error));
@@ -51,7 +51,7 @@ static uint64_t publish(const Snapshot *corpus, bool changing, const char *store
     Error error;
     Builder *builder;
     MUST(builder_create(BUILDER_DERIVE, &builder, &error));
-    uint64_t modified = add_entries(builder_lane(builder), corpus, changing);
+    uint64_t modified = add_entries(builder_input(builder), corpus, changing);
     RootRecord record = {.path = "/", .options.keep = KEEP_DEFAULT, .generation = 1 + changing};
     Buffer metadata = {0};
     root_append_metadata(&metadata, &record);

@@ -35,21 +35,21 @@ ColumnBlock pack_block(const int64_t *values, uint32_t count, Buffer *codes) {
 typedef struct {
     EntryFacts facts[COLUMN_BLOCK];
     int64_t values[COLUMN_BLOCK];
-} Scratch;
+} ColumnScratch;
 
 typedef struct {
     const SnapshotDraft *draft;
     const Cancel *cancel;
     size_t block_count;
-    ColumnBlock *blocks; // by column, then block
-    Buffer *codes;       // by task, then column
-    Scratch *scratch;    // by worker
+    ColumnBlock *blocks;    // by column, then block
+    Buffer *codes;          // by task, then column
+    ColumnScratch *scratch; // by worker
 } Packing;
 
 static void pack_task(void *context, size_t task, unsigned worker) {
     const Packing *packing = context;
     const SnapshotDraft *draft = packing->draft;
-    Scratch *scratch = &packing->scratch[worker];
+    ColumnScratch *scratch = &packing->scratch[worker];
     size_t end = min_u64((task + 1) * TASK_BLOCKS, packing->block_count);
     for (size_t block = task * TASK_BLOCKS; block < end && !cancel_requested(packing->cancel); block++) {
         uint32_t first = (uint32_t)(block * COLUMN_BLOCK);
@@ -87,7 +87,7 @@ void write_columns(Pager *pager, const SnapshotDraft *draft) {
     size_t tasks = groups_of(packing.block_count, TASK_BLOCKS);
     packing.blocks = calloc(packing.block_count * ENTRY_COLUMNS + 1, sizeof(ColumnBlock));
     packing.codes = calloc(tasks * ENTRY_COLUMNS + 1, sizeof(Buffer));
-    packing.scratch = malloc(pool_width(pool) * sizeof(Scratch));
+    packing.scratch = malloc(pool_width(pool) * sizeof(ColumnScratch));
     if (pager_needs(pager, packing.blocks && packing.codes && packing.scratch)) {
         pool_run(pool, tasks, pack_task, &packing);
         for (size_t column = 0; column < ENTRY_COLUMNS && pager_is_good(pager); column++)

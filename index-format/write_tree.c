@@ -36,11 +36,11 @@ typedef struct {
     uint32_t *by_name;
     uint32_t names_per_task;
     bool placing;
-} Grouping;
+} NameGrouping;
 
 static void group_task(void *context, size_t task, unsigned worker) {
     (void)worker;
-    const Grouping *grouping = context;
+    const NameGrouping *grouping = context;
     const uint32_t *names = grouping->draft->entry_names;
     uint32_t low = (uint32_t)task * grouping->names_per_task;
     uint32_t span = grouping->names_per_task;
@@ -60,8 +60,8 @@ static void write_by_name(Pager *pager, const SnapshotDraft *draft, uint32_t *by
     enum { TASK_NAMES = 1 << 17 };
     Pool *pool = pager->output->pool;
     size_t tasks = min_u64(pool_width(pool), draft->name_count / TASK_NAMES + 1);
-    Grouping grouping = {draft, calloc((size_t)draft->name_count + 2, sizeof(uint32_t)), by_name,
-                         (uint32_t)groups_of(draft->name_count, tasks)};
+    NameGrouping grouping = {draft, calloc((size_t)draft->name_count + 2, sizeof(uint32_t)), by_name,
+                             (uint32_t)groups_of(draft->name_count, tasks)};
     if (pager_needs(pager, grouping.first)) {
         pool_run(pool, tasks, group_task, &grouping);
         for (uint32_t name = 0; name < draft->name_count; name++)

@@ -46,8 +46,8 @@ static const Action actions[] = {
     {"cancel", "Ctrl-C Ctrl-G", "cancel what runs, else quit", TOPIC_BROWSER, NEEDS_NOTHING, perform_cancel},
     {"quit", "Esc F10 Ctrl-Q", "quit", TOPIC_BROWSER, NEEDS_NOTHING, perform_quit},
 
-    {"previous-history", "Ctrl-P", "previous query", TOPIC_PROMPT, NEEDS_NOTHING, perform_recall, -1},
-    {"next-history", "Ctrl-N", "next query", TOPIC_PROMPT, NEEDS_NOTHING, perform_recall, 1},
+    {"previous-history", "Ctrl-P", "previous query", TOPIC_PROMPT, NEEDS_NOTHING, perform_history, -1},
+    {"next-history", "Ctrl-N", "next query", TOPIC_PROMPT, NEEDS_NOTHING, perform_history, 1},
 #define EDITING(name, keys, help, edit)                                                                                \
     { name, keys, help, TOPIC_PROMPT, NEEDS_NOTHING, perform_edit, edit }
     EDITING("backward-char", "Ctrl-B", "one character left", EDIT_BACKWARD),

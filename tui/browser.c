@@ -189,7 +189,7 @@ static Status prepare(Browser *browser, Error *error) {
     if (file_append_home(&browser->home, error) != STATUS_OK)
         browser->home.size = 0;
     if (options->history)
-        recall_load(&browser->recall);
+        prompt_history_load(&browser->history);
     browser->results.scope = (Scope){.view = &view_files, .order = options->order};
     for (size_t i = 0; i < LIST_VIEW_COUNT && options->view; i++)
         if (strcasecmp(options->view, list_views[i]->title) == 0)
@@ -235,7 +235,7 @@ static void finish(Browser *browser) {
     snapshots_close(browser->snapshots);
     marks_free(&browser->marks);
     launch_free(&browser->launcher);
-    recall_free(&browser->recall);
+    prompt_history_free(&browser->history);
     editor_free(&browser->editor);
     keymap_free(&browser->keymap);
     ls_colors_close(browser->name_colors);

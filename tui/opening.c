@@ -58,7 +58,7 @@ static Status name_copy(Copies *copies, const Row *row, char **path, Error *erro
 }
 
 // The copy is read-only, since a change to it would be lost.
-static Status write_copy(Stream *stream, char *path, Error *error) {
+static Status write_copy(ContentStream *stream, char *path, Error *error) {
     char *slash = strrchr(path, '/');
     *slash = '\0';
     mkdir(path, 0700);
@@ -79,7 +79,7 @@ static Status prepare(const Row *row, Program program, char *path, const Cancel 
     if (hit_is_away(&row->hit))
         return error_set(error, STATUS_NOT_FOUND, "the drive of %s is absent", quoted_text(row_name(row)).text);
     if (row->flags & ENTRY_MEMBER) {
-        Stream *stream;
+        ContentStream *stream;
         TRY(stream_open_entry(row->hit.snapshot, row->hit.entry, cancel, &stream, error));
         Status status = write_copy(stream, path, error);
         stream_close(stream);

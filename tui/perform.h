@@ -27,7 +27,7 @@ void perform_unmark_all(Browser *browser, int unused);
 void perform_edit(Browser *browser, int edit);
 void perform_left(Browser *browser, int unused);
 void perform_right(Browser *browser, int unused);
-void perform_recall(Browser *browser, int direction);
+void perform_history(Browser *browser, int direction);
 void perform_refresh(Browser *browser, int unused);
 void perform_toggle_preview(Browser *browser, int unused);
 void perform_help(Browser *browser, int unused);

@@ -20,8 +20,8 @@ void perform_right(Browser *browser, int unused) {
         perform_step_in(browser, unused);
 }
 
-void perform_recall(Browser *browser, int direction) {
-    const char *query = recall_step(&browser->recall, buffer_string(&browser->editor.text), direction < 0);
+void perform_history(Browser *browser, int direction) {
+    const char *query = prompt_history_step(&browser->history, buffer_string(&browser->editor.text), direction < 0);
     if (query)
         editor_set(&browser->editor, text_of(query));
 }
@@ -71,6 +71,6 @@ void perform_cancel(Browser *browser, int unused) {
 
 void perform_quit(Browser *browser, int unused) {
     (void)unused;
-    recall_add(&browser->recall, buffer_string(&browser->editor.text));
+    prompt_history_add(&browser->history, buffer_string(&browser->editor.text));
     browser->ending = true;
 }

@@ -10,7 +10,7 @@ static size_t chosen_rows(Browser *browser, const Row **rows) {
     *rows = browser->marks.count ? browser->marks.rows : results_row(&browser->results);
     if (!*rows)
         return 0;
-    recall_add(&browser->recall, buffer_string(&browser->editor.text));
+    prompt_history_add(&browser->history, buffer_string(&browser->editor.text));
     return max_u64(browser->marks.count, 1);
 }
 

@@ -37,7 +37,7 @@ static void go_to(Browser *browser, char *folder, Anchor anchor) {
         browser_say(browser, ROLE_ERROR, "out of memory");
         return;
     }
-    recall_add(&browser->recall, text);
+    prompt_history_add(&browser->history, text);
     browser->trail[browser->trail_count++] = (Place){text, results->scope, results_anchor(results)};
     results->scope.folder = folder;
     results->scope.view = &view_files;

@@ -246,7 +246,7 @@ static Status add_bytes(Writer *writer, Text bytes, Error *error) {
 }
 
 static Status add_start_of_file(Writer *writer, const Hit *hit, const Cancel *cancel, Error *error) {
-    Stream *stream;
+    ContentStream *stream;
     TRY(stream_open_entry(hit->snapshot, hit->entry, cancel, &stream, error));
     Buffer bytes = {0};
     Status status = stream_append(stream, &bytes, READ_SIZE, error);

@@ -9,7 +9,7 @@
 #include "tui/marks.h"
 #include "tui/opening.h"
 #include "tui/previewer.h"
-#include "tui/recall.h"
+#include "tui/prompt_history.h"
 #include "tui/snapshots.h"
 #include "tui/theme.h"
 
@@ -47,7 +47,7 @@ typedef struct Browser {
     const char *checked_engine;
 
     Editor editor;
-    Recall recall;
+    PromptHistory history;
     int prompt_scroll; // columns
     Marks marks;
     Place *trail;

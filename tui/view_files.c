@@ -33,7 +33,7 @@ static void summarize(const void *state, Summary *summary) {
         .done = progress.candidates ? (double)progress.examined / (double)progress.candidates : 1,
         .engine = engines[progress.on_server][progress.on_gpu],
         .on_gpu = progress.on_gpu,
-        .costly = progress.sieved,
+        .costly = progress.filtered,
     };
     snprintf(summary->headline, sizeof summary->headline, "%s%s of %s%s%s%s", format_count(progress.matches).text,
              progress.complete ? "" : "+", format_count(progress.entries).text, progress.unreadable ? ", " : "",
@@ -53,7 +53,7 @@ static Status fetch(Files *files, uint64_t offset, size_t count, Error *error) {
         return STATUS_OK;
     files->count = 0;
     files->offset = offset - min_u64(offset, MARGIN);
-    // Asking a sieved search for more than it has found would wait for files to be read.
+    // Asking a filtered search for more than it has found would wait for files to be read.
     size_t wanted = min_u64(offset + count + MARGIN, search_progress(files->search).matches) - files->offset;
     if (!ARRAY_RESERVE(files->hits, files->capacity, wanted))
         return error_no_memory(error);

@@ -49,16 +49,16 @@ typedef struct {
     double reported;
     Status status;
     Error *error;
-} Run;
+} ArchiveRun;
 
 // One thread's tools.
 typedef struct {
-    Run *run;
-    BuilderLane *lane;
+    ArchiveRun *run;
+    BuilderInput *input;
     Helper helper;
     Opener opener;
-    Listing listing;
-} Worker;
+    ArchiveListing listing;
+} ArchiveWorker;
 
 bool archive_has_extension(Text name) {
     return archive_layout(name) != ARCHIVE_NONE;
@@ -147,8 +147,8 @@ static bool hook_wants(void *context, Text name) {
     return archive_has_extension(name);
 }
 
-static Status hook_visit(void *context, BuilderLane *lane, const WalkFile *file, Error *error) {
-    (void)lane;
+static Status hook_visit(void *context, BuilderInput *input, const WalkFile *file, Error *error) {
+    (void)input;
     return archive_lister_add(context, file->node, file->path, error);
 }
 
@@ -168,7 +168,7 @@ static bool is_unchanged(const EntryFacts *now, const EntryFacts *then, int64_t 
 }
 
 // The archive's entry in the previous snapshot if its listing there is still true, else NO_ID.
-static uint32_t find_reusable(const Run *run, const Queued *archive) {
+static uint32_t find_reusable(const ArchiveRun *run, const Queued *archive) {
     const Snapshot *previous = run->lister->options.previous;
     PathPlace place;
     Error ignored;
@@ -180,7 +180,7 @@ static uint32_t find_reusable(const Run *run, const Queued *archive) {
     return reusable ? place.entry : NO_ID;
 }
 
-static Status reuse(Worker *worker, const Queued *archive, bool *reused, uint64_t *members, Error *error) {
+static Status reuse(ArchiveWorker *worker, const Queued *archive, bool *reused, uint64_t *members, Error *error) {
     uint32_t entry = find_reusable(worker->run, archive);
     if (entry == NO_ID)
         return STATUS_OK;
@@ -218,7 +218,7 @@ static Status record_outcome(Builder *builder, const Queued *archive, uint32_t f
     return status;
 }
 
-static Status list(Worker *worker, const Queued *archive, uint64_t *members, Error *error) {
+static Status list(ArchiveWorker *worker, const Queued *archive, uint64_t *members, Error *error) {
     const ArchiveOptions *options = &worker->run->lister->options;
     Builder *builder = worker->run->builder;
     HelperRequest request = {.action = UNPACK_LIST,
@@ -236,14 +236,14 @@ static Status list(Worker *worker, const Queued *archive, uint64_t *members, Err
     Status status = helper_send(&worker->helper, &request, error);
     close(request.fd);
     TRY(status);
-    Listing *listing = &worker->listing;
+    ArchiveListing *listing = &worker->listing;
     TRY(listing_receive(listing, &worker->helper, error));
-    TRY(listing_add(listing, worker->lane, archive->node, archive->path, error));
+    TRY(listing_add(listing, worker->input, archive->node, archive->path, error));
     *members = listing->added;
     return record_outcome(builder, archive, ENTRY_ARCHIVE | listing->flags, buffer_string(&listing->reason), error);
 }
 
-static void count_progress(Run *run, uint64_t members) {
+static void count_progress(ArchiveRun *run, uint64_t members) {
     const ArchiveOptions *options = &run->lister->options;
     pthread_mutex_lock(&run->lister->lock);
     run->done++;
@@ -255,9 +255,9 @@ static void count_progress(Run *run, uint64_t members) {
     pthread_mutex_unlock(&run->lister->lock);
 }
 
-static Status drain_queue(Worker *worker, Error *error) {
-    Run *run = worker->run;
-    if (!(worker->lane = builder_lane(run->builder)))
+static Status drain_queue(ArchiveWorker *worker, Error *error) {
+    ArchiveRun *run = worker->run;
+    if (!(worker->input = builder_input(run->builder)))
         return error_no_memory(error);
     for (size_t index; (index = __atomic_fetch_add(&run->next, 1, __ATOMIC_RELAXED)) < run->lister->count;) {
         if (cancel_requested(run->lister->options.cancel))
@@ -275,8 +275,8 @@ static Status drain_queue(Worker *worker, Error *error) {
 
 static void run_worker(void *context, size_t task, unsigned thread) {
     (void)task, (void)thread;
-    Run *run = context;
-    Worker worker = {.run = run, .listing = {run->lister->options.max_members, run->lister->options.excludes}};
+    ArchiveRun *run = context;
+    ArchiveWorker worker = {.run = run, .listing = {run->lister->options.max_members, run->lister->options.excludes}};
     Error error;
     Status status = drain_queue(&worker, &error);
     helper_stop(&worker.helper);
@@ -298,13 +298,13 @@ static int compare_queued(const void *first, const void *second) {
 }
 
 Status archive_lister_run(ArchiveLister *lister, Builder *builder, Pool *pool, uint64_t *members, Error *error) {
-    Run run = {.lister = lister, .builder = builder, .reported = clock_ms(), .error = error};
+    ArchiveRun run = {.lister = lister, .builder = builder, .reported = clock_ms(), .error = error};
     if (lister->count) {
         run.has_donor = lister->options.previous && builder_set_donor(builder, lister->options.previous, pool);
         for (size_t i = 0; i < lister->count; i++)
             lister->queue[i].size = builder_facts(builder, lister->queue[i].node).value[COLUMN_SIZE];
         qsort(lister->queue, lister->count, sizeof *lister->queue, compare_queued);
-        pool_run(pool, min_u64(helper_lanes(pool_width(pool)), lister->count), run_worker, &run);
+        pool_run(pool, min_u64(helper_slots(pool_width(pool)), lister->count), run_worker, &run);
     }
     lister->count = 0;
     arena_free(&lister->paths);

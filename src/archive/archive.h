@@ -15,7 +15,7 @@ enum { ARCHIVE_MAX_MEMBERS = 1000000, ARCHIVE_MAX_SECONDS = 60 };
 
 typedef struct {
     const char *charset;               // of names that are not UTF-8; NULL keeps their bytes
-    const struct PathFilter *excludes; // or NULL; the same as `previous` was made with
+    const struct ExcludeSet *excludes; // or NULL; the same as `previous` was made with
     // The root's last snapshot, or NULL. It lends the listings of unchanged archives, unless they are damaged or were
     // made with another charset or Unicode version.
     const Snapshot *previous;

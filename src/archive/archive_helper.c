@@ -21,7 +21,7 @@ enum {
     LONGEST_POLL_MILLISECONDS = 1000,
     START_MILLISECONDS = 60 * 1000,
     SPARE_DESCRIPTORS = 32,
-    LANE_DESCRIPTORS = 5, // a folder and the next, a file, and both ends of a socket
+    SLOT_DESCRIPTORS = 5, // a folder and the next, a file, and both ends of a socket
 };
 
 // Kills the process, and returns its wait status.
@@ -247,10 +247,10 @@ void helper_append_reason(Buffer *out, Text reason) {
     quote_append(out, reason);
 }
 
-unsigned helper_lanes(unsigned width) {
+unsigned helper_slots(unsigned width) {
     struct rlimit limit;
     if (getrlimit(RLIMIT_NOFILE, &limit) != 0)
         return width;
-    uint64_t lanes = limit.rlim_cur > SPARE_DESCRIPTORS ? (limit.rlim_cur - SPARE_DESCRIPTORS) / LANE_DESCRIPTORS : 0;
-    return (unsigned)max_u64(1, min_u64(width, lanes));
+    uint64_t slots = limit.rlim_cur > SPARE_DESCRIPTORS ? (limit.rlim_cur - SPARE_DESCRIPTORS) / SLOT_DESCRIPTORS : 0;
+    return (unsigned)max_u64(1, min_u64(width, slots));
 }

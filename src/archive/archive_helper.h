@@ -55,4 +55,4 @@ void helper_append_reason(Buffer *out, Text reason);
 void helper_stop(Helper *helper);
 
 // How many threads, of at most `width`, the limit on descriptors allows to each run a helper and read a file.
-unsigned helper_lanes(unsigned width);
+unsigned helper_slots(unsigned width);

@@ -6,7 +6,7 @@
 #include "base/quote.h"
 #include "builder/path_tree.h"
 #include "index-format/entry.h"
-#include "query/path_filter.h"
+#include "query/exclude_set.h"
 
 enum {
     MOST_NAME_BYTES = 256 * 1024 * 1024,
@@ -21,21 +21,21 @@ typedef struct ListedMember {
     uint32_t end;
 } ListedMember;
 
-static Text member_name(const Listing *listing, const ListedMember *member) {
+static Text member_name(const ArchiveListing *listing, const ListedMember *member) {
     return (Text){listing->names.data + member->name_at, member->name_size};
 }
 
-static Text member_target(const Listing *listing, const ListedMember *member) {
+static Text member_target(const ArchiveListing *listing, const ListedMember *member) {
     return (Text){listing->names.data + member->name_at + member->name_size, member->target_size};
 }
 
-static void stop_early(Listing *listing, const char *reason) {
+static void stop_early(ArchiveListing *listing, const char *reason) {
     listing->flags |= ENTRY_PARTIAL;
     listing->reason.size = 0;
     buffer_append_string(&listing->reason, reason);
 }
 
-static Status too_many_members(const Listing *listing, Error *error) {
+static Status too_many_members(const ArchiveListing *listing, Error *error) {
     return error_set(error, STATUS_BAD_INPUT, "it has more than the limit of %s members",
                      format_count(listing->max_members).text);
 }
@@ -57,7 +57,7 @@ static EntryFacts clean_facts(EntryFacts facts) {
     return facts;
 }
 
-static Status take_member(Listing *listing, Helper *helper, Frame frame, Error *error) {
+static Status take_member(ArchiveListing *listing, Helper *helper, Frame frame, Error *error) {
     UnpackMember member;
     if (frame.kind != FRAME_MEMBER || frame.payload.size < sizeof member)
         return helper_reject(helper, error);
@@ -84,7 +84,7 @@ static Status take_member(Listing *listing, Helper *helper, Frame frame, Error *
 
 // Takes the end of the archive, or of the inner one at `inner`, and gives its flags. The outermost's reason comes last,
 // and wins.
-static uint32_t take_ending(Listing *listing, Frame frame, const ListedMember *inner) {
+static uint32_t take_ending(ArchiveListing *listing, Frame frame, const ListedMember *inner) {
     uint32_t flags;
     memcpy(&flags, frame.payload.data, sizeof flags);
     flags &= PROBLEM_FLAGS;
@@ -101,7 +101,7 @@ static uint32_t take_ending(Listing *listing, Frame frame, const ListedMember *i
 }
 
 // Receives one archive's members. `inner` is its index among the members, or NO_ID at level 0.
-static Status receive_level(Listing *listing, Helper *helper, uint32_t inner, unsigned level, Error *error) {
+static Status receive_level(ArchiveListing *listing, Helper *helper, uint32_t inner, unsigned level, Error *error) {
     Frame frame;
     Status status;
     while ((status = helper_next(helper, &frame, error)) == STATUS_OK && frame.kind != FRAME_DONE) {
@@ -121,7 +121,7 @@ static Status receive_level(Listing *listing, Helper *helper, uint32_t inner, un
     return status;
 }
 
-Status listing_receive(Listing *listing, Helper *helper, Error *error) {
+Status listing_receive(ArchiveListing *listing, Helper *helper, Error *error) {
     listing->flags = 0;
     listing->added = listing->count = listing->names.size = listing->reason.size = 0;
     Status status = receive_level(listing, helper, NO_ID, 0, error);
@@ -146,7 +146,7 @@ static int compare_linked(const void *first, const void *second) {
 }
 
 // Gives all names of a hard-linked file its size, which an archive stores with only one of them.
-static Status share_sizes(Listing *listing, IdRange range, Error *error) {
+static Status share_sizes(ArchiveListing *listing, IdRange range, Error *error) {
     Linked *links = NULL;
     size_t count = 0, capacity = 0;
     for (uint32_t i = range.first; i < range.end; i = listing->members[i].end) {
@@ -194,7 +194,7 @@ static int compare_inner(const void *first, const void *second) {
 }
 
 // Where the first component of `name` that is excluded starts, or SIZE_MAX.
-static size_t find_excluded(Listing *listing, Text name) {
+static size_t find_excluded(ArchiveListing *listing, Text name) {
     Buffer *path = &listing->path;
     size_t base = path->size;
     buffer_append_byte(path, '/');
@@ -203,14 +203,14 @@ static size_t find_excluded(Listing *listing, Text name) {
     for (size_t at = 0, size; at < name.size && !path->failed; at += size + 1) {
         const char *slash = memchr(name.data + at, '/', name.size - at);
         size = slash ? (size_t)(slash - name.data) - at : name.size - at;
-        if (path_filter_excludes(listing->excludes, (Text){path->data, base + at}, (Text){name.data + at, size}))
+        if (exclude_set_matches(listing->excludes, (Text){path->data, base + at}, (Text){name.data + at, size}))
             return at;
     }
     return SIZE_MAX;
 }
 
 // The folders above an excluded member stay, as on a disk, and are not empty.
-static Status add_occupied(Listing *listing, BuilderLane *lane, PathTree *tree, Text folder, Error *error) {
+static Status add_occupied(ArchiveListing *listing, BuilderInput *input, PathTree *tree, Text folder, Error *error) {
     uint32_t node = NO_ID, count = path_tree_count(tree);
     EntryFacts facts = facts_unknown(TYPE_FILE); // which replace no others
     TRY(path_tree_add(tree, folder, &facts, &node, error));
@@ -218,11 +218,11 @@ static Status add_occupied(Listing *listing, BuilderLane *lane, PathTree *tree, 
         return STATUS_OK;
     buffer_append(&listing->occupied, &node, sizeof node);
     facts.value[COLUMN_FLAGS] = TYPE_DIR;
-    return path_tree_count(tree) > count ? builder_set_facts(lane, node, &facts, error) : STATUS_OK;
+    return path_tree_count(tree) > count ? builder_set_facts(input, node, &facts, error) : STATUS_OK;
 }
 
 // Adds one archive's own members, and collects those that are archives. A limit ends it early, and is no failure.
-static Status add_own(Listing *listing, BuilderLane *lane, PathTree *tree, IdRange range, InnerArchives *inner,
+static Status add_own(ArchiveListing *listing, BuilderInput *input, PathTree *tree, IdRange range, InnerArchives *inner,
                       Error *error) {
     for (uint32_t i = range.first; i < range.end; i = listing->members[i].end) {
         const ListedMember *member = &listing->members[i];
@@ -230,7 +230,7 @@ static Status add_own(Listing *listing, BuilderLane *lane, PathTree *tree, IdRan
         Text name = member_name(listing, member);
         size_t excluded = listing->excludes ? find_excluded(listing, name) : SIZE_MAX;
         Status status = excluded == SIZE_MAX ? path_tree_add(tree, name, &member->facts, &node, error)
-                                             : add_occupied(listing, lane, tree, (Text){name.data, excluded}, error);
+                                             : add_occupied(listing, input, tree, (Text){name.data, excluded}, error);
         if (status == STATUS_BAD_INPUT) {
             if (listing->added + path_tree_count(tree) == listing->max_members)
                 too_many_members(listing, error);
@@ -247,15 +247,15 @@ static Status add_own(Listing *listing, BuilderLane *lane, PathTree *tree, IdRan
     return STATUS_OK;
 }
 
-static Status add_level(Listing *listing, BuilderLane *lane, uint32_t archive, IdRange range, Error *error) {
+static Status add_level(ArchiveListing *listing, BuilderInput *input, uint32_t archive, IdRange range, Error *error) {
     if (range.first == range.end)
         return STATUS_OK;
     PathTree *tree = NULL;
     TRY(share_sizes(listing, range, error));
-    TRY(path_tree_create(lane, archive, &tree, error));
+    TRY(path_tree_create(input, archive, &tree, error));
     path_tree_limit(tree, (uint32_t)(listing->max_members - listing->added));
     InnerArchives inner = {0};
-    Status status = add_own(listing, lane, tree, range, &inner, error);
+    Status status = add_own(listing, input, tree, range, &inner, error);
     listing->added += path_tree_count(tree);
     path_tree_destroy(tree);
     if (inner.count)
@@ -263,36 +263,36 @@ static Status add_level(Listing *listing, BuilderLane *lane, uint32_t archive, I
     for (size_t i = 0; status == STATUS_OK && i < inner.count; i++) {
         InnerArchive item = inner.items[i];
         bool replaced = (i + 1 < inner.count && inner.items[i + 1].node == item.node) ||
-                        !(builder_flags(builder_of_lane(lane), item.node) & ENTRY_ARCHIVE);
+                        !(builder_flags(builder_of_input(input), item.node) & ENTRY_ARCHIVE);
         if (replaced)
             continue;
         const ListedMember *member = &listing->members[item.member];
         size_t path_size = listing->path.size;
         buffer_append_byte(&listing->path, '/');
         buffer_append_text(&listing->path, member_name(listing, member));
-        status = add_level(listing, lane, item.node, (IdRange){item.member + 1, member->end}, error);
+        status = add_level(listing, input, item.node, (IdRange){item.member + 1, member->end}, error);
         listing->path.size = path_size;
     }
     free(inner.items);
     return status;
 }
 
-Status listing_add(Listing *listing, BuilderLane *lane, uint32_t archive, Text path, Error *error) {
+Status listing_add(ArchiveListing *listing, BuilderInput *input, uint32_t archive, Text path, Error *error) {
     listing->path.size = listing->occupied.size = 0;
     buffer_append_text(&listing->path, path);
-    TRY(add_level(listing, lane, archive, (IdRange){0, (uint32_t)listing->count}, error));
+    TRY(add_level(listing, input, archive, (IdRange){0, (uint32_t)listing->count}, error));
     // Only now, since a folder's own member may come after what it holds, and replaces its flags.
     uint32_t node;
     for (size_t at = 0; at < listing->occupied.size; at += sizeof node) {
         memcpy(&node, listing->occupied.data + at, sizeof node);
-        builder_add_flags(builder_of_lane(lane), node, BUILDER_OCCUPIED);
+        builder_add_flags(builder_of_input(input), node, BUILDER_OCCUPIED);
     }
     TRY(buffer_status(&listing->path, error));
     TRY(buffer_status(&listing->occupied, error));
     return buffer_status(&listing->reason, error);
 }
 
-void listing_free(Listing *listing) {
+void listing_free(ArchiveListing *listing) {
     free(listing->members);
     buffer_free(&listing->names);
     buffer_free(&listing->path);

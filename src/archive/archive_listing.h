@@ -5,12 +5,12 @@
 #include "archive/archive_helper.h"
 #include "builder/builder.h"
 
-struct PathFilter; // query/path_filter.h
+struct ExcludeSet; // query/exclude_set.h
 
 // Zero-initialise it and set the first two. It serves one archive after another.
 typedef struct {
     uint32_t max_members;
-    const struct PathFilter *excludes; // or NULL
+    const struct ExcludeSet *excludes; // or NULL
     uint32_t flags;                    // for the archive: ENTRY_UNREADABLE, ENTRY_PARTIAL and ENTRY_ENCRYPTED
     Buffer reason;                     // what went wrong, with it or with an inner archive; safe to show
     uint64_t added;                    // entries
@@ -19,12 +19,12 @@ typedef struct {
     Buffer names;
     Buffer path;     // of the archive whose members are being added
     Buffer occupied; // the nodes of folders that hold something excluded
-} Listing;
+} ArchiveListing;
 
 // Reads the answer to UNPACK_LIST. What the archive or the helper does wrong only ends the listing early.
-Status listing_receive(Listing *listing, Helper *helper, Error *error);
+Status listing_receive(ArchiveListing *listing, Helper *helper, Error *error);
 
 // Adds the members beneath the node `archive`, whose absolute path is `path`.
-Status listing_add(Listing *listing, BuilderLane *lane, uint32_t archive, Text path, Error *error);
+Status listing_add(ArchiveListing *listing, BuilderInput *input, uint32_t archive, Text path, Error *error);
 
-void listing_free(Listing *listing);
+void listing_free(ArchiveListing *listing);

@@ -17,9 +17,9 @@ typedef struct Slab {
     char bytes[];
 } Slab;
 
-struct BuilderLane {
+struct BuilderInput {
     _Alignas(CACHE_LINE) Builder *builder;
-    BuilderLane *next;
+    BuilderInput *next;
     NodeChunk *chunk;
     uint32_t chunk_first; // the id of its first node
     uint64_t device;
@@ -58,15 +58,15 @@ Status builder_create(BuilderMode mode, Builder **builder, Error *error) {
 void builder_destroy(Builder *builder) {
     if (!builder)
         return;
-    while (builder->lanes) {
-        BuilderLane *lane = builder->lanes;
-        builder->lanes = lane->next;
-        while (lane->slab) {
-            Slab *slab = lane->slab;
-            lane->slab = slab->earlier;
+    while (builder->inputs) {
+        BuilderInput *input = builder->inputs;
+        builder->inputs = input->next;
+        while (input->slab) {
+            Slab *slab = input->slab;
+            input->slab = slab->earlier;
             free(slab);
         }
-        free(lane);
+        free(input);
     }
     for (uint32_t i = 0; i < builder->chunk_count; i++)
         free(builder->chunks[i]);
@@ -79,23 +79,23 @@ void builder_destroy(Builder *builder) {
     free(builder);
 }
 
-BuilderLane *builder_lane(Builder *builder) {
-    BuilderLane *lane = aligned_alloc(CACHE_LINE, sizeof *lane);
-    if (!lane)
+BuilderInput *builder_input(Builder *builder) {
+    BuilderInput *input = aligned_alloc(CACHE_LINE, sizeof *input);
+    if (!input)
         return NULL;
     pthread_mutex_lock(&builder->lock);
-    *lane = (BuilderLane){.builder = builder, .next = builder->lanes};
-    builder->lanes = lane;
+    *input = (BuilderInput){.builder = builder, .next = builder->inputs};
+    builder->inputs = input;
     pthread_mutex_unlock(&builder->lock);
-    return lane;
+    return input;
 }
 
-Builder *builder_of_lane(const BuilderLane *lane) {
-    return lane->builder;
+Builder *builder_of_input(const BuilderInput *input) {
+    return input->builder;
 }
 
-void builder_set_device(BuilderLane *lane, uint64_t device) {
-    lane->device = device;
+void builder_set_device(BuilderInput *input, uint64_t device) {
+    input->device = device;
 }
 
 Status builder_too_many_entries(Error *error) {
@@ -103,8 +103,8 @@ Status builder_too_many_entries(Error *error) {
                      "a snapshot holds at most %d entries; split them among several roots or lists", MAX_ENTRIES);
 }
 
-static Status add_chunk(BuilderLane *lane, Error *error) {
-    Builder *builder = lane->builder;
+static Status add_chunk(BuilderInput *input, Error *error) {
+    Builder *builder = input->builder;
     NodeChunk *chunk = malloc(sizeof *chunk);
     if (!chunk)
         return error_no_memory(error);
@@ -118,20 +118,20 @@ static Status add_chunk(BuilderLane *lane, Error *error) {
         free(chunk);
         return builder_too_many_entries(error);
     }
-    lane->chunk = chunk;
-    lane->chunk_first = index * CHUNK_NODES;
+    input->chunk = chunk;
+    input->chunk_first = index * CHUNK_NODES;
     return STATUS_OK;
 }
 
-static bool add_slab(BuilderLane *lane) {
-    size_t size = lane->slab ? min_u64(2 * (sizeof(Slab) + lane->slab_size), HUGE_PAGE) : FIRST_SLAB;
+static bool add_slab(BuilderInput *input) {
+    size_t size = input->slab ? min_u64(2 * (sizeof(Slab) + input->slab_size), HUGE_PAGE) : FIRST_SLAB;
     Slab *slab = builder_array(size, 1);
     if (!slab)
         return false;
-    slab->earlier = lane->slab;
-    lane->slab = slab;
-    lane->slab_size = size - sizeof(Slab);
-    lane->slab_used = 0;
+    slab->earlier = input->slab;
+    input->slab = slab;
+    input->slab_size = size - sizeof(Slab);
+    input->slab_used = 0;
     return true;
 }
 
@@ -146,8 +146,8 @@ static uint64_t pack_value(char **at, int64_t value) {
 }
 
 // Gives a node its record and flags. Flags that finishing derives are dropped, so that stale ones do no harm.
-static Status fill_node(BuilderLane *lane, Node *node, Text name, const EntryFacts *facts, Error *error) {
-    if (lane->slab_size - lane->slab_used < RECORD_HEAD + name.size + RECORD_TAIL && !add_slab(lane))
+static Status fill_node(BuilderInput *input, BuilderNode *node, Text name, const EntryFacts *facts, Error *error) {
+    if (input->slab_size - input->slab_used < RECORD_HEAD + name.size + RECORD_TAIL && !add_slab(input))
         return error_no_memory(error);
     uint32_t flags = (uint32_t)facts->value[COLUMN_FLAGS] & ~(uint32_t)(ENTRY_HIDDEN | ENTRY_EMPTY | NODE_LINKED);
     uint32_t type = flags & ENTRY_TYPE_MASK;
@@ -155,13 +155,13 @@ static Status fill_node(BuilderLane *lane, Node *node, Text name, const EntryFac
         flags |= ENTRY_HIDDEN;
     if (type == TYPE_FILE && facts->value[COLUMN_SIZE] == 0)
         flags |= ENTRY_EMPTY;
-    if (lane->builder->mode == BUILDER_DERIVE) {
+    if (input->builder->mode == BUILDER_DERIVE) {
         flags &= ~(uint32_t)ENTRY_REPEAT;
         if (type != TYPE_DIR && facts->value[COLUMN_LINKS] > 1 && facts->value[COLUMN_INODE] != VALUE_UNKNOWN)
             flags |= NODE_LINKED;
     }
 
-    char *record = lane->slab->bytes + lane->slab_used;
+    char *record = input->slab->bytes + input->slab_used;
     char *at = record + RECORD_HEAD;
     if (name.size)
         memcpy(at, name.data, name.size);
@@ -170,32 +170,32 @@ static Status fill_node(BuilderLane *lane, Node *node, Text name, const EntryFac
     uint64_t head = name.size;
     for (int column = COLUMN_SIZE; column < FACT_COUNT; column++)
         head |= pack_value(&at, facts->value[column]) << (12 + 4 * column);
-    head |= pack_value(&at, flags & NODE_LINKED ? (int64_t)lane->device : 0) << (12 + 4 * FACT_COUNT);
+    head |= pack_value(&at, flags & NODE_LINKED ? (int64_t)input->device : 0) << (12 + 4 * FACT_COUNT);
     memcpy(record, &head, sizeof head);
-    lane->slab_used += (size_t)(at - record);
+    input->slab_used += (size_t)(at - record);
     node->record = record;
     node->flags = (uint16_t)flags;
     return STATUS_OK;
 }
 
-Status builder_add(BuilderLane *lane, uint32_t parent, Text name, const EntryFacts *facts, uint32_t *node,
+Status builder_add(BuilderInput *input, uint32_t parent, Text name, const EntryFacts *facts, uint32_t *node,
                    Error *error) {
-    uint32_t depth = parent == NO_ID ? 0 : builder_node(lane->builder, parent)->depth + 1U;
+    uint32_t depth = parent == NO_ID ? 0 : builder_node(input->builder, parent)->depth + 1U;
     if (name.size > MAX_NAME_SIZE)
         return error_set(error, STATUS_BAD_INPUT, "the name %s is longer than the limit of %d bytes",
                          quoted_text(name).text, MAX_NAME_SIZE);
     if (depth > MAX_DEPTH)
         return error_set(error, STATUS_BAD_INPUT, "%s lies deeper than the limit of %d levels", quoted_text(name).text,
                          MAX_DEPTH);
-    if (!lane->chunk || lane->chunk->count == CHUNK_NODES)
-        TRY(add_chunk(lane, error));
-    Node *added = &lane->chunk->nodes[lane->chunk->count];
-    TRY(fill_node(lane, added, name, facts, error));
+    if (!input->chunk || input->chunk->count == CHUNK_NODES)
+        TRY(add_chunk(input, error));
+    BuilderNode *added = &input->chunk->nodes[input->chunk->count];
+    TRY(fill_node(input, added, name, facts, error));
     added->parent = parent;
     added->depth = (uint16_t)depth;
     if (node)
-        *node = lane->chunk_first + lane->chunk->count;
-    lane->chunk->count++;
+        *node = input->chunk_first + input->chunk->count;
+    input->chunk->count++;
     return STATUS_OK;
 }
 
@@ -214,9 +214,9 @@ EntryFacts builder_facts(const Builder *builder, uint32_t node) {
     return facts;
 }
 
-Status builder_set_facts(BuilderLane *lane, uint32_t node, const EntryFacts *facts, Error *error) {
-    Node *amended = builder_node(lane->builder, node);
-    return fill_node(lane, amended, node_name(amended), facts, error);
+Status builder_set_facts(BuilderInput *input, uint32_t node, const EntryFacts *facts, Error *error) {
+    BuilderNode *amended = builder_node(input->builder, node);
+    return fill_node(input, amended, node_name(amended), facts, error);
 }
 
 void builder_add_flags(Builder *builder, uint32_t node, uint32_t flags) {

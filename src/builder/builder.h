@@ -17,7 +17,7 @@
 typedef struct Builder Builder;
 
 // One thread's way into a builder. It lasts as long as the builder.
-typedef struct BuilderLane BuilderLane;
+typedef struct BuilderInput BuilderInput;
 
 // A flag for builder_add() and builder_add_flags() that is not stored: the folder holds something that was left out.
 enum { BUILDER_OCCUPIED = 1 << 15 };
@@ -32,29 +32,29 @@ Status builder_create(BuilderMode mode, Builder **builder, Error *error);
 // Takes NULL.
 void builder_destroy(Builder *builder);
 
-// A new lane, from any thread. NULL without memory.
-BuilderLane *builder_lane(Builder *builder);
-Builder *builder_of_lane(const BuilderLane *lane);
+// A new input, from any thread. NULL without memory.
+BuilderInput *builder_input(Builder *builder);
+Builder *builder_of_input(const BuilderInput *input);
 
-// The device of the entries that the lane adds from now on, which tells hard links apart. It starts as 0, which means
+// The device of the entries that the input adds from now on, which tells hard links apart. It starts as 0, which means
 // unknown: then files are taken to be one if they agree in inode, size and all three times.
-void builder_set_device(BuilderLane *lane, uint64_t device);
+void builder_set_device(BuilderInput *input, uint64_t device);
 
-// Adds an entry beneath the node `parent`, which may come from another lane, or a top entry for NO_ID. A crawl has one
+// Adds an entry beneath the node `parent`, which may come from another input, or a top entry for NO_ID. A crawl has one
 // top entry, with the last component of the root as its name (empty for "/"). `name` holds no slash or NUL, and is
 // copied. Siblings should differ in name: of several that do not, one is kept, with all beneath it. `node` may be NULL.
 // STATUS_BAD_INPUT past MAX_NAME_SIZE, MAX_DEPTH or MAX_ENTRIES.
-Status builder_add(BuilderLane *lane, uint32_t parent, Text name, const EntryFacts *facts, uint32_t *node,
+Status builder_add(BuilderInput *input, uint32_t parent, Text name, const EntryFacts *facts, uint32_t *node,
                    Error *error);
 
 // What a node was given. The name is NUL-terminated, and lasts as long as the builder. These and the two functions
-// after them take a node of any lane, but no other thread may use a node while its facts are being replaced.
+// after them take a node of any input, but no other thread may use a node while its facts are being replaced.
 Text builder_name(const Builder *builder, uint32_t node);
 uint32_t builder_flags(const Builder *builder, uint32_t node);
 EntryFacts builder_facts(const Builder *builder, uint32_t node);
 
 // Replaces a node's facts, type and flags included.
-Status builder_set_facts(BuilderLane *lane, uint32_t node, const EntryFacts *facts, Error *error);
+Status builder_set_facts(BuilderInput *input, uint32_t node, const EntryFacts *facts, Error *error);
 
 // Sets more ENTRY_* bits.
 void builder_add_flags(Builder *builder, uint32_t node, uint32_t flags);
@@ -72,6 +72,6 @@ Status builder_graft(Builder *builder, uint32_t node, uint32_t entry, bool *graf
 // then these, by path. A failed allocation is reported by builder_finish().
 void builder_note(Builder *builder, SnapshotNote note);
 
-// Writes the snapshot, once no lane is in use. After it, only builder_destroy() may be called. `entries` may be NULL.
+// Writes the snapshot, once no input is in use. After it, only builder_destroy() may be called. `entries` may be NULL.
 Status builder_finish(Builder *builder, const SnapshotLabel *label, const SnapshotOutput *output, uint32_t *entries,
                       Error *error);

@@ -113,14 +113,14 @@ typedef struct {
     uint32_t entry;  // its first
     uint32_t source; // the same among the donor's entries, or among the builder's own
     bool grafted;
-} Piece;
+} GraftPiece;
 
 typedef struct {
     const Ordering *ordering;
     const Snapshot *donor;
     const SnapshotDraft *own;
     SnapshotDraft draft;
-    Piece *pieces; // ascending, and then one that marks the end
+    GraftPiece *pieces; // ascending, and then one that marks the end
     size_t piece_count;
     uint32_t *donor_ids; // by name of the donor: 1 if a graft uses it, and once merged, its new id
     uint32_t *own_ids;   // by own name: its place among the donor's, with PLACE_TAKEN, and once merged, its new id
@@ -136,7 +136,7 @@ static int compare_grafts(const void *a, const void *b) {
     return compare_u64(((const Graft *)a)->node, ((const Graft *)b)->node);
 }
 
-// A graft whose node was dropped as a twin gets no piece.
+// A graft whose node was dropped as a duplicate gets no piece.
 static Status cut_pieces(Splice *splice, Error *error) {
     const Ordering *ordering = splice->ordering;
     Builder *builder = ordering->builder;
@@ -150,28 +150,28 @@ static Status cut_pieces(Splice *splice, Error *error) {
     for (size_t i = 0; i < builder->graft_count; i++)
         has_graft[builder->grafts[i].node / 8] |= (uint8_t)(1 << builder->grafts[i].node % 8);
     uint64_t added = 0;
-    splice->pieces[splice->piece_count++] = (Piece){0};
+    splice->pieces[splice->piece_count++] = (GraftPiece){0};
     for (uint32_t entry = 0; entry < ordering->entry_count; entry++) {
         uint32_t node = ordering->entry_nodes[entry];
         if (!(has_graft[node / 8] >> node % 8 & 1))
             continue;
         const Graft *graft =
             bsearch(&(Graft){node}, builder->grafts, builder->graft_count, sizeof *graft, compare_grafts);
-        splice->pieces[splice->piece_count++] = (Piece){(uint32_t)(entry + 1 + added), graft->members.first, true};
+        splice->pieces[splice->piece_count++] = (GraftPiece){(uint32_t)(entry + 1 + added), graft->members.first, true};
         added += graft->members.end - graft->members.first;
-        splice->pieces[splice->piece_count++] = (Piece){(uint32_t)(entry + 1 + added), entry + 1};
+        splice->pieces[splice->piece_count++] = (GraftPiece){(uint32_t)(entry + 1 + added), entry + 1};
     }
     free(has_graft);
     if (ordering->entry_count + added > MAX_ENTRIES)
         return builder_too_many_entries(error);
     splice->draft.entry_count = (uint32_t)(ordering->entry_count + added);
-    splice->pieces[splice->piece_count] = (Piece){splice->draft.entry_count};
+    splice->pieces[splice->piece_count] = (GraftPiece){splice->draft.entry_count};
     return STATUS_OK;
 }
 
 // Steps through a range of the new entries, in runs that have one source and, in the donor, one column block.
 typedef struct {
-    const Piece *piece;
+    const GraftPiece *piece;
     uint32_t end;
     uint32_t entry; // the rest describe the run
     uint32_t source;

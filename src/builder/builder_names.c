@@ -43,12 +43,12 @@ typedef struct {
     uint64_t *slots; // hash << 32 | index + 1
     size_t slot_capacity;
     bool failed;
-} Scratch;
+} NameScratch;
 
 typedef struct {
     Ordering *ordering;
-    Scratch *scratch; // by worker, then one for the sample
-    const Scratch *sample;
+    NameScratch *scratch; // by worker, then one for the sample
+    const NameScratch *sample;
     uint32_t bucket_count;
     uint32_t stripe_count;    // runs of chunks
     uint16_t *buckets;        // by node
@@ -73,7 +73,7 @@ static size_t fold_word(char *out, const char *key) {
 
 // Appends a code, and a word of zeros. Letters are folded. A run of digits loses its leading zeros and starts with its
 // length, as a digit itself, so that it compares with any other byte as it did. No byte of a code is zero.
-static void append_code(Scratch *scratch, Text name) {
+static void append_code(NameScratch *scratch, Text name) {
     Text key = text_keyed(name, &scratch->key).key;
     if (!buffer_reserve(&scratch->codes, 2 * key.size + WORD))
         return;
@@ -106,7 +106,7 @@ static void append_code(Scratch *scratch, Text name) {
     scratch->codes.size = (size_t)(out - scratch->codes.data) + WORD;
 }
 
-static bool scratch_failed(const Scratch *scratch) {
+static bool scratch_failed(const NameScratch *scratch) {
     return scratch->failed || scratch->codes.failed || scratch->key.failed;
 }
 
@@ -120,12 +120,12 @@ static bool ends_code(uint64_t word) {
     return (uint8_t)word == 0;
 }
 
-static const char *item_code(const Scratch *scratch, SortItem item) {
+static const char *item_code(const NameScratch *scratch, SortItem item) {
     return scratch->codes.data + scratch->distinct[item.index].code;
 }
 
 static int compare_items(const void *left, const void *right, void *context) {
-    const Scratch *scratch = context;
+    const NameScratch *scratch = context;
     const SortItem *a = left;
     const SortItem *b = right;
     if (a->word != b->word)
@@ -134,7 +134,7 @@ static int compare_items(const void *left, const void *right, void *context) {
     return order ? order : strcmp(scratch->distinct[a->index].name.data, scratch->distinct[b->index].name.data);
 }
 
-static void insertion_sort(Scratch *scratch, SortItem *items, size_t count) {
+static void insertion_sort(NameScratch *scratch, SortItem *items, size_t count) {
     for (size_t i = 1; i < count; i++) {
         SortItem item = items[i];
         size_t at = i;
@@ -161,7 +161,7 @@ static uint64_t median(uint64_t a, uint64_t b, uint64_t c) {
 }
 
 // Sorts items whose codes agree before `depth`. Once `patience` runs out, the library's sort bounds time and stack.
-static void sort_items(Scratch *scratch, SortItem *items, size_t count, size_t depth, unsigned patience) {
+static void sort_items(NameScratch *scratch, SortItem *items, size_t count, size_t depth, unsigned patience) {
     while (count > SMALL_RUN && patience > 0) {
         patience--;
         uint64_t pivot = median(items[count / 4].word, items[count / 2].word, items[count - count / 4].word);
@@ -184,7 +184,7 @@ static void sort_items(Scratch *scratch, SortItem *items, size_t count, size_t d
 }
 
 // Fills `items` with the distinct names in order, each with the first word of its code, and sets their ranks.
-static bool sort_distinct(Scratch *scratch) {
+static bool sort_distinct(NameScratch *scratch) {
     size_t count = scratch->distinct_count;
     if (scratch_failed(scratch) || !ARRAY_RESERVE(scratch->items, scratch->item_capacity, count + 1))
         return false;
@@ -198,7 +198,7 @@ static bool sort_distinct(Scratch *scratch) {
     return true;
 }
 
-static bool add_distinct(Scratch *scratch, Text name) {
+static bool add_distinct(NameScratch *scratch, Text name) {
     if (scratch->distinct_count == scratch->distinct_capacity &&
         !ARRAY_RESERVE(scratch->distinct, scratch->distinct_capacity, scratch->distinct_count + 1))
         return false;
@@ -208,7 +208,7 @@ static bool add_distinct(Scratch *scratch, Text name) {
 }
 
 // Leaves the splitters in the sample's `items`: the one at i is the last code of bucket i.
-static bool choose_splitters(const NameSort *sort, Scratch *sample) {
+static bool choose_splitters(const NameSort *sort, NameScratch *sample) {
     const Builder *builder = sort->ordering->builder;
     size_t limit = builder_id_limit(builder);
     size_t wanted = sort->bucket_count > 1 ? (size_t)sort->bucket_count * SAMPLES_A_BUCKET : 0;
@@ -247,7 +247,7 @@ static IdRange stripe_chunks(const NameSort *sort, size_t stripe) {
 
 static void classify_stripe(void *context, size_t stripe, unsigned worker) {
     NameSort *sort = context;
-    Scratch *scratch = &sort->scratch[worker];
+    NameScratch *scratch = &sort->scratch[worker];
     uint32_t *counts = sort->cursors + stripe * sort->bucket_count;
     IdRange chunks = stripe_chunks(sort, stripe);
     for (size_t index = chunks.first; index < chunks.end && !cancel_requested(sort->ordering->cancel); index++) {
@@ -295,7 +295,7 @@ static void scatter_stripe(void *context, size_t stripe, unsigned worker) {
 }
 
 // Makes the table `size` slots large, a power of two, and enters the names found so far.
-static bool size_table(Scratch *scratch, size_t size) {
+static bool size_table(NameScratch *scratch, size_t size) {
     if (!ARRAY_RESERVE(scratch->slots, scratch->slot_capacity, size))
         return false;
     memset(scratch->slots, 0, size * sizeof *scratch->slots);
@@ -310,7 +310,7 @@ static bool size_table(Scratch *scratch, size_t size) {
 }
 
 // Sets `indexes` to each record's Distinct.
-static bool collect_distinct(Scratch *scratch, const char *const *records, size_t count, uint32_t *indexes) {
+static bool collect_distinct(NameScratch *scratch, const char *const *records, size_t count, uint32_t *indexes) {
     size_t size = 16;
     while (size < 2 * min_u64(count, 4 * BUCKET_NODES))
         size *= 2;
@@ -324,7 +324,7 @@ static bool collect_distinct(Scratch *scratch, const char *const *records, size_
         }
         if (2 * scratch->distinct_count >= size && !size_table(scratch, size *= 2))
             return false;
-        Text name = node_name(&(Node){.record = records[i]});
+        Text name = node_name(&(BuilderNode){.record = records[i]});
         uint64_t hash = (uint32_t)XXH3_64bits(name.data, name.size);
         uint64_t *slot = &scratch->slots[hash & (size - 1)];
         while (*slot && (*slot >> 32 != hash || !text_equal(scratch->distinct[(uint32_t)*slot - 1].name, name)))
@@ -341,7 +341,7 @@ static bool collect_distinct(Scratch *scratch, const char *const *records, size_
 
 static void sort_bucket(void *context, size_t bucket, unsigned worker) {
     NameSort *sort = context;
-    Scratch *scratch = &sort->scratch[worker];
+    NameScratch *scratch = &sort->scratch[worker];
     size_t count = sort->starts[bucket + 1] - sort->starts[bucket];
     const char **names = sort->local_names + sort->starts[bucket];
     uint32_t *ranks = sort->local_ranks + sort->starts[bucket];
@@ -384,7 +384,7 @@ static Status run_step(NameSort *sort, size_t count, PoolTask *task, Error *erro
 
 static Status run_steps(NameSort *sort, Error *error) {
     Ordering *ordering = sort->ordering;
-    Scratch *sample = &sort->scratch[pool_width(ordering->pool)];
+    NameScratch *sample = &sort->scratch[pool_width(ordering->pool)];
     sort->sample = sample;
     if (!choose_splitters(sort, sample))
         return error_no_memory(error);
@@ -411,7 +411,7 @@ Status ordering_rank_names(Ordering *ordering, Error *error) {
     while (sort.bucket_count < MAX_BUCKETS && sort.bucket_count * BUCKET_NODES < ordering->node_count)
         sort.bucket_count *= 2;
     sort.stripe_count = (uint32_t)min_u64(ordering->builder->chunk_count, width * STRIPES_A_THREAD);
-    sort.scratch = aligned_alloc(_Alignof(Scratch), (width + 1) * sizeof *sort.scratch);
+    sort.scratch = aligned_alloc(_Alignof(NameScratch), (width + 1) * sizeof *sort.scratch);
     if (!sort.scratch)
         return error_no_memory(error);
     memset(sort.scratch, 0, (width + 1) * sizeof *sort.scratch);

@@ -1,8 +1,8 @@
 // What the builder's own files share.
 //
 // A node is 16 bytes and a record. The record holds the name and the facts, each value in as few bytes as it needs,
-// which is about a third of an EntryFacts. Nodes lie in chunks that a lane fills alone, so adding takes no lock, and
-// the ids have a gap at the end of each lane's last chunk.
+// which is about a third of an EntryFacts. Nodes lie in chunks that an input fills alone, so adding takes no lock, and
+// the ids have a gap at the end of each input's last chunk.
 #pragma once
 
 #include "base/arena.h"
@@ -10,7 +10,7 @@
 
 enum {
     CHUNK_NODES = 4096,
-    MAX_CHUNKS = MAX_ENTRIES / CHUNK_NODES + 65536, // with room for the lanes' gaps
+    MAX_CHUNKS = MAX_ENTRIES / CHUNK_NODES + 65536, // with room for the inputs' gaps
     NODE_LINKED = 1 << 14,                          // a flag that is not stored: a non-folder of several links
     RECORD_HEAD = 8,                                // the name's size in 16 bits, then 4 bits for each value's width
     WIDTH_UNKNOWN = 15,
@@ -21,11 +21,11 @@ typedef struct {
     uint32_t parent;
     uint16_t flags;
     uint16_t depth;
-} Node;
+} BuilderNode;
 
 typedef struct {
     uint32_t count;
-    Node nodes[CHUNK_NODES];
+    BuilderNode nodes[CHUNK_NODES];
 } NodeChunk;
 
 typedef struct {
@@ -39,7 +39,7 @@ struct Builder {
     NodeChunk **chunks;   // MAX_CHUNKS of them, so that it never moves
     pthread_mutex_t lock; // for all that follows
     uint32_t chunk_count;
-    BuilderLane *lanes;
+    BuilderInput *inputs;
     Graft *grafts;
     size_t graft_count;
     size_t graft_capacity;
@@ -50,7 +50,7 @@ struct Builder {
     bool note_lost;
 };
 
-static inline Node *builder_node(const Builder *builder, uint32_t node) {
+static inline BuilderNode *builder_node(const Builder *builder, uint32_t node) {
     return &builder->chunks[node / CHUNK_NODES]->nodes[node % CHUNK_NODES];
 }
 
@@ -61,14 +61,14 @@ static inline size_t builder_id_limit(const Builder *builder) {
     return (size_t)(builder->chunk_count - 1) * CHUNK_NODES + builder->chunks[builder->chunk_count - 1]->count;
 }
 
-static inline Text node_name(const Node *node) {
+static inline Text node_name(const BuilderNode *node) {
     uint16_t size;
     memcpy(&size, node->record, sizeof size);
     return (Text){node->record + RECORD_HEAD, size};
 }
 
 // Decodes the values of the columns before `end`. The one after the facts, FACT_COUNT, is the device.
-static inline void node_values(const Node *node, int end, int64_t *values) {
+static inline void node_values(const BuilderNode *node, int end, int64_t *values) {
     uint64_t head;
     memcpy(&head, node->record, sizeof head);
     const char *at = node->record + RECORD_HEAD + (uint16_t)head + 1;
@@ -110,7 +110,7 @@ typedef struct {
     uint32_t *ranks; // by node: its index in `names`
 
     uint32_t *first_child; // by node, then for the top, then the end: where the children start in `children`
-    uint64_t *children;    // rank << 32 | node, ascending for each parent; CHILD_DROPPED for a sibling's twin
+    uint64_t *children;    // rank << 32 | node, ascending for each parent; CHILD_DROPPED for a sibling's duplicate
     uint32_t entry_count;
     uint32_t *entry_nodes;
     uint32_t *entry_names;

@@ -15,7 +15,7 @@ typedef struct {
     uint32_t *hashes; // beside `linked`
     size_t shard_count;
     bool failed;
-} LinkSearch;
+} LinkCount;
 
 static Identity identity_of(const Ordering *ordering, size_t link) {
     int64_t values[FACT_COUNT + 1];
@@ -28,7 +28,7 @@ static Identity identity_of(const Ordering *ordering, size_t link) {
 
 static void hash_links(void *context, size_t task, unsigned worker) {
     (void)worker;
-    const LinkSearch *search = context;
+    const LinkCount *search = context;
     size_t end = min_u64((task + 1) * LINKS_A_TASK, search->ordering->linked_count);
     for (size_t link = task * LINKS_A_TASK; link < end; link++) {
         Identity identity = identity_of(search->ordering, link);
@@ -39,7 +39,7 @@ static void hash_links(void *context, size_t task, unsigned worker) {
     }
 }
 
-static bool same_file(const LinkSearch *search, size_t a, size_t b) {
+static bool same_file(const LinkCount *search, size_t a, size_t b) {
     if (search->hashes[a] != search->hashes[b])
         return false;
     Identity first = identity_of(search->ordering, a);
@@ -47,14 +47,14 @@ static bool same_file(const LinkSearch *search, size_t a, size_t b) {
     return memcmp(&first, &second, sizeof first) == 0;
 }
 
-static size_t shard_of(const LinkSearch *search, size_t link) {
+static size_t shard_of(const LinkCount *search, size_t link) {
     return (size_t)((uint64_t)search->hashes[link] * search->shard_count >> 32);
 }
 
 // All links to one file fall in one shard, which meets them in path order. Backup trees consist of little else.
 static void find_repeats(void *context, size_t shard, unsigned worker) {
     (void)worker;
-    LinkSearch *search = context;
+    LinkCount *search = context;
     const Ordering *ordering = search->ordering;
     size_t count = 0;
     for (size_t link = 0; link < ordering->linked_count; link++)
@@ -83,8 +83,8 @@ static void find_repeats(void *context, size_t shard, unsigned worker) {
 
 static Status mark_repeats(Ordering *ordering, Error *error) {
     size_t tasks = groups_of(ordering->linked_count, LINKS_A_TASK);
-    LinkSearch search = {ordering, builder_array(ordering->linked_count, sizeof(uint32_t)),
-                         min_u64(tasks, pool_width(ordering->pool))};
+    LinkCount search = {ordering, builder_array(ordering->linked_count, sizeof(uint32_t)),
+                        min_u64(tasks, pool_width(ordering->pool))};
     if (!search.hashes)
         return error_no_memory(error);
     pool_run(ordering->pool, tasks, hash_links, &search);
@@ -104,7 +104,7 @@ static void add_to_total(int64_t *total, int64_t value) {
 }
 
 // What an entry adds to a total, without what is beneath it.
-static void add_node(int64_t total[2], const Node *node) {
+static void add_node(int64_t total[2], const BuilderNode *node) {
     bool is_folder = (node->flags & ENTRY_TYPE_MASK) == TYPE_DIR;
     if (node->flags & (ENTRY_MEMBER | ENTRY_REPEAT | (is_folder ? ENTRY_UNREADABLE | ENTRY_SKIPPED : 0)))
         return;
@@ -123,7 +123,7 @@ static void add_children(void *context, size_t task, unsigned worker) {
     for (size_t index = task * BRANCHES_A_TASK; index < end; index++) {
         Branch *branch = &ordering->branches[index];
         int64_t total[2] = {VALUE_UNKNOWN, VALUE_UNKNOWN};
-        const Node *node = builder_node(ordering->builder, branch->node);
+        const BuilderNode *node = builder_node(ordering->builder, branch->node);
         add_node(total, node);
         bool holds_members = (node->flags & (ENTRY_TYPE_MASK | ENTRY_MEMBER)) != TYPE_DIR;
         size_t children_end = holds_members ? 0 : ordering->first_child[branch->node + 1];
@@ -169,7 +169,7 @@ void ordering_read_facts(void *context, uint32_t first, uint32_t count, EntryFac
     for (uint32_t i = 0; i < count; i++) {
         if (i + PREFETCH_DISTANCE < count)
             __builtin_prefetch(builder_node(builder, nodes[i + PREFETCH_DISTANCE])->record + RECORD_HEAD);
-        const Node *node = builder_node(builder, nodes[i]);
+        const BuilderNode *node = builder_node(builder, nodes[i]);
         int64_t *values = facts[i].value;
         node_values(node, FACT_COUNT, values);
         values[COLUMN_FLAGS] &= ~(int64_t)(NODE_LINKED | BUILDER_OCCUPIED);

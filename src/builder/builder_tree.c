@@ -10,7 +10,7 @@ typedef struct {
     Ordering *ordering;
     size_t top; // stands for NO_ID as a parent
     bool failed;
-} Grouping;
+} SiblingGrouping;
 
 // The length of the run of nodes from `first` on that share a parent. Sources add siblings together, so handling runs
 // saves most of the atomic operations.
@@ -21,13 +21,13 @@ static uint32_t sibling_run(const NodeChunk *chunk, uint32_t first) {
     return end - first;
 }
 
-static uint32_t *group_of(const Grouping *grouping, const Node *node) {
+static uint32_t *group_of(const SiblingGrouping *grouping, const BuilderNode *node) {
     return &grouping->ordering->first_child[node->parent == NO_ID ? grouping->top : node->parent];
 }
 
 static void clear_counts(void *context, size_t index, unsigned worker) {
     (void)worker;
-    const Grouping *grouping = context;
+    const SiblingGrouping *grouping = context;
     size_t first = index * CHUNK_NODES;
     memset(grouping->ordering->first_child + first, 0,
            min_u64(CHUNK_NODES, grouping->top + 2 - first) * sizeof(uint32_t));
@@ -35,7 +35,7 @@ static void clear_counts(void *context, size_t index, unsigned worker) {
 
 static void count_children(void *context, size_t index, unsigned worker) {
     (void)worker;
-    const Grouping *grouping = context;
+    const SiblingGrouping *grouping = context;
     const NodeChunk *chunk = grouping->ordering->builder->chunks[index];
     for (uint32_t i = 0, run; i < chunk->count; i += run) {
         run = sibling_run(chunk, i);
@@ -46,7 +46,7 @@ static void count_children(void *context, size_t index, unsigned worker) {
 // Fills each group from its end, which leaves `first_child` at its start.
 static void place_children(void *context, size_t index, unsigned worker) {
     (void)worker;
-    const Grouping *grouping = context;
+    const SiblingGrouping *grouping = context;
     const Ordering *ordering = grouping->ordering;
     const NodeChunk *chunk = ordering->builder->chunks[index];
     for (uint32_t i = 0, run; i < chunk->count; i += run) {
@@ -113,7 +113,7 @@ static bool radix_sort(uint64_t *values, size_t count, uint32_t rank_limit) {
 
 static void sort_groups(void *context, size_t index, unsigned worker) {
     (void)worker;
-    Grouping *grouping = context;
+    SiblingGrouping *grouping = context;
     const Ordering *ordering = grouping->ordering;
     size_t end = min_u64((index + 1) * CHUNK_NODES, grouping->top + 1);
     for (size_t parent = index * CHUNK_NODES; parent < end; parent++) {
@@ -131,7 +131,7 @@ static void sort_groups(void *context, size_t index, unsigned worker) {
 
 // Also counts the branches, of which the walk may drop some.
 static Status group_children(Ordering *ordering, size_t *branches, Error *error) {
-    Grouping grouping = {ordering, builder_id_limit(ordering->builder)};
+    SiblingGrouping grouping = {ordering, builder_id_limit(ordering->builder)};
     size_t parts = groups_of(grouping.top + 2, CHUNK_NODES);
     ordering->first_child = builder_array(grouping.top + 2, sizeof *ordering->first_child);
     ordering->children = builder_array(ordering->node_count, sizeof *ordering->children);
@@ -158,18 +158,18 @@ typedef struct {
     uint32_t end;
     uint32_t branch;
     uint32_t inherited;
-} Level;
+} TreeLevel;
 
 static uint32_t passed_on(uint32_t flags, bool is_root) {
     uint32_t inherited = flags & (ENTRY_MEMBER | ENTRY_WINDOWS | (is_root ? 0 : ENTRY_HIDDEN));
     return (flags & ENTRY_TYPE_MASK) == TYPE_DIR ? inherited : inherited | ENTRY_MEMBER;
 }
 
-static void walk(Ordering *ordering, Level *levels) {
+static void walk(Ordering *ordering, TreeLevel *levels) {
     const uint32_t *first_child = ordering->first_child;
     size_t top = builder_id_limit(ordering->builder);
-    Level *level = levels;
-    *level = (Level){first_child[top], first_child[top + 1], NO_ID, 0};
+    TreeLevel *level = levels;
+    *level = (TreeLevel){first_child[top], first_child[top + 1], NO_ID, 0};
     uint32_t entry = 0;
     while (level > levels || level->next < level->end) {
         if (level->next == level->end) {
@@ -180,7 +180,7 @@ static void walk(Ordering *ordering, Level *levels) {
         if (child == CHILD_DROPPED)
             continue;
         uint32_t id = (uint32_t)child;
-        Node *node = builder_node(ordering->builder, id);
+        BuilderNode *node = builder_node(ordering->builder, id);
         uint32_t flags = node->flags | level->inherited;
         ordering->entry_nodes[entry] = id;
         ordering->entry_names[entry] = (uint32_t)(child >> 32);
@@ -190,7 +190,7 @@ static void walk(Ordering *ordering, Level *levels) {
         if (first_child[id] < first_child[id + 1]) {
             ordering->branches[ordering->branch_count] = (Branch){entry, id, level->branch};
             uint32_t inherited = passed_on(flags, ordering->rooted && level == levels);
-            *++level = (Level){first_child[id], first_child[id + 1], (uint32_t)ordering->branch_count++, inherited};
+            *++level = (TreeLevel){first_child[id], first_child[id + 1], (uint32_t)ordering->branch_count++, inherited};
         } else if ((flags & (ENTRY_TYPE_MASK | ENTRY_UNREADABLE | ENTRY_SKIPPED | BUILDER_OCCUPIED)) == TYPE_DIR) {
             flags |= ENTRY_EMPTY;
         }
@@ -201,7 +201,7 @@ static void walk(Ordering *ordering, Level *levels) {
     ordering->entry_count = entry;
 }
 
-// After a twin was dropped, names beneath it may have no entry left.
+// After a duplicate was dropped, names beneath it may have no entry left.
 static Status drop_unused_names(Ordering *ordering, Error *error) {
     uint32_t *renamed = calloc(ordering->name_count, sizeof *renamed);
     if (!renamed)
@@ -234,7 +234,7 @@ Status ordering_arrange(Ordering *ordering, Error *error) {
     ordering->depths = builder_array(ordering->node_count, sizeof *ordering->depths);
     ordering->branches = builder_array(branches, sizeof *ordering->branches);
     ordering->linked = malloc((ordering->node_count + 1) * sizeof *ordering->linked);
-    Level *levels = malloc((min_u64(branches, MAX_DEPTH) + 1) * sizeof *levels);
+    TreeLevel *levels = malloc((min_u64(branches, MAX_DEPTH) + 1) * sizeof *levels);
     bool ready = ordering->entry_nodes && ordering->depths && ordering->branches && ordering->linked && levels;
     if (ready)
         walk(ordering, levels);

@@ -28,10 +28,10 @@ typedef struct {
 typedef struct {
     size_t end; // just past the slash after its name
     uint32_t branch;
-} Step;
+} PathStep;
 
 struct PathTree {
-    BuilderLane *lane;
+    BuilderInput *input;
     Builder *builder;
     uint32_t count;
     uint32_t most;
@@ -39,7 +39,7 @@ struct PathTree {
     size_t branch_count;
     size_t branch_capacity;
     Buffer last; // the last path, up to the end of its last step
-    Step *steps;
+    PathStep *steps;
     size_t step_count;
     size_t step_capacity;
 };
@@ -53,16 +53,16 @@ static bool add_branch(PathTree *tree, uint32_t node) {
     return slots;
 }
 
-Status path_tree_create(BuilderLane *lane, uint32_t parent, PathTree **tree, Error *error) {
+Status path_tree_create(BuilderInput *input, uint32_t parent, PathTree **tree, Error *error) {
     *tree = calloc(1, sizeof **tree);
     if (!*tree || !add_branch(*tree, parent)) {
         path_tree_destroy(*tree);
         *tree = NULL;
         return error_no_memory(error);
     }
-    (*tree)->lane = lane;
+    (*tree)->input = input;
     (*tree)->most = UINT32_MAX;
-    (*tree)->builder = builder_of_lane(lane);
+    (*tree)->builder = builder_of_input(input);
     return STATUS_OK;
 }
 
@@ -125,7 +125,7 @@ static Status find_child(PathTree *tree, uint32_t parent, Text name, const Entry
     if (*added) {
         if (tree->count == tree->most)
             return error_set(error, STATUS_BAD_INPUT, "there are more than the limit of %u entries", tree->most);
-        TRY(builder_add(tree->lane, branch->node, name, facts, &(*slot)->id, error));
+        TRY(builder_add(tree->input, branch->node, name, facts, &(*slot)->id, error));
         (*slot)->tag = tag;
         branch->count++;
         tree->count++;
@@ -153,7 +153,7 @@ static Status enter(PathTree *tree, uint32_t *branch, Text name, uint32_t flags,
         if ((given & ENTRY_TYPE_MASK) != TYPE_DIR) {
             facts = builder_facts(tree->builder, slot->id);
             facts.value[COLUMN_FLAGS] = flags_with_children(given, flags & ENTRY_MEMBER);
-            TRY(builder_set_facts(tree->lane, slot->id, &facts, error));
+            TRY(builder_set_facts(tree->input, slot->id, &facts, error));
         }
         if (!add_branch(tree, slot->id))
             return error_no_memory(error);
@@ -188,7 +188,7 @@ static Status add_leaf(PathTree *tree, uint32_t branch, Text name, const EntryFa
     if (slot->tag & SLOT_BRANCH)
         latest.value[COLUMN_FLAGS] =
             flags_with_children((uint32_t)facts->value[COLUMN_FLAGS], holds_members(tree, &tree->branches[slot->id]));
-    return builder_set_facts(tree->lane, *node, &latest, error);
+    return builder_set_facts(tree->input, *node, &latest, error);
 }
 
 static bool is_dropped(Text name) {
@@ -241,7 +241,7 @@ Status path_tree_add(PathTree *tree, Text path, const EntryFacts *facts, uint32_
         buffer_append(&tree->last, path.data + tree->last.size, at - tree->last.size);
         if (tree->last.failed || !ARRAY_RESERVE(tree->steps, tree->step_capacity, tree->step_count + 1))
             return error_no_memory(error);
-        tree->steps[tree->step_count++] = (Step){at, branch};
+        tree->steps[tree->step_count++] = (PathStep){at, branch};
     }
     return add_leaf(tree, branch, name, facts, node, error);
 }

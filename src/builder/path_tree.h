@@ -7,7 +7,7 @@
 typedef struct PathTree PathTree;
 
 // Paths start beneath the node `parent`, which gets no children in any other way, or at the top for NO_ID.
-Status path_tree_create(BuilderLane *lane, uint32_t parent, PathTree **tree, Error *error);
+Status path_tree_create(BuilderInput *input, uint32_t parent, PathTree **tree, Error *error);
 
 // Takes NULL. The entries stay in the builder.
 void path_tree_destroy(PathTree *tree);

@@ -10,7 +10,7 @@ typedef struct {
     uint32_t block_end;
     ColumnSlice columns[COLUMN_DEPTH + 1];
     uint64_t masks[COLUMN_DEPTH + 1]; // of a code among the eight bytes that start with it
-} Reader;
+} SnapshotRows;
 
 typedef struct {
     Text name;
@@ -37,7 +37,7 @@ EntryFacts rebuild_facts(const Snapshot *snapshot, uint32_t entry) {
     return facts;
 }
 
-static void reach_entry(Reader *reader, uint32_t entry) {
+static void reach_entry(SnapshotRows *reader, uint32_t entry) {
     if (entry < reader->block_end)
         return;
     uint32_t block = entry / COLUMN_BLOCK;
@@ -50,14 +50,14 @@ static void reach_entry(Reader *reader, uint32_t entry) {
 }
 
 // Unlike column_code(), it has no branch on the width. A section's padding covers the bytes that it reads in excess.
-static inline int64_t read_value(const Reader *reader, int column, uint32_t entry) {
+static inline int64_t read_value(const SnapshotRows *reader, int column, uint32_t entry) {
     const ColumnSlice *slice = &reader->columns[column];
     uint64_t code;
     memcpy(&code, (const char *)slice->codes + (size_t)(entry % COLUMN_BLOCK) * slice->block.width, sizeof code);
     return column_decode(&slice->block, code & reader->masks[column]);
 }
 
-static void read_entry(Reader *reader, uint32_t entry, Read *read) {
+static void read_entry(SnapshotRows *reader, uint32_t entry, Read *read) {
     reach_entry(reader, entry);
     read->name = name_text(reader->snapshot, entry_name(reader->snapshot, entry));
     read->depth = (uint32_t)read_value(reader, COLUMN_DEPTH, entry);
@@ -80,18 +80,18 @@ static Status set_ancestor(Ancestors *ancestors, size_t level, uint32_t node, Er
 }
 
 // Adds an entry beneath the ancestor at `level`.
-static Status add_read(BuilderLane *lane, Ancestors *ancestors, size_t level, const Read *read,
+static Status add_read(BuilderInput *input, Ancestors *ancestors, size_t level, const Read *read,
                        const Snapshot *snapshot, Error *error) {
     if (level >= ancestors->count)
         return damaged(snapshot, error);
     uint32_t node = NO_ID;
-    TRY(builder_add(lane, ancestors->nodes[level], read->name, &read->facts, &node, error));
+    TRY(builder_add(input, ancestors->nodes[level], read->name, &read->facts, &node, error));
     return set_ancestor(ancestors, level + 1, node, error);
 }
 
 // Adds a run of entries, of which the first is one of the shallowest, beneath `parent`.
-static Status add_range(BuilderLane *lane, uint32_t parent, const Snapshot *snapshot, IdRange range, Error *error) {
-    Reader reader = {snapshot};
+static Status add_range(BuilderInput *input, uint32_t parent, const Snapshot *snapshot, IdRange range, Error *error) {
+    SnapshotRows reader = {snapshot};
     Ancestors ancestors = {0};
     Status status = set_ancestor(&ancestors, 0, parent, error);
     uint32_t top = 0;
@@ -99,14 +99,14 @@ static Status add_range(BuilderLane *lane, uint32_t parent, const Snapshot *snap
         Read read;
         read_entry(&reader, entry, &read);
         top = entry == range.first ? read.depth : top;
-        status = add_read(lane, &ancestors, read.depth - top, &read, snapshot, error);
+        status = add_read(input, &ancestors, read.depth - top, &read, snapshot, error);
     }
     free(ancestors.nodes);
     return status == STATUS_OK ? snapshot_status(snapshot, error) : status;
 }
 
-Status rebuild_children(BuilderLane *lane, uint32_t parent, const Snapshot *snapshot, uint32_t entry, Error *error) {
-    return add_range(lane, parent, snapshot, (IdRange){entry + 1, entry_end(snapshot, entry)}, error);
+Status rebuild_children(BuilderInput *input, uint32_t parent, const Snapshot *snapshot, uint32_t entry, Error *error) {
+    return add_range(input, parent, snapshot, (IdRange){entry + 1, entry_end(snapshot, entry)}, error);
 }
 
 uint32_t rebuild_find_child(const Snapshot *snapshot, uint32_t parent, KeyedName name) {
@@ -134,42 +134,42 @@ uint32_t rebuild_find_child(const Snapshot *snapshot, uint32_t parent, KeyedName
 // The overlay repeats the ancestors of what changed. So a base entry's parent is either visible in the base, or hidden
 // there and in the overlay; and the two can be matched by descending both at once, without comparing paths.
 typedef struct {
-    BuilderLane *lane;
+    BuilderInput *input;
     const Snapshot *base;
     const Snapshot *overlay;
     uint32_t *overlay_nodes; // by entry
     Ancestors ancestors;     // of the base's entry, as nodes
     Ancestors twins;         // the same as entries of the overlay; NO_ID for one that it lacks
     Buffer key;
-} Merge;
+} OverlayMerge;
 
-static Status add_overlay(Merge *merge, Error *error) {
-    Reader reader = {merge->overlay};
+static Status add_overlay(OverlayMerge *merge, Error *error) {
+    SnapshotRows reader = {merge->overlay};
     TRY(set_ancestor(&merge->ancestors, 0, NO_ID, error));
     for (uint32_t entry = 0; entry < merge->overlay->header.entries; entry++) {
         Read read;
         read_entry(&reader, entry, &read);
-        TRY(add_read(merge->lane, &merge->ancestors, read.depth, &read, merge->overlay, error));
+        TRY(add_read(merge->input, &merge->ancestors, read.depth, &read, merge->overlay, error));
         merge->overlay_nodes[entry] = merge->ancestors.nodes[read.depth + 1];
     }
     return STATUS_OK;
 }
 
 // Stands the overlay's entry in for a hidden one of the base, of which something beneath is still visible.
-static Status pass_hidden(Merge *merge, const Read *read, Error *error) {
+static Status pass_hidden(OverlayMerge *merge, const Read *read, Error *error) {
     if (read->depth >= merge->ancestors.count)
         return damaged(merge->base, error);
     KeyedName name = text_keyed(read->name, &merge->key);
-    uint32_t twin = read->depth ? rebuild_find_child(merge->overlay, merge->twins.nodes[read->depth], name) : 0;
+    uint32_t duplicate = read->depth ? rebuild_find_child(merge->overlay, merge->twins.nodes[read->depth], name) : 0;
     TRY(buffer_status(&merge->key, error));
-    if (twin >= merge->overlay->header.entries)
+    if (duplicate >= merge->overlay->header.entries)
         return damaged(merge->overlay, error);
-    TRY(set_ancestor(&merge->twins, read->depth + 1, twin, error));
-    return set_ancestor(&merge->ancestors, read->depth + 1, merge->overlay_nodes[twin], error);
+    TRY(set_ancestor(&merge->twins, read->depth + 1, duplicate, error));
+    return set_ancestor(&merge->ancestors, read->depth + 1, merge->overlay_nodes[duplicate], error);
 }
 
-static Status add_base(Merge *merge, Error *error) {
-    Reader reader = {merge->base};
+static Status add_base(OverlayMerge *merge, Error *error) {
+    SnapshotRows reader = {merge->base};
     size_t count = 0;
     const IdRange *hidden = snapshot_hidden(merge->overlay, &count);
     TRY(set_ancestor(&merge->ancestors, 0, NO_ID, error));
@@ -181,7 +181,7 @@ static Status add_base(Merge *merge, Error *error) {
         Read read;
         read_entry(&reader, entry, &read);
         if (next == count || entry < hidden[next].first) {
-            TRY(add_read(merge->lane, &merge->ancestors, read.depth, &read, merge->base, error));
+            TRY(add_read(merge->input, &merge->ancestors, read.depth, &read, merge->base, error));
             TRY(set_ancestor(&merge->twins, read.depth + 1, NO_ID, error));
             continue;
         }
@@ -197,10 +197,10 @@ static Status add_base(Merge *merge, Error *error) {
     return STATUS_OK;
 }
 
-Status rebuild_all(BuilderLane *lane, const Snapshot *snapshot, const Snapshot *overlay, Error *error) {
+Status rebuild_all(BuilderInput *input, const Snapshot *snapshot, const Snapshot *overlay, Error *error) {
     if (!overlay)
-        return add_range(lane, NO_ID, snapshot, (IdRange){0, snapshot->header.entries}, error);
-    Merge merge = {lane, snapshot, overlay, malloc((overlay->header.entries + (size_t)1) * sizeof(uint32_t))};
+        return add_range(input, NO_ID, snapshot, (IdRange){0, snapshot->header.entries}, error);
+    OverlayMerge merge = {input, snapshot, overlay, malloc((overlay->header.entries + (size_t)1) * sizeof(uint32_t))};
     Status status = merge.overlay_nodes ? add_overlay(&merge, error) : error_no_memory(error);
     if (status == STATUS_OK)
         status = add_base(&merge, error);
@@ -238,8 +238,8 @@ Status rebuild_write(const Snapshot *snapshot, const Snapshot *overlay, const Sn
     if (overlay)
         label.notes = section_text(overlay, SECTION_NOTES);
     TRY(builder_create(BUILDER_KEEP_TOTALS, &builder, error));
-    BuilderLane *lane = builder_lane(builder);
-    Status status = lane ? rebuild_all(lane, snapshot, overlay, error) : error_no_memory(error);
+    BuilderInput *input = builder_input(builder);
+    Status status = input ? rebuild_all(input, snapshot, overlay, error) : error_no_memory(error);
     if (status == STATUS_OK)
         status = builder_finish(builder, &label, output, NULL, error);
     builder_destroy(builder);

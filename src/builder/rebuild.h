@@ -5,10 +5,10 @@
 #include "builder/builder.h"
 
 // Adds all that lies beneath `entry`, without the entry itself, beneath the node `parent`.
-Status rebuild_children(BuilderLane *lane, uint32_t parent, const Snapshot *snapshot, uint32_t entry, Error *error);
+Status rebuild_children(BuilderInput *input, uint32_t parent, const Snapshot *snapshot, uint32_t entry, Error *error);
 
 // Adds every entry, as changed by `overlay` unless that is NULL.
-Status rebuild_all(BuilderLane *lane, const Snapshot *snapshot, const Snapshot *overlay, Error *error);
+Status rebuild_all(BuilderInput *input, const Snapshot *snapshot, const Snapshot *overlay, Error *error);
 
 // An entry's facts as builder_add() takes them: with BUILDER_OCCUPIED on a folder that is not empty.
 EntryFacts rebuild_facts(const Snapshot *snapshot, uint32_t entry);

@@ -14,7 +14,7 @@ typedef struct {
     size_t count;
     size_t next;
     Request request;
-} Parser;
+} ArgumentParser;
 
 static const Option *find_by_name(const Command *command, Text name) {
     const Option *option = NULL;
@@ -41,7 +41,7 @@ static Status insert_option(Invocation *call, size_t place, GivenOption given, E
     return STATUS_OK;
 }
 
-static Status unknown_option(const Parser *parser, const char *word, Text name, Error *error) {
+static Status unknown_option(const ArgumentParser *parser, const char *word, Text name, Error *error) {
     const Command *command = parser->call->command;
     Suggestion suggestion = {.typed = name};
     const Option *option = NULL;
@@ -57,7 +57,7 @@ static Status unknown_option(const Parser *parser, const char *word, Text name, 
 }
 
 // `attached` is the value that the option's own word holds, or NULL.
-static Status take_option(Parser *parser, const Option *option, const char *attached, Error *error) {
+static Status take_option(ArgumentParser *parser, const Option *option, const char *attached, Error *error) {
     const char *value = attached ? attached : "";
     if (!option->value && attached)
         return error_set(error, STATUS_BAD_INPUT, "--%s takes no value", option->name);
@@ -69,7 +69,7 @@ static Status take_option(Parser *parser, const Option *option, const char *atta
     return insert_option(parser->call, parser->call->option_count, (GivenOption){option, value, NULL}, error);
 }
 
-static Status parse_long(Parser *parser, const char *word, Error *error) {
+static Status parse_long(ArgumentParser *parser, const char *word, Error *error) {
     Invocation *call = parser->call;
     Text name = {word + 2, strcspn(word + 2, "=")};
     const char *attached = name.data[name.size] ? name.data + name.size + 1 : NULL;
@@ -86,7 +86,7 @@ static Status parse_long(Parser *parser, const char *word, Error *error) {
     return unknown_option(parser, word, name, error);
 }
 
-static Status parse_letters(Parser *parser, const char *word, Error *error) {
+static Status parse_letters(ArgumentParser *parser, const char *word, Error *error) {
     for (const char *letter = word + 1; *letter; letter++) {
         const Option *option = find_by_letter(parser->call->command, *letter);
         if (!option && (strcmp(word, "-h") == 0 || strcmp(word, "-V") == 0)) {
@@ -126,7 +126,7 @@ static Status check_operands(const Invocation *call, Error *error) {
 }
 
 Status arguments_parse(Invocation *call, const char **words, size_t count, Request *request, Error *error) {
-    Parser parser = {call, words, count, 0, REQUEST_RUN};
+    ArgumentParser parser = {call, words, count, 0, REQUEST_RUN};
     call->operands = words;
     for (bool options_ended = false; parser.next < count && parser.request == REQUEST_RUN;) {
         const char *word = words[parser.next++];

@@ -39,7 +39,7 @@ static bool is_the_output(const char *path) {
 
 // A file that cannot be read is reported, and the others are still printed. A failed write ends the command.
 static Status print_file(Invocation *call, const char *path, const char *charset, Error *error) {
-    Stream *stream = NULL;
+    ContentStream *stream = NULL;
     Status read = is_the_output(path) ? error_set(error, STATUS_BAD_INPUT, "%s is also the output", quoted(path).text)
                                       : stream_open_path(path, charset, NULL, &stream, error);
     Status written = STATUS_OK;

@@ -29,16 +29,16 @@ typedef struct {
     uint64_t limit;
     uint64_t found; // changes or folders, also those past the limit as far as they were read
     PathBuilder paths;
-} Listing;
+} DiffListing;
 
-static void append_path(const Listing *listing, Text path) {
+static void append_path(const DiffListing *listing, Text path) {
     if (listing->null)
         buffer_append_text(&listing->output->text, path);
     else
         output_append_path(listing->output, path);
 }
 
-static void append_change(Listing *listing, const Change *change) {
+static void append_change(DiffListing *listing, const Change *change) {
     Buffer *out = &listing->output->text;
     const char sign[] = {(char)change->kind, '\0'};
     if (listing->json) {
@@ -57,7 +57,7 @@ static void append_change(Listing *listing, const Change *change) {
     buffer_append_byte(out, listing->null ? '\0' : '\n');
 }
 
-static Status print_changes(Listing *listing, Diff *diff, Error *error) {
+static Status print_changes(DiffListing *listing, Diff *diff, Error *error) {
     Change changes[BATCH];
     for (size_t count = BATCH; count == BATCH && listing->found < max_u64(listing->limit, 1);) {
         TRY(diff_next(diff, BATCH, changes, &count, error));
@@ -71,7 +71,7 @@ static Status print_changes(Listing *listing, Diff *diff, Error *error) {
     return STATUS_OK;
 }
 
-static Status print_count(Listing *listing, Diff *diff, Error *error) {
+static Status print_count(DiffListing *listing, Diff *diff, Error *error) {
     Change changes[BATCH];
     for (size_t count = BATCH; count == BATCH; listing->found += count)
         TRY(diff_next(diff, BATCH, changes, &count, error));
@@ -79,7 +79,7 @@ static Status print_count(Listing *listing, Diff *diff, Error *error) {
     return STATUS_OK;
 }
 
-static void append_folder(const Listing *listing, const FolderGrowth *folder) {
+static void append_folder(const DiffListing *listing, const FolderGrowth *folder) {
     Buffer *out = &listing->output->text;
     int64_t delta = folder->size_delta < -INT64_MAX ? -INT64_MAX : folder->size_delta;
     if (listing->json) {
@@ -100,7 +100,7 @@ static void append_folder(const Listing *listing, const FolderGrowth *folder) {
     buffer_append_byte(out, listing->null ? '\0' : '\n');
 }
 
-static Status print_folders(Listing *listing, Diff *diff, Error *error) {
+static Status print_folders(DiffListing *listing, Diff *diff, Error *error) {
     FolderGrowth *folders = NULL;
     size_t count = 0;
     Status status = diff_by_folder(diff, &folders, &count, error);
@@ -114,7 +114,7 @@ static Status print_folders(Listing *listing, Diff *diff, Error *error) {
     return status;
 }
 
-static Status read_options(const Invocation *call, Listing *listing, DiffOptions *wanted, Error *error) {
+static Status read_options(const Invocation *call, DiffListing *listing, DiffOptions *wanted, Error *error) {
     TRY(option_exclusive(call, (const char *const[]){"null", "json", NULL}, error));
     TRY(option_exclusive(call, (const char *const[]){"count", "by-folder", NULL}, error));
     listing->json = option_given(call, "json");
@@ -127,7 +127,7 @@ static Status read_options(const Invocation *call, Listing *listing, DiffOptions
     return STATUS_OK;
 }
 
-static Status compare(Invocation *call, const StoreView *view, const DiffOptions *wanted, Listing *listing,
+static Status compare(Invocation *call, const StoreView *view, const DiffOptions *wanted, DiffListing *listing,
                       Error *error) {
     Buffer warnings = {0};
     Diff *diff = NULL;
@@ -148,7 +148,7 @@ static Status compare(Invocation *call, const StoreView *view, const DiffOptions
 }
 
 static Status run(Invocation *call, Error *error) {
-    Listing listing = {.output = &call->output, .limit = UINT64_MAX};
+    DiffListing listing = {.output = &call->output, .limit = UINT64_MAX};
     DiffOptions wanted = {0};
     TRY(read_options(call, &listing, &wanted, error));
     Plan *plan = NULL;

@@ -84,11 +84,11 @@ static Status open_list(const Invocation *call, Import *import, Error *error) {
 
 static Status read_list(Import *import, Error *error) {
     TRY(builder_create(BUILDER_DERIVE, &import->builder, error));
-    BuilderLane *lane = builder_lane(import->builder);
-    if (!lane)
+    BuilderInput *entries = builder_input(import->builder);
+    if (!entries)
         return error_no_memory(error);
     PathTree *tree = NULL;
-    TRY(path_tree_create(lane, NO_ID, &tree, error));
+    TRY(path_tree_create(entries, NO_ID, &tree, error));
     Status status = list_read(&import->list, tree, &import->warnings, error);
     path_tree_destroy(tree);
     command_warn_lines(buffer_text(&import->warnings));

@@ -122,9 +122,9 @@ static Status run(Invocation *call, Error *error) {
     }
     call->output.color = false;
     call->output.terminal &= !option_given(call, "literal");
-    LocateOptions wishes = locate_options(call);
+    LocateOptions asked = locate_options(call);
     Plan *plan = NULL;
-    TRY(locate_compile(call->operands, call->operand_count, &wishes, &plan, error));
+    TRY(locate_compile(call->operands, call->operand_count, &asked, &plan, error));
     locating.plan = plan;
     Status status = answer(&locating, error);
     free(plan);

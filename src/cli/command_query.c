@@ -35,7 +35,7 @@ typedef struct {
     uint64_t limit;
     bool sorted;
     SortOrder order;
-} Wishes;
+} QueryArguments;
 
 static Status check_combination(const Invocation *call, Error *error) {
     static const char *const exclusive[][5] = {{"long", "json", "csv", "efu"},
@@ -63,15 +63,16 @@ static PrintFormat format_of(const Invocation *call) {
     return long_listing && (!long_listing->setting || for_people) ? PRINT_LONG : PRINT_PATHS;
 }
 
-static Status read_wishes(const Invocation *call, Wishes *wishes, Error *error) {
+static Status read_query_arguments(const Invocation *call, QueryArguments *asked, Error *error) {
     TRY(check_combination(call, error));
-    *wishes = (Wishes){.style = {format_of(call), option_given(call, "null"), .lines = option_given(call, "lines")},
-                       .limit = UINT64_MAX};
-    TRY(option_number(call, "offset", UINT64_MAX, &wishes->offset, error));
-    TRY(option_number(call, "limit", UINT64_MAX, &wishes->limit, error));
+    *asked =
+        (QueryArguments){.style = {format_of(call), option_given(call, "null"), .lines = option_given(call, "lines")},
+                         .limit = UINT64_MAX};
+    TRY(option_number(call, "offset", UINT64_MAX, &asked->offset, error));
+    TRY(option_number(call, "limit", UINT64_MAX, &asked->limit, error));
     const char *keys = option_value(call, "sort");
-    wishes->sorted = keys != NULL;
-    if (keys && query_parse_order(keys, &wishes->order, error) != STATUS_OK)
+    asked->sorted = keys != NULL;
+    if (keys && query_parse_order(keys, &asked->order, error) != STATUS_OK)
         return option_blame(call, "sort", error);
     return STATUS_OK;
 }
@@ -84,10 +85,10 @@ static Status print_count(Output *output, Search *search, Error *error) {
     return search_status(search, error);
 }
 
-static Status print_hits(Output *output, Search *search, const Wishes *wishes, Error *error) {
+static Status print_hits(Output *output, Search *search, const QueryArguments *asked, Error *error) {
     Printer *printer = NULL;
-    TRY(printer_open(output, &wishes->style, &printer, error));
-    Status status = printer_print(printer, search, wishes->offset, wishes->limit, NULL, error);
+    TRY(printer_open(output, &asked->style, &printer, error));
+    Status status = printer_print(printer, search, asked->offset, asked->limit, NULL, error);
     printer_close(printer);
     return status;
 }
@@ -114,7 +115,7 @@ static Status print_stats(const Search *search, double started, Error *error) {
     return status;
 }
 
-// An empty page does not say whether anything matched, so a sieved search may have to look further.
+// An empty page does not say whether anything matched, so a filtered search may have to look further.
 static Status conclude(Invocation *call, Search *search, Error *error) {
     SearchProgress progress = search_progress(search);
     for (; progress.matches == 0 && !progress.complete; progress = search_progress(search))
@@ -130,37 +131,37 @@ static Status conclude(Invocation *call, Search *search, Error *error) {
     return STATUS_OK;
 }
 
-static Status answer(Invocation *call, Search *search, const Wishes *wishes, Error *error) {
+static Status answer(Invocation *call, Search *search, const QueryArguments *asked, Error *error) {
     Output *output = &call->output;
     if (option_given(call, "explain")) {
-        plan_explain(&output->text, wishes->style.plan, search_progress(search).on_gpu);
+        plan_explain(&output->text, asked->style.plan, search_progress(search).on_gpu);
         return STATUS_OK;
     }
     if (option_given(call, "count"))
         TRY(print_count(output, search, error));
     else if (option_given(call, "group-by"))
-        TRY(groups_print(output, &wishes->style, search, (GroupField)option_choice(call, "group-by", 0), wishes->offset,
-                         wishes->limit, error));
+        TRY(groups_print(output, &asked->style, search, (GroupField)option_choice(call, "group-by", 0), asked->offset,
+                         asked->limit, error));
     else
-        TRY(print_hits(output, search, wishes, error));
+        TRY(print_hits(output, search, asked, error));
     return conclude(call, search, error);
 }
 
 static Status run(Invocation *call, Error *error) {
     double started = clock_ms();
-    Wishes wishes;
-    TRY(read_wishes(call, &wishes, error));
+    QueryArguments asked;
+    TRY(read_query_arguments(call, &asked, error));
     Plan *plan = NULL;
-    TRY(searching_compile(call, wishes.sorted ? &wishes.order : NULL, &plan, error));
+    TRY(searching_compile(call, asked.sorted ? &asked.order : NULL, &plan, error));
     Searching searching = {0};
     SearchOptions search_options = {.existing = option_given(call, "existing")};
-    Status status = wishes.style.lines && !plan_has_content(plan)
+    Status status = asked.style.lines && !plan_has_content(plan)
                         ? error_set(error, STATUS_BAD_INPUT, "--lines needs a term such as content:TEXT")
                         : searching_start(call, plan, &search_options, &searching, error);
     if (status == STATUS_OK) {
-        wishes.style.plan = plan;
-        wishes.style.pool = searcher_pool(searching.searcher);
-        status = answer(call, searching.search, &wishes, error);
+        asked.style.plan = plan;
+        asked.style.pool = searcher_pool(searching.searcher);
+        status = answer(call, searching.search, &asked, error);
     }
     if (status == STATUS_OK && option_given(call, "stats"))
         status = print_stats(searching.search, started, error);

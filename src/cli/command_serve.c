@@ -13,17 +13,17 @@ typedef struct {
     Watch *watch;
     Status status;
     Error error;
-} Watching;
+} WatchThread;
 
 static void *follow_changes(void *context) {
-    Watching *watching = context;
+    WatchThread *watching = context;
     watching->status = watch_run(watching->watch, &watching->error);
     server_stop(watching->server);
     return NULL;
 }
 
 static Status serve_and_watch(Server *server, const SearcherOptions *options, int signals, Error *error) {
-    Watching watching = {.server = server};
+    WatchThread watching = {.server = server};
     TRY(watch_create(&(WatchOptions){.store = options->store, .warn = options->notify, .context = options->context},
                      &watching.watch, error));
     pthread_t thread;

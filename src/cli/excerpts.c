@@ -25,7 +25,7 @@ typedef struct {
     bool any;
     Status status;
     Error *error;
-} Visit;
+} ExcerptVisit;
 
 Status excerpts_open(Output *output, const RowStyle *style, RowWriter *writer, Excerpts **excerpts, Error *error) {
     *excerpts = NULL;
@@ -109,7 +109,7 @@ static Status flush_if_full(Output *output, const Search *search, Error *error) 
 }
 
 static bool visit_line(void *context, const MatchingLine *line) {
-    Visit *visit = context;
+    ExcerptVisit *visit = context;
     visit->any = true;
     if (visit->excerpts->style->format == PRINT_JSON)
         append_json(visit->excerpts, line);
@@ -123,7 +123,7 @@ Status excerpts_print(Excerpts *excerpts, const Search *search, const Hit *hit, 
     excerpts->row.size = 0;
     row_append(excerpts->writer, &excerpts->row, hit, 1);
     TRY(buffer_status(&excerpts->row, error));
-    Visit visit = {excerpts, search, .error = error};
+    ExcerptVisit visit = {excerpts, search, .error = error};
     if (!hit_is_away(hit))
         TRY(lines_find(excerpts->finder, hit->snapshot, hit->entry, visit_line, &visit, error));
     if (visit.any)

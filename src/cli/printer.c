@@ -21,7 +21,7 @@ enum {
 typedef struct {
     _Alignas(64) RowWriter *writer;
     Buffer text;
-} Lane;
+} PrintSlot;
 
 struct Printer {
     Excerpts *excerpts; // if lines are wanted
@@ -30,7 +30,7 @@ struct Printer {
     RowStyle style;
     LsColors *colors;
     RowWriter *writer; // the calling thread's
-    Lane *lanes;       // the pool's, once a page is long
+    PrintSlot *slots;  // the pool's, once a page is long
 };
 
 typedef struct {
@@ -43,7 +43,7 @@ typedef struct {
     size_t turn;
     Status status;
     Error *error;
-} Page;
+} PrintPage;
 
 Status printer_open(Output *output, const PrinterOptions *options, Printer **printer, Error *error) {
     *printer = NULL;
@@ -76,11 +76,11 @@ Status printer_open(Output *output, const PrinterOptions *options, Printer **pri
 void printer_close(Printer *printer) {
     if (!printer)
         return;
-    for (unsigned i = 0; printer->lanes && i < pool_width(printer->pool); i++) {
-        row_writer_close(printer->lanes[i].writer);
-        buffer_free(&printer->lanes[i].text);
+    for (unsigned i = 0; printer->slots && i < pool_width(printer->pool); i++) {
+        row_writer_close(printer->slots[i].writer);
+        buffer_free(&printer->slots[i].text);
     }
-    free(printer->lanes);
+    free(printer->slots);
     excerpts_close(printer->excerpts);
     row_writer_close(printer->writer);
     ls_colors_close(printer->colors);
@@ -91,37 +91,37 @@ void printer_append(Printer *printer, const Hit *hit) {
     row_append(printer->writer, &printer->output->text, hit, 1);
 }
 
-static Status open_lanes(Printer *printer, Error *error) {
-    size_t size = pool_width(printer->pool) * sizeof(Lane);
-    printer->lanes = aligned_alloc(_Alignof(Lane), size);
-    if (!printer->lanes)
+static Status open_slots(Printer *printer, Error *error) {
+    size_t size = pool_width(printer->pool) * sizeof(PrintSlot);
+    printer->slots = aligned_alloc(_Alignof(PrintSlot), size);
+    if (!printer->slots)
         return error_no_memory(error);
-    memset(printer->lanes, 0, size);
+    memset(printer->slots, 0, size);
     for (unsigned i = 0; i < pool_width(printer->pool); i++)
-        TRY(row_writer_open(&printer->style, &printer->lanes[i].writer, error));
+        TRY(row_writer_open(&printer->style, &printer->slots[i].writer, error));
     // A longer pipe spares both ends most of their sleeps. Where this fails, it is not a pipe, or stays as it is.
     fcntl(STDOUT_FILENO, F_SETPIPE_SZ, PIPE_SIZE);
     return STATUS_OK;
 }
 
-static Status write_chunk(const Page *page, const Buffer *text) {
+static Status write_chunk(const PrintPage *page, const Buffer *text) {
     TRY(search_status(page->search, page->error));
     TRY(buffer_status(text, page->error));
     return output_write(page->printer->output, buffer_text(text), page->error);
 }
 
 static void print_chunk(void *context, size_t chunk, unsigned worker) {
-    Page *page = context;
-    Lane *lane = &page->printer->lanes[worker];
+    PrintPage *page = context;
+    PrintSlot *slot = &page->printer->slots[worker];
     size_t first = chunk * CHUNK_HITS;
-    lane->text.size = 0;
-    row_append(lane->writer, &lane->text, page->hits + first, min_u64(CHUNK_HITS, page->count - first));
+    slot->text.size = 0;
+    row_append(slot->writer, &slot->text, page->hits + first, min_u64(CHUNK_HITS, page->count - first));
 
     pthread_mutex_lock(&page->lock);
     while (page->turn != chunk)
         pthread_cond_wait(&page->turned, &page->lock);
     if (page->status == STATUS_OK)
-        page->status = write_chunk(page, &lane->text);
+        page->status = write_chunk(page, &slot->text);
     page->turn++;
     pthread_mutex_unlock(&page->lock);
     pthread_cond_broadcast(&page->turned);
@@ -136,9 +136,10 @@ static Status print_page(Printer *printer, const Search *search, const Hit *hits
         TRY(search_status(search, error));
         return output_flush(printer->output, error);
     }
-    if (!printer->lanes)
-        TRY(open_lanes(printer, error));
-    Page page = {printer, search, hits, count, PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER, .error = error};
+    if (!printer->slots)
+        TRY(open_slots(printer, error));
+    PrintPage page = {printer,       search, hits, count, PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER,
+                      .error = error};
     pool_run(printer->pool, groups_of(count, CHUNK_HITS), print_chunk, &page);
     return page.status;
 }

@@ -25,7 +25,7 @@ void printer_close(Printer *printer);
 // Appends one hit, with its line's end, to the output's text. The caller checks the snapshot before it flushes.
 void printer_append(Printer *printer, const Hit *hit);
 
-// Prints up to `limit` hits from `offset`, and writes nothing that it read from a damaged snapshot. A sieved search is
-// printed as it goes. `printed` may be NULL.
+// Prints up to `limit` hits from `offset`, and writes nothing that it read from a damaged snapshot. A filtered search
+// is printed as it goes. `printed` may be NULL.
 Status printer_print(Printer *printer, Search *search, uint64_t offset, uint64_t limit, uint64_t *printed,
                      Error *error);

@@ -19,10 +19,10 @@ typedef struct {
     bool has_head;
     PathBuilder paths;
     Text path; // of the head; NULL until it is needed
-} Stream;
+} DiffStream;
 
 struct Diff {
-    Stream *streams;
+    DiffStream *streams;
     size_t count;
     int64_t since;
     Buffer scratch[2];
@@ -56,8 +56,8 @@ static Status open_stream(Diff *diff, const StoreView *view, size_t index, const
     Snapshot *rekeyed = NULL;
     if (rekey_needed(earlier))
         TRY(history_explain(earlier->file, rekey_in_memory(earlier, NULL, options->pool, &rekeyed, error), error));
-    Stream *stream = &diff->streams[diff->count];
-    *stream = (Stream){&view->roots[index], .paths.style = PATH_STORED};
+    DiffStream *stream = &diff->streams[diff->count];
+    *stream = (DiffStream){&view->roots[index], .paths.style = PATH_STORED};
     Status status = diff_root_open(view, index, rekeyed ? rekeyed : earlier, options, &stream->diff, error);
     snapshot_close(rekeyed);
     diff->count += status == STATUS_OK;
@@ -67,8 +67,8 @@ static Status open_stream(Diff *diff, const StoreView *view, size_t index, const
 }
 
 static Status leave_out_nested(const Diff *diff, Error *error) {
-    for (const Stream *inner = diff->streams; inner < diff->streams + diff->count; inner++) {
-        for (const Stream *outer = diff->streams; outer < inner; outer++) {
+    for (const DiffStream *inner = diff->streams; inner < diff->streams + diff->count; inner++) {
+        for (const DiffStream *outer = diff->streams; outer < inner; outer++) {
             bool answers = false;
             TRY(view_answers_for(inner->root, outer->root, &answers, error));
             if (answers)
@@ -134,7 +134,7 @@ int64_t diff_since(const Diff *diff) {
     return diff->since;
 }
 
-static Text head_path(Stream *stream) {
+static Text head_path(DiffStream *stream) {
     if (!stream->path.data)
         stream->path = path_build(&stream->paths, stream->head.hit.snapshot, stream->head.hit.entry);
     return stream->path;
@@ -142,10 +142,10 @@ static Text head_path(Stream *stream) {
 
 // The stream whose next change comes first, or NULL at the end. The roots are in path order, so one that starts
 // outside the first unfinished root has nothing before any of that root's changes.
-static Status find_first(Diff *diff, Stream **first, Error *error) {
+static Status find_first(Diff *diff, DiffStream **first, Error *error) {
     *first = NULL;
     const char *span = NULL;
-    for (Stream *stream = diff->streams; stream < diff->streams + diff->count; stream++) {
+    for (DiffStream *stream = diff->streams; stream < diff->streams + diff->count; stream++) {
         if (span && !file_is_within(stream->root->snapshot->root, span))
             break;
         if (!stream->has_head) {
@@ -171,7 +171,7 @@ static Status find_first(Diff *diff, Stream **first, Error *error) {
 
 Status diff_next(Diff *diff, size_t limit, Change *changes, size_t *count, Error *error) {
     for (*count = 0; *count < limit;) {
-        Stream *first = NULL;
+        DiffStream *first = NULL;
         TRY(find_first(diff, &first, error));
         if (!first)
             break;

@@ -16,10 +16,10 @@ typedef struct {
     size_t chain_capacity;
     PathBuilder paths;
     Buffer parent;
-} Tally;
+} FolderTally;
 
 // NULL without memory.
-static FolderGrowth *folder_at(Tally *tally, const char *path) {
+static FolderGrowth *folder_at(FolderTally *tally, const char *path) {
     for (; tally->chain_size > 0; tally->chain_size--) {
         FolderGrowth *last = &tally->folders[tally->chain[tally->chain_size - 1]];
         if (strcmp(last->path, path) == 0)
@@ -38,7 +38,7 @@ static FolderGrowth *folder_at(Tally *tally, const char *path) {
     return folder;
 }
 
-static Status add_change(Tally *tally, const Change *change, Error *error) {
+static Status add_change(FolderTally *tally, const Change *change, Error *error) {
     // The space that members take is their archive's.
     if (entry_flags(change->hit.snapshot, change->hit.entry) & ENTRY_MEMBER)
         return STATUS_OK;
@@ -67,7 +67,7 @@ static int compare_growth(const void *left, const void *right, void *scratch) {
     return path_compare(text_of(a->path), text_of(b->path), scratch);
 }
 
-static Status tally_all(Diff *diff, Tally *tally, Error *error) {
+static Status tally_all(Diff *diff, FolderTally *tally, Error *error) {
     Change changes[BATCH];
     for (size_t count = BATCH; count == BATCH;) {
         TRY(diff_next(diff, BATCH, changes, &count, error));
@@ -84,7 +84,7 @@ static Status tally_all(Diff *diff, Tally *tally, Error *error) {
 }
 
 Status diff_by_folder(Diff *diff, FolderGrowth **folders, size_t *count, Error *error) {
-    Tally tally = {.paths.style = PATH_STORED};
+    FolderTally tally = {.paths.style = PATH_STORED};
     Status status = tally_all(diff, &tally, error);
     if (status != STATUS_OK)
         diff_folders_free(tally.folders, tally.count);

@@ -18,14 +18,14 @@ typedef struct {
     size_t count;
     size_t capacity;
     bool failed;
-} Piece;
+} DiffPiece;
 
 struct DiffMerge {
     MergeJob job;
     uint32_t *places; // see diff_names.h
     size_t first_piece;
     size_t piece_count; // in this round
-    Piece pieces[PIECES_A_ROUND];
+    DiffPiece pieces[PIECES_A_ROUND];
     size_t next_piece;
     size_t next_pair;
 };
@@ -149,7 +149,7 @@ static EntryPair take_pair(Side *older, Side *newer) {
                        new_order <= old_order ? newer->entry++ : NO_ID};
 }
 
-static void merge_sides(const MergeJob *job, Side *older, Side *newer, Piece *piece) {
+static void merge_sides(const MergeJob *job, Side *older, Side *newer, DiffPiece *piece) {
     size_t range = 0;
     while (!piece->failed && (older->entry < older->end || newer->entry < newer->end)) {
         while (range < job->hidden_count && job->hidden[range].end <= newer->entry)
@@ -170,7 +170,7 @@ static void merge_sides(const MergeJob *job, Side *older, Side *newer, Piece *pi
 }
 
 // The first entry of the newer snapshot that is not before `old_entry`.
-static uint32_t locate(const MergeJob *job, uint64_t old_entry, Piece *piece) {
+static uint32_t locate(const MergeJob *job, uint64_t old_entry, DiffPiece *piece) {
     if (old_entry == 0 || old_entry >= job->older->header.entries)
         return old_entry == 0 ? 0 : job->newer->header.entries;
     PathBuilder paths = {.style = PATH_STORED};
@@ -186,7 +186,7 @@ static void merge_piece(void *context, size_t index, unsigned worker) {
     (void)worker;
     DiffMerge *merge = context;
     const MergeJob *job = &merge->job;
-    Piece *piece = &merge->pieces[index];
+    DiffPiece *piece = &merge->pieces[index];
     uint64_t first = (merge->first_piece + index) * PIECE_ENTRIES;
     uint64_t end = first + PIECE_ENTRIES;
     piece->count = 0;
@@ -230,7 +230,7 @@ Status diff_merge_next(DiffMerge *merge, EntryPair *pair, Error *error) {
             TRY(merge_round(merge, error));
         if (merge->piece_count == 0)
             return STATUS_OK;
-        const Piece *piece = &merge->pieces[merge->next_piece];
+        const DiffPiece *piece = &merge->pieces[merge->next_piece];
         if (merge->next_pair < piece->count) {
             *pair = piece->pairs[merge->next_pair++];
             return STATUS_OK;

@@ -12,7 +12,7 @@ typedef struct {
     const Snapshot *older;
     const Snapshot *newer;
     uint32_t *places;
-} Mapping;
+} NameMapping;
 
 // The bytes of `count` names, with the NULs between them. Empty on damage.
 static Text run_text(const Snapshot *snapshot, uint32_t first, uint32_t count) {
@@ -26,7 +26,7 @@ static Text run_text(const Snapshot *snapshot, uint32_t first, uint32_t count) {
 }
 
 // How many of the next `count` names are the same, judged by their lengths and then by their bytes.
-static uint32_t equal_run(const Mapping *mapping, uint32_t old_name, uint32_t new_name, uint32_t count) {
+static uint32_t equal_run(const NameMapping *mapping, uint32_t old_name, uint32_t new_name, uint32_t count) {
     const uint32_t *a = SNAPSHOT_ITEMS(mapping->older, SECTION_NAME_OFFSETS, uint32_t, old_name, count + 1);
     const uint32_t *b = SNAPSHOT_ITEMS(mapping->newer, SECTION_NAME_OFFSETS, uint32_t, new_name, count + 1);
     if (!a || !b)
@@ -41,7 +41,7 @@ static uint32_t equal_run(const Mapping *mapping, uint32_t old_name, uint32_t ne
 
 static void map_piece(void *context, size_t piece, unsigned worker) {
     (void)worker;
-    const Mapping *mapping = context;
+    const NameMapping *mapping = context;
     uint32_t old_name = (uint32_t)(piece * PIECE_NAMES);
     uint32_t old_end = (uint32_t)min_u64((piece + 1) * PIECE_NAMES, mapping->older->header.names);
     uint32_t new_end = mapping->newer->header.names;
@@ -64,7 +64,7 @@ static void map_piece(void *context, size_t piece, unsigned worker) {
 }
 
 Status diff_names_map(const Snapshot *older, const Snapshot *newer, Pool *pool, uint32_t **places, Error *error) {
-    Mapping mapping = {older, newer, malloc(((size_t)older->header.names + 1) * sizeof *mapping.places)};
+    NameMapping mapping = {older, newer, malloc(((size_t)older->header.names + 1) * sizeof *mapping.places)};
     *places = mapping.places;
     if (!mapping.places)
         return error_no_memory(error);

@@ -13,23 +13,23 @@
 typedef enum { PART_EARLIER, PART_SNAPSHOT, PART_OVERLAY, PART_COUNT } PartName;
 
 typedef struct {
-    Snapshot *snapshot; // NULL if there is no overlay
-    Judge *judge;       // NULL without a plan
+    Snapshot *snapshot;   // NULL if there is no overlay
+    Evaluator *evaluator; // NULL without a plan
     IdRange *left_out;
     size_t left_out_count;
     size_t left_out_capacity;
     PathBuilder paths;
-} Part;
+} DiffPart;
 
 // One path before and after.
 typedef struct {
     uint32_t before; // in PART_EARLIER, or NO_ID
     uint32_t after;  // in `part`, or NO_ID
     PartName part;
-} Step;
+} DiffStep;
 
 struct RootDiff {
-    Part parts[PART_COUNT];
+    DiffPart parts[PART_COUNT];
     Hit hit;
     const Cancel *cancel;
     DiffMerge *merge;
@@ -45,10 +45,11 @@ static Status open_parts(RootDiff *diff, const StoreRoot *root, const DiffOption
     if (root->overlay)
         job.hidden = snapshot_hidden(root->overlay, &job.hidden_count);
     TRY(diff_merge_open(&job, &diff->merge, error));
-    for (Part *part = diff->parts; part < diff->parts + PART_COUNT; part++) {
+    for (DiffPart *part = diff->parts; part < diff->parts + PART_COUNT; part++) {
         part->paths.style = PATH_STORED;
         if (part->snapshot && options->plan)
-            TRY(judge_open(&(EngineJob){part->snapshot, options->plan, .offline = root->offline}, &part->judge, error));
+            TRY(evaluator_open(&(EngineJob){part->snapshot, options->plan, .offline = root->offline}, &part->evaluator,
+                               error));
     }
     return STATUS_OK;
 }
@@ -73,7 +74,7 @@ Status diff_root_open(const StoreView *view, size_t index, const Snapshot *earli
 }
 
 Status diff_root_leave_out(RootDiff *diff, const char *folder, Error *error) {
-    for (Part *part = diff->parts; part < diff->parts + PART_COUNT && part->snapshot; part++) {
+    for (DiffPart *part = diff->parts; part < diff->parts + PART_COUNT && part->snapshot; part++) {
         PathPlace place;
         TRY(path_locate(part->snapshot, text_of(folder), &place, error));
         if (!place.found)
@@ -85,20 +86,20 @@ Status diff_root_leave_out(RootDiff *diff, const char *folder, Error *error) {
     return STATUS_OK;
 }
 
-static Text path_of(Part *part, uint32_t entry) {
+static Text path_of(DiffPart *part, uint32_t entry) {
     return path_build(&part->paths, part->snapshot, entry);
 }
 
 // Path order of the merge's next and the overlay's next. What has ended comes last.
 static Status order_heads(RootDiff *diff, int *order, Error *error) {
-    Part *overlay = &diff->parts[PART_OVERLAY];
+    DiffPart *overlay = &diff->parts[PART_OVERLAY];
     bool removed = diff->head.newer == NO_ID;
     if (!overlay->snapshot || diff->overlay_entry >= overlay->snapshot->header.entries) {
         *order = -1;
     } else if (removed && diff->head.older == NO_ID) {
         *order = 1;
     } else {
-        Part *part = &diff->parts[removed ? PART_EARLIER : PART_SNAPSHOT];
+        DiffPart *part = &diff->parts[removed ? PART_EARLIER : PART_SNAPSHOT];
         *order = path_compare(path_of(part, removed ? diff->head.older : diff->head.newer),
                               path_of(overlay, diff->overlay_entry), diff->scratch);
         TRY(path_status(&part->paths, error));
@@ -108,21 +109,21 @@ static Status order_heads(RootDiff *diff, int *order, Error *error) {
 }
 
 // Both of its entries are NO_ID at the end.
-static Status take_step(RootDiff *diff, Step *step, Error *error) {
+static Status take_step(RootDiff *diff, DiffStep *step, Error *error) {
     if (!diff->has_head)
         TRY(diff_merge_next(diff->merge, &diff->head, error));
     int order = 0;
     TRY(order_heads(diff, &order, error));
     diff->has_head = order > 0;
     if (order < 0)
-        *step = (Step){diff->head.older, diff->head.newer, PART_SNAPSHOT};
+        *step = (DiffStep){diff->head.older, diff->head.newer, PART_SNAPSHOT};
     else
-        *step = (Step){order == 0 ? diff->head.older : NO_ID, diff->overlay_entry++, PART_OVERLAY};
+        *step = (DiffStep){order == 0 ? diff->head.older : NO_ID, diff->overlay_entry++, PART_OVERLAY};
     return STATUS_OK;
 }
 
 // Sets `*wanted` if the entry is.
-static Status judge(const Part *part, uint32_t entry, bool *wanted, Error *error) {
+static Status evaluate(const DiffPart *part, uint32_t entry, bool *wanted, Error *error) {
     if (*wanted || entry == NO_ID)
         return STATUS_OK;
     for (size_t i = 0; i < part->left_out_count; i++) {
@@ -130,7 +131,7 @@ static Status judge(const Part *part, uint32_t entry, bool *wanted, Error *error
             return STATUS_OK;
     }
     *wanted = true;
-    return part->judge ? judge_entry(part->judge, entry, wanted, error) : STATUS_OK;
+    return part->evaluator ? evaluator_entry(part->evaluator, entry, wanted, error) : STATUS_OK;
 }
 
 static uint64_t bytes_of(const Snapshot *snapshot, uint32_t entry) {
@@ -140,7 +141,7 @@ static uint64_t bytes_of(const Snapshot *snapshot, uint32_t entry) {
     return size > 0 ? (uint64_t)size : 0;
 }
 
-static Change change_of(const RootDiff *diff, Step step) {
+static Change change_of(const RootDiff *diff, DiffStep step) {
     const Snapshot *before = diff->parts[PART_EARLIER].snapshot;
     const Snapshot *after = diff->parts[step.part].snapshot;
     Change change = {diff->hit, step.before == NO_ID ? CHANGE_ADDED : CHANGE_MODIFIED,
@@ -153,20 +154,20 @@ static Change change_of(const RootDiff *diff, Step step) {
 }
 
 Status diff_root_next(RootDiff *diff, Change *change, Error *error) {
-    const Part *earlier = &diff->parts[PART_EARLIER];
+    const DiffPart *earlier = &diff->parts[PART_EARLIER];
     *change = (Change){0};
     while (!cancel_requested(diff->cancel)) {
-        Step step;
+        DiffStep step;
         TRY(take_step(diff, &step, error));
         if (step.before == NO_ID && step.after == NO_ID)
             return STATUS_OK;
-        const Part *present = &diff->parts[step.part];
+        const DiffPart *present = &diff->parts[step.part];
         if (step.part == PART_OVERLAY && step.before != NO_ID &&
             !diff_merge_differs(earlier->snapshot, step.before, present->snapshot, step.after))
             continue;
         bool wanted = false;
-        TRY(judge(present, step.after, &wanted, error));
-        TRY(judge(earlier, step.before, &wanted, error));
+        TRY(evaluate(present, step.after, &wanted, error));
+        TRY(evaluate(earlier, step.before, &wanted, error));
         if (wanted) {
             *change = change_of(diff, step);
             return STATUS_OK;
@@ -186,8 +187,8 @@ void diff_root_close(RootDiff *diff) {
     if (!diff)
         return;
     diff_merge_close(diff->merge);
-    for (Part *part = diff->parts; part < diff->parts + PART_COUNT; part++) {
-        judge_close(part->judge);
+    for (DiffPart *part = diff->parts; part < diff->parts + PART_COUNT; part++) {
+        evaluator_close(part->evaluator);
         snapshot_close(part->snapshot);
         free(part->left_out);
         path_free(&part->paths);

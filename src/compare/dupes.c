@@ -49,27 +49,27 @@ typedef struct {
     double reported;
     Status status;
     Error *error;
-} Hunt;
+} DupeScan;
 
 // One thread's tools.
 typedef struct {
-    Hunt *hunt;
+    DupeScan *scan;
     Opener opener;
     PathBuilder paths;
     char *chunk;
     DupesProgress unreported;
-} Worker;
+} DupeWorker;
 
-static void drop_last_if_alone(Hunt *hunt) {
-    size_t count = hunt->count;
-    if (count == 1 || (count > 1 && hunt->files[count - 2].size != hunt->files[count - 1].size))
-        hunt->count--;
+static void drop_last_if_alone(DupeScan *scan) {
+    size_t count = scan->count;
+    if (count == 1 || (count > 1 && scan->files[count - 2].size != scan->files[count - 1].size))
+        scan->count--;
 }
 
 // Takes the hits of a page in descending size, and keeps those that share theirs. `*ended` says that only empty files
 // and unknown sizes follow.
-static Status take_hits(Hunt *hunt, const Hit *hits, size_t count, bool *ended, Error *error) {
-    if (!ARRAY_RESERVE(hunt->files, hunt->capacity, hunt->count + count + 1))
+static Status take_hits(DupeScan *scan, const Hit *hits, size_t count, bool *ended, Error *error) {
+    if (!ARRAY_RESERVE(scan->files, scan->capacity, scan->count + count + 1))
         return error_no_memory(error);
     for (const Hit *hit = hits; hit < hits + count && !*ended; hit++) {
         int64_t size = column_value(hit->snapshot, COLUMN_SIZE, hit->entry);
@@ -77,43 +77,43 @@ static Status take_hits(Hunt *hunt, const Hit *hits, size_t count, bool *ended, 
         if (*ended || hit->offline ||
             (entry_flags(hit->snapshot, hit->entry) & (ENTRY_TYPE_MASK | ENTRY_MEMBER)) != TYPE_FILE)
             continue;
-        if (hunt->count && hunt->files[hunt->count - 1].size != (uint64_t)size)
-            drop_last_if_alone(hunt);
-        hunt->files[hunt->count++] = (Candidate){.hit = *hit, .size = (uint64_t)size};
+        if (scan->count && scan->files[scan->count - 1].size != (uint64_t)size)
+            drop_last_if_alone(scan);
+        scan->files[scan->count++] = (Candidate){.hit = *hit, .size = (uint64_t)size};
     }
     return STATUS_OK;
 }
 
-static Status find_candidates(Hunt *hunt, Search *search, Error *error) {
+static Status find_candidates(DupeScan *scan, Search *search, Error *error) {
     Hit *hits = malloc(PAGE_HITS * sizeof *hits);
     Status status = hits ? STATUS_OK : error_no_memory(error);
     bool ended = false;
     for (uint64_t offset = 0; status == STATUS_OK && !ended; offset += PAGE_HITS) {
         size_t count = 0;
         if ((status = search_page(search, offset, PAGE_HITS, hits, &count, error)) == STATUS_OK)
-            status = take_hits(hunt, hits, count, &ended, error);
+            status = take_hits(scan, hits, count, &ended, error);
         ended |= count < PAGE_HITS;
     }
     free(hits);
-    drop_last_if_alone(hunt);
-    hunt->progress.files_total = hunt->count;
-    hunt->unreadable = search_progress(search).unreadable;
+    drop_last_if_alone(scan);
+    scan->progress.files_total = scan->count;
+    scan->unreadable = search_progress(search).unreadable;
     return status;
 }
 
-static void report(Worker *worker) {
-    Hunt *hunt = worker->hunt;
-    if (!hunt->options->progress)
+static void report(DupeWorker *worker) {
+    DupeScan *scan = worker->scan;
+    if (!scan->options->progress)
         return;
-    pthread_mutex_lock(&hunt->lock);
-    hunt->progress.files_done += worker->unreported.files_done;
-    hunt->progress.bytes_read += worker->unreported.bytes_read;
+    pthread_mutex_lock(&scan->lock);
+    scan->progress.files_done += worker->unreported.files_done;
+    scan->progress.bytes_read += worker->unreported.bytes_read;
     worker->unreported = (DupesProgress){0};
-    if (clock_ms() - hunt->reported >= REPORT_MILLISECONDS) {
-        hunt->options->progress(hunt->options->context, &hunt->progress);
-        hunt->reported = clock_ms();
+    if (clock_ms() - scan->reported >= REPORT_MILLISECONDS) {
+        scan->options->progress(scan->options->context, &scan->progress);
+        scan->reported = clock_ms();
     }
-    pthread_mutex_unlock(&hunt->lock);
+    pthread_mutex_unlock(&scan->lock);
 }
 
 static bool read_exactly(int fd, char *data, size_t size, uint64_t offset) {
@@ -128,18 +128,18 @@ static bool read_exactly(int fd, char *data, size_t size, uint64_t offset) {
 
 // Hashes up to the end of the round. Chunks of zeros are left out and the others count with their place, so holes need
 // not be read, and a sparse file equals its plain copy. False if the file cannot be read.
-static bool hash_stretch(Worker *worker, Candidate *file, int fd) {
-    const Hunt *hunt = worker->hunt;
-    uint64_t end = file->size / 2 < hunt->round_end ? file->size : hunt->round_end;
-    while (file->hashed < end && !cancel_requested(hunt->options->cancel)) {
+static bool hash_stretch(DupeWorker *worker, Candidate *file, int fd) {
+    const DupeScan *scan = worker->scan;
+    uint64_t end = file->size / 2 < scan->round_end ? file->size : scan->round_end;
+    while (file->hashed < end && !cancel_requested(scan->options->cancel)) {
         size_t size = min_u64(end - file->hashed, CHUNK_SIZE - file->hashed % CHUNK_SIZE);
         if (!read_exactly(fd, worker->chunk, size, file->hashed))
             return false;
         uint64_t next = file->hashed + size;
         if (!source_is_zeros(worker->chunk, size)) {
             XXH128_hash_t chain[] = {
-                file->digest, XXH3_128bits_withSeed(worker->chunk, size, hunt->seed), {file->hashed, size}};
-            file->digest = XXH3_128bits_withSeed(chain, sizeof chain, hunt->seed);
+                file->digest, XXH3_128bits_withSeed(worker->chunk, size, scan->seed), {file->hashed, size}};
+            file->digest = XXH3_128bits_withSeed(chain, sizeof chain, scan->seed);
         } else if (size == CHUNK_SIZE) {
             next = min_u64(end, source_skip_hole(fd, next) / CHUNK_SIZE * CHUNK_SIZE);
         }
@@ -164,7 +164,7 @@ static bool identify(Candidate *file, const struct stat *facts) {
            now.modified == file->modified;
 }
 
-static Status hash_file(Worker *worker, Candidate *file, Error *error) {
+static Status hash_file(DupeWorker *worker, Candidate *file, Error *error) {
     Text path = path_build(&worker->paths, file->hit.snapshot, file->hit.entry);
     TRY(path_status(&worker->paths, error));
     struct stat facts;
@@ -174,19 +174,19 @@ static Status hash_file(Worker *worker, Candidate *file, Error *error) {
         return error_system(error, code, "cannot open %s", quoted_text(path).text);
     if (code || !identify(file, &facts) || !hash_stretch(worker, file, fd)) {
         file->size = file->hashed = 0;
-        __atomic_fetch_add(&worker->hunt->unreadable, code != OPENER_NOT_REGULAR, __ATOMIC_RELAXED);
+        __atomic_fetch_add(&worker->scan->unreadable, code != OPENER_NOT_REGULAR, __ATOMIC_RELAXED);
     }
     if (!code)
         close(fd);
     worker->unreported.files_done += file->hashed == file->size;
-    return cancel_requested(worker->hunt->options->cancel) ? error_cancelled(error) : STATUS_OK;
+    return cancel_requested(worker->scan->options->cancel) ? error_cancelled(error) : STATUS_OK;
 }
 
-static Status drain_queue(Worker *worker, Error *error) {
-    Hunt *hunt = worker->hunt;
-    for (size_t first; (first = __atomic_fetch_add(&hunt->next, hunt->run_length, __ATOMIC_RELAXED)) < hunt->queued;) {
-        for (size_t i = first; i < first + hunt->run_length && i < hunt->queued; i++)
-            TRY(hash_file(worker, hunt->queue[i], error));
+static Status drain_queue(DupeWorker *worker, Error *error) {
+    DupeScan *scan = worker->scan;
+    for (size_t first; (first = __atomic_fetch_add(&scan->next, scan->run_length, __ATOMIC_RELAXED)) < scan->queued;) {
+        for (size_t i = first; i < first + scan->run_length && i < scan->queued; i++)
+            TRY(hash_file(worker, scan->queue[i], error));
         report(worker);
     }
     return STATUS_OK;
@@ -194,20 +194,20 @@ static Status drain_queue(Worker *worker, Error *error) {
 
 static void run_worker(void *context, size_t task, unsigned thread) {
     (void)task, (void)thread;
-    Hunt *hunt = context;
-    Worker worker = {.hunt = hunt, .chunk = aligned_alloc(SOURCE_ALIGNMENT, CHUNK_SIZE)};
+    DupeScan *scan = context;
+    DupeWorker worker = {.scan = scan, .chunk = aligned_alloc(SOURCE_ALIGNMENT, CHUNK_SIZE)};
     Error error;
     Status status = worker.chunk ? drain_queue(&worker, &error) : error_no_memory(&error);
     free(worker.chunk);
     opener_close(&worker.opener);
     path_free(&worker.paths);
-    pthread_mutex_lock(&hunt->lock);
-    if (status != STATUS_OK && hunt->status == STATUS_OK) {
-        __atomic_store_n(&hunt->next, hunt->queued, __ATOMIC_RELAXED);
-        hunt->status = status;
-        *hunt->error = error;
+    pthread_mutex_lock(&scan->lock);
+    if (status != STATUS_OK && scan->status == STATUS_OK) {
+        __atomic_store_n(&scan->next, scan->queued, __ATOMIC_RELAXED);
+        scan->status = status;
+        *scan->error = error;
     }
-    pthread_mutex_unlock(&hunt->lock);
+    pthread_mutex_unlock(&scan->lock);
 }
 
 static int compare_places(const void *first, const void *second) {
@@ -217,20 +217,20 @@ static int compare_places(const void *first, const void *second) {
 
 // Small reads go in tree order, where neighbours share a folder. The last round takes the largest files first, which is
 // the order that they are in, and one at a time, so that all cores end together.
-static Status hash_round(Hunt *hunt, uint64_t round_end, Error *error) {
-    hunt->queued = hunt->next = 0;
-    for (Candidate *file = hunt->files; file < hunt->files + hunt->count; file++) {
+static Status hash_round(DupeScan *scan, uint64_t round_end, Error *error) {
+    scan->queued = scan->next = 0;
+    for (Candidate *file = scan->files; file < scan->files + scan->count; file++) {
         if (file->hashed < file->size)
-            hunt->queue[hunt->queued++] = file;
+            scan->queue[scan->queued++] = file;
     }
-    hunt->round_end = round_end;
-    hunt->run_length = round_end == INT64_MAX ? 1 : RUN_LENGTH;
-    hunt->error = error;
-    if (hunt->run_length > 1)
-        qsort(hunt->queue, hunt->queued, sizeof *hunt->queue, compare_places);
-    pool_run(hunt->pool, min_u64(helper_lanes(pool_width(hunt->pool)), groups_of(hunt->queued, hunt->run_length)),
-             run_worker, hunt);
-    return hunt->status;
+    scan->round_end = round_end;
+    scan->run_length = round_end == INT64_MAX ? 1 : RUN_LENGTH;
+    scan->error = error;
+    if (scan->run_length > 1)
+        qsort(scan->queue, scan->queued, sizeof *scan->queue, compare_places);
+    pool_run(scan->pool, min_u64(helper_slots(pool_width(scan->pool)), groups_of(scan->queued, scan->run_length)),
+             run_worker, scan);
+    return scan->status;
 }
 
 static int compare_contents(const Candidate *a, const Candidate *b) {
@@ -249,24 +249,24 @@ static int compare_candidates(const void *first, const void *second, void *colla
 }
 
 // Sorts by contents so far, and drops further links to one file, and files that are like no other.
-static void drop_unique(Hunt *hunt) {
-    Candidate *files = hunt->files;
-    qsort_r(files, hunt->count, sizeof *files, compare_candidates, &hunt->collator);
+static void drop_unique(DupeScan *scan) {
+    Candidate *files = scan->files;
+    qsort_r(files, scan->count, sizeof *files, compare_candidates, &scan->collator);
     size_t kept = 0;
-    for (size_t first = 0, end; first < hunt->count && files[first].size; first = end) {
+    for (size_t first = 0, end; first < scan->count && files[first].size; first = end) {
         Candidate leader = files[first];
         size_t group = kept;
-        for (end = first; end < hunt->count && compare_contents(&leader, &files[end]) == 0; end++) {
+        for (end = first; end < scan->count && compare_contents(&leader, &files[end]) == 0; end++) {
             if (kept == group || compare_identities(&files[kept - 1], &files[end]) != 0)
                 files[kept++] = files[end];
         }
         if (kept == group + 1)
             kept = group;
     }
-    hunt->count = kept;
-    hunt->progress.files_done = hunt->progress.files_total;
+    scan->count = kept;
+    scan->progress.files_done = scan->progress.files_total;
     for (size_t i = 0; i < kept; i++)
-        hunt->progress.files_done -= files[i].hashed < files[i].size;
+        scan->progress.files_done -= files[i].hashed < files[i].size;
 }
 
 static int compare_hits(const void *a, const void *b, void *collator) {
@@ -278,35 +278,35 @@ static int compare_groups(const void *first, const void *second, void *collator)
     return a->wasted != b->wasted ? compare_u64(b->wasted, a->wasted) : collator_compare(collator, a->hits, b->hits);
 }
 
-static Status make_groups(Hunt *hunt, Dupes *dupes, Error *error) {
-    dupes->hits = malloc((hunt->count + 1) * sizeof *dupes->hits);
-    dupes->groups = malloc((hunt->count / 2 + 1) * sizeof *dupes->groups);
+static Status make_groups(DupeScan *scan, Dupes *dupes, Error *error) {
+    dupes->hits = malloc((scan->count + 1) * sizeof *dupes->hits);
+    dupes->groups = malloc((scan->count / 2 + 1) * sizeof *dupes->groups);
     if (!dupes->hits || !dupes->groups)
         return error_no_memory(error);
-    const Candidate *files = hunt->files;
-    for (size_t first = 0, end; first < hunt->count; first = end) {
-        for (end = first; end < hunt->count && compare_contents(&files[first], &files[end]) == 0; end++)
+    const Candidate *files = scan->files;
+    for (size_t first = 0, end; first < scan->count; first = end) {
+        for (end = first; end < scan->count && compare_contents(&files[first], &files[end]) == 0; end++)
             dupes->hits[end] = files[end].hit;
-        qsort_r(dupes->hits + first, end - first, sizeof *dupes->hits, compare_hits, &hunt->collator);
+        qsort_r(dupes->hits + first, end - first, sizeof *dupes->hits, compare_hits, &scan->collator);
         DupeGroup group = {files[first].size, files[first].size * (end - first - 1), dupes->hits + first, end - first};
         dupes->groups[dupes->count++] = group;
         dupes->wasted += group.wasted;
     }
-    qsort_r(dupes->groups, dupes->count, sizeof *dupes->groups, compare_groups, &hunt->collator);
-    dupes->unreadable = hunt->unreadable;
-    return collator_status(&hunt->collator, error);
+    qsort_r(dupes->groups, dupes->count, sizeof *dupes->groups, compare_groups, &scan->collator);
+    dupes->unreadable = scan->unreadable;
+    return collator_status(&scan->collator, error);
 }
 
-static Status hunt_among(Hunt *hunt, Search *search, Dupes *dupes, Error *error) {
-    TRY(find_candidates(hunt, search, error));
-    if (!(hunt->queue = malloc((hunt->count + 1) * sizeof *hunt->queue)))
+static Status scan_among(DupeScan *scan, Search *search, Dupes *dupes, Error *error) {
+    TRY(find_candidates(scan, search, error));
+    if (!(scan->queue = malloc((scan->count + 1) * sizeof *scan->queue)))
         return error_no_memory(error);
-    for (size_t round = 0; round < COUNT_OF(round_ends) && hunt->count; round++) {
-        TRY(hash_round(hunt, round_ends[round], error));
-        if (hunt->queued)
-            drop_unique(hunt);
+    for (size_t round = 0; round < COUNT_OF(round_ends) && scan->count; round++) {
+        TRY(hash_round(scan, round_ends[round], error));
+        if (scan->queued)
+            drop_unique(scan);
     }
-    TRY(make_groups(hunt, dupes, error));
+    TRY(make_groups(scan, dupes, error));
     return search_status(search, error);
 }
 
@@ -319,23 +319,23 @@ Status dupes_find(Searcher *searcher, const StoreView *view, const Plan *plan, c
     memcpy(by_size, plan, plan->size);
     by_size->order = (SortOrder){2, {{SORT_SIZE, true}, {SORT_PATH, false}}};
     const Plan by_path = {.order = {1, {{SORT_PATH, false}}}};
-    Hunt hunt = {.options = options,
-                 .pool = searcher_pool(searcher),
-                 .collator = {.plan = &by_path},
-                 .lock = PTHREAD_MUTEX_INITIALIZER,
-                 .reported = clock_ms()};
-    if (getrandom(&hunt.seed, sizeof hunt.seed, GRND_NONBLOCK) < 0)
-        hunt.seed = (uint64_t)(clock_ms() * 1e6);
+    DupeScan scan = {.options = options,
+                     .pool = searcher_pool(searcher),
+                     .collator = {.plan = &by_path},
+                     .lock = PTHREAD_MUTEX_INITIALIZER,
+                     .reported = clock_ms()};
+    if (getrandom(&scan.seed, sizeof scan.seed, GRND_NONBLOCK) < 0)
+        scan.seed = (uint64_t)(clock_ms() * 1e6);
     Search *search = NULL;
     Status status = search_start(searcher, view, by_size, &(SearchOptions){.cancel = options->cancel}, &search, error);
     if (status == STATUS_OK)
-        status = hunt_among(&hunt, search, dupes, error);
+        status = scan_among(&scan, search, dupes, error);
     if (status != STATUS_OK)
         dupes_free(dupes);
     search_close(search);
-    collator_free(&hunt.collator);
-    free(hunt.files);
-    free(hunt.queue);
+    collator_free(&scan.collator);
+    free(scan.files);
+    free(scan.queue);
     free(by_size);
     return status;
 }

@@ -26,7 +26,7 @@ typedef struct {
     Text value; // of the line that inih has now
     unsigned line;
     bool out_of_memory;
-} Parser;
+} ConfigParser;
 
 // A comment starts at a ; after a space, or a # between spaces, so that `1;34` and `#ff8800` are values.
 static bool starts_comment(Text text, size_t at) {
@@ -61,7 +61,7 @@ static Text take_line(Text *rest) {
 }
 
 static char *read_line(char *out, int room, void *context) {
-    Parser *parser = context;
+    ConfigParser *parser = context;
     if (parser->rest.size == 0)
         return NULL;
     parser->line++;
@@ -82,7 +82,7 @@ static char *read_line(char *out, int room, void *context) {
 
 static int add_setting(void *context, const char *section, const char *key, const char *cut_value) {
     (void)cut_value;
-    Parser *parser = context;
+    ConfigParser *parser = context;
     OwnedConfig *owned = parser->owned;
     char *lower = arena_copy(&owned->strings, *section ? encoding_trimmed(text_of(section)) : text_of("defaults"));
     ConfigSetting setting = {lower, arena_copy(&owned->strings, text_of(key)),
@@ -126,7 +126,7 @@ static Status decode(Text bytes, const char *file, Buffer *text, Error *error) {
 }
 
 static Status parse(OwnedConfig *owned, Text text, Error *error) {
-    Parser parser = {.owned = owned, .rest = text, .value = {"", 0}};
+    ConfigParser parser = {.owned = owned, .rest = text, .value = {"", 0}};
     int bad_line = ini_parse_stream(read_line, &parser, add_setting, &parser);
     if (parser.out_of_memory || bad_line < 0)
         return error_no_memory(error);

@@ -119,7 +119,7 @@ static Status visit_settled(LineScan *scan, Text name, LineVisitor *visit, void 
     return STATUS_OK;
 }
 
-Status line_scan(Matcher *matcher, Source *source, Text name, LineVisitor *visit, void *context, Error *error) {
+Status line_scan(Matcher *matcher, ContentSource *source, Text name, LineVisitor *visit, void *context, Error *error) {
     Window *window = &matcher->window;
     for (size_t i = 0; i < matcher->term_count; i++)
         matcher->terms[i].cursor = (PatternCursor){0};

@@ -8,4 +8,4 @@
 void line_scan_drop_negated(Matcher *matcher);
 
 // Visits each line on which a match of any term starts. `name` is for messages.
-Status line_scan(Matcher *matcher, Source *source, Text name, LineVisitor *visit, void *context, Error *error);
+Status line_scan(Matcher *matcher, ContentSource *source, Text name, LineVisitor *visit, void *context, Error *error);

@@ -78,7 +78,7 @@ static Status scan_window(Matcher *matcher, Text name, Truth if_absent, uint8_t 
     return STATUS_OK;
 }
 
-static Status scan(Matcher *matcher, Source *source, Text name, Truth if_absent, uint8_t *leaves, Error *error) {
+static Status scan(Matcher *matcher, ContentSource *source, Text name, Truth if_absent, uint8_t *leaves, Error *error) {
     matcher_assume(matcher, TRUTH_OPEN, leaves);
     for (size_t i = 0; i < matcher->term_count; i++)
         matcher->terms[i].cursor = (PatternCursor){0};
@@ -91,11 +91,11 @@ static Status scan(Matcher *matcher, Source *source, Text name, Truth if_absent,
     }
 }
 
-Status matcher_scan(Matcher *matcher, Source *source, Text name, uint8_t *leaves, Error *error) {
+Status matcher_scan(Matcher *matcher, ContentSource *source, Text name, uint8_t *leaves, Error *error) {
     return scan(matcher, source, name, TRUTH_NO, leaves, error);
 }
 
-Status matcher_scan_part(Matcher *matcher, Source *source, Text name, uint8_t *leaves, Error *error) {
+Status matcher_scan_part(Matcher *matcher, ContentSource *source, Text name, uint8_t *leaves, Error *error) {
     return scan(matcher, source, name, TRUTH_OPEN, leaves, error);
 }
 

@@ -10,7 +10,7 @@ Truth matcher_evaluate(const Plan *plan, const uint8_t *leaves);
 
 typedef struct {
     uint32_t leaf;
-    Pattern *pattern;
+    ContentPattern *pattern;
     PatternCursor cursor;
 } MatcherTerm;
 
@@ -26,10 +26,10 @@ Status matcher_open(Matcher *matcher, const Plan *plan, const Cancel *cancel, Er
 void matcher_close(Matcher *matcher);
 
 // Sets the content leaves among `leaves`. Some stay open if the plan is decided without them. `name` is for messages.
-Status matcher_scan(Matcher *matcher, Source *source, Text name, uint8_t *leaves, Error *error);
+Status matcher_scan(Matcher *matcher, ContentSource *source, Text name, uint8_t *leaves, Error *error);
 
 // The same for a part of a file, which can prove that a term is there, but not that it is not: those stay open.
-Status matcher_scan_part(Matcher *matcher, Source *source, Text name, uint8_t *leaves, Error *error);
+Status matcher_scan_part(Matcher *matcher, ContentSource *source, Text name, uint8_t *leaves, Error *error);
 
 // Whether no match of any content term can cross the end of a line, so that a file may be searched in parts.
 bool matcher_allows_parts(const Plan *plan);

@@ -60,7 +60,7 @@ static Status next_piece(MemberReader *reader, Error *error) {
     return STATUS_OK;
 }
 
-static Status read_member(Source *source, char *data, size_t capacity, size_t *size, Error *error) {
+static Status read_member(ContentSource *source, char *data, size_t capacity, size_t *size, Error *error) {
     MemberReader *reader = (MemberReader *)source;
     *size = 0;
     while (reader->inside && reader->unread.size == 0)
@@ -93,7 +93,7 @@ static Status begin_member(MemberReader *reader, Frame frame, Error *error) {
     reader->index_count = count;
     reader->inside = true;
     reader->unread.size = 0;
-    reader->source = (Source){.read = read_member};
+    reader->source = (ContentSource){.read = read_member};
     return STATUS_OK;
 }
 

@@ -7,8 +7,8 @@
 
 // Zero-initialise it. It serves one archive after another with the same process.
 typedef struct {
-    Source source;     // the present member
-    uint32_t *indexes; // which of the requested names it has; hard links share their bytes
+    ContentSource source; // the present member
+    uint32_t *indexes;    // which of the requested names it has; hard links share their bytes
     size_t index_count;
     size_t index_capacity;
     Buffer reason; // why it, or the archive, could not be read; safe to show

@@ -26,7 +26,7 @@ enum {
 
 typedef enum { METHOD_STRING, METHOD_UNICODE_STRING, METHOD_LINES, METHOD_WHOLE } Method;
 
-struct Pattern {
+struct ContentPattern {
     Method method;
     Text text;
     RegexTraits traits;
@@ -43,7 +43,7 @@ struct Pattern {
 
 // One call of pattern_find(). Offsets count from the start of the window.
 typedef struct {
-    Pattern *pattern;
+    ContentPattern *pattern;
     const char *text;
     size_t size;
     bool at_end;
@@ -53,7 +53,7 @@ typedef struct {
     Text name;
 } Attempt;
 
-static Status compile(Pattern *pattern, uint32_t options, Error *error) {
+static Status compile(ContentPattern *pattern, uint32_t options, Error *error) {
     TRY(pcre_compile_text(pattern->text, options, false, &pattern->code, NULL, error));
     size_t jit_size = 0;
     bool partial = pattern->method != METHOD_UNICODE_STRING;
@@ -75,7 +75,7 @@ static Status compile(Pattern *pattern, uint32_t options, Error *error) {
     return STATUS_OK;
 }
 
-static Status prepare(Pattern *pattern, uint8_t flags, Error *error) {
+static Status prepare(ContentPattern *pattern, uint8_t flags, Error *error) {
     SimdLevel level;
     TRY(simd_choose(&level, error));
     bool caseless = !(flags & LEAF_HAS_CASE), utf8 = text_is_utf8(pattern->text);
@@ -100,7 +100,7 @@ static Status prepare(Pattern *pattern, uint8_t flags, Error *error) {
     return STATUS_OK;
 }
 
-Status pattern_open(const Plan *plan, const PlanLeaf *leaf, Pattern **pattern, Error *error) {
+Status pattern_open(const Plan *plan, const PlanLeaf *leaf, ContentPattern **pattern, Error *error) {
     if (!(*pattern = calloc(1, sizeof **pattern)))
         return error_no_memory(error);
     (*pattern)->text = (Text){plan_at(plan, leaf->text), leaf->text.size};
@@ -112,7 +112,7 @@ Status pattern_open(const Plan *plan, const PlanLeaf *leaf, Pattern **pattern, E
     return status;
 }
 
-void pattern_close(Pattern *pattern) {
+void pattern_close(ContentPattern *pattern) {
     if (!pattern)
         return;
     pcre2_code_free(pattern->code);
@@ -125,7 +125,7 @@ void pattern_close(Pattern *pattern) {
 // Runs PCRE2 from `from` on the subject between `first` and `end`. Moves `from` to a match, to a partial one, or to
 // `end`.
 static Status run(Attempt *attempt, size_t first, size_t end, uint32_t options, Error *error) {
-    const Pattern *pattern = attempt->pattern;
+    const ContentPattern *pattern = attempt->pattern;
     int result = (pattern->jitted ? pcre2_jit_match : pcre2_match)(pattern->code, (PCRE2_SPTR)attempt->text + first,
                                                                    end - first, attempt->from - first, options,
                                                                    pattern->match, pattern->context);
@@ -190,7 +190,7 @@ static size_t line_start(const Attempt *attempt, size_t at) {
 }
 
 // The first place of any required string, or NULL.
-static const char *find_required(const Pattern *pattern, const char *from, const char *end) {
+static const char *find_required(const ContentPattern *pattern, const char *from, const char *end) {
     if (pattern->literal_count == 1)
         return literal_find(pattern->literals, from, end);
     for (const char *stop; from < end; from = stop) {
@@ -209,7 +209,7 @@ static const char *find_required(const Pattern *pattern, const char *from, const
 
 // Searches the lines before `limit` one by one: all that are long enough, or only those with the required text.
 static Status find_in_each_line(Attempt *attempt, size_t limit, Error *error) {
-    const Pattern *pattern = attempt->pattern;
+    const ContentPattern *pattern = attempt->pattern;
     const char *text = attempt->text;
     for (size_t first = line_start(attempt, attempt->from); attempt->from < limit; attempt->from = first) {
         size_t inside = attempt->from;
@@ -241,7 +241,7 @@ static Status find_before(Attempt *attempt, size_t limit, Error *error) {
 }
 
 static Status find_in_lines(Attempt *attempt, Error *error) {
-    const Pattern *pattern = attempt->pattern;
+    const ContentPattern *pattern = attempt->pattern;
     size_t limit = attempt->at_end ? attempt->size : line_start(attempt, attempt->size);
     bool at_once = pattern->traits.confined && !pattern->literal_count;
     if (attempt->from < limit)
@@ -271,7 +271,7 @@ static Status find(Attempt *attempt, Window *window, Error *error) {
 
 // Bounds the memory that an unfinished match holds. A shorter match may still be found, and the want of the required
 // text still proves that there is none. Otherwise the answer is unknown.
-static Status limit_pending(const Pattern *pattern, const Window *window, PatternCursor *cursor, Text name,
+static Status limit_pending(const ContentPattern *pattern, const Window *window, PatternCursor *cursor, Text name,
                             Error *error) {
     if (!window->at_end && window_end(window) - cursor->from > PATTERN_MAX_PENDING) {
         cursor->from = window_end(window) - PATTERN_MAX_PENDING / 2;
@@ -288,7 +288,7 @@ static Status limit_pending(const Pattern *pattern, const Window *window, Patter
     return STATUS_OK;
 }
 
-Status pattern_find(Pattern *pattern, Window *window, PatternCursor *cursor, Text name, Error *error) {
+Status pattern_find(ContentPattern *pattern, Window *window, PatternCursor *cursor, Text name, Error *error) {
     Attempt attempt = {.pattern = pattern,
                        .text = window->text.data,
                        .size = window->text.size,
@@ -302,6 +302,6 @@ Status pattern_find(Pattern *pattern, Window *window, PatternCursor *cursor, Tex
     return attempt.found ? STATUS_OK : limit_pending(pattern, window, cursor, name, error);
 }
 
-uint64_t pattern_keep(const Pattern *pattern, const PatternCursor *cursor) {
+uint64_t pattern_keep(const ContentPattern *pattern, const PatternCursor *cursor) {
     return cursor->from - min_u64(cursor->from, pattern->lookbehind);
 }

@@ -7,7 +7,7 @@
 // The longest match that is still looked for while it is unfinished.
 enum { PATTERN_MAX_PENDING = 16 * 1024 * 1024 };
 
-typedef struct Pattern Pattern;
+typedef struct ContentPattern ContentPattern;
 
 // How far a search has come in one source. Zero-initialise it.
 typedef struct {
@@ -19,14 +19,14 @@ typedef struct {
 } PatternCursor;
 
 // The plan outlives the pattern.
-Status pattern_open(const Plan *plan, const PlanLeaf *leaf, Pattern **pattern, Error *error);
+Status pattern_open(const Plan *plan, const PlanLeaf *leaf, ContentPattern **pattern, Error *error);
 
 // Takes NULL.
-void pattern_close(Pattern *pattern);
+void pattern_close(ContentPattern *pattern);
 
 // Moves the cursor to the next match, or as far as the window allows. A limit that may hide a match is an error, whose
 // message calls the source `name`.
-Status pattern_find(Pattern *pattern, Window *window, PatternCursor *cursor, Text name, Error *error);
+Status pattern_find(ContentPattern *pattern, Window *window, PatternCursor *cursor, Text name, Error *error);
 
 // The first position that the window must keep for the cursor.
-uint64_t pattern_keep(const Pattern *pattern, const PatternCursor *cursor);
+uint64_t pattern_keep(const ContentPattern *pattern, const PatternCursor *cursor);

@@ -32,7 +32,7 @@ static size_t line_length(const char *data, size_t size) {
     return strnlen(data, newline ? (size_t)(newline - data) : size);
 }
 
-static Status read_file(Source *source, char *data, size_t capacity, size_t *size, Error *error) {
+static Status read_file(ContentSource *source, char *data, size_t capacity, size_t *size, Error *error) {
     (void)error;
     FileSource *file = (FileSource *)source;
     uint64_t start = file->offset;

@@ -8,18 +8,18 @@
 enum { SOURCE_ALIGNMENT = 64 };
 
 // Each kind of source starts with this.
-typedef struct Source {
+typedef struct ContentSource {
     // Reads up to `capacity` bytes; `*size` is 0 only at the end. A fault of the file itself is no failure here: the
     // bytes end early, and `failed` is set.
-    Status (*read)(struct Source *source, char *data, size_t capacity, size_t *size, Error *error);
+    Status (*read)(struct ContentSource *source, char *data, size_t capacity, size_t *size, Error *error);
     bool failed;
     bool exhausted; // set by a source that knows, without another read, that it has given all
     bool continues; // it starts within a longer text, so it has no byte order mark
-} Source;
+} ContentSource;
 
 // A regular file for searching: a long run of zeros that is a hole comes out shorter, which no term can tell.
 typedef struct {
-    Source source;
+    ContentSource source;
     int fd;
     uint64_t offset;
     uint64_t size;

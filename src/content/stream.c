@@ -13,14 +13,14 @@
 
 enum { CHUNK_SIZE = 128 * 1024 };
 
-struct Stream {
+struct ContentStream {
     Quoted name;
     const Cancel *cancel;
     int fd; // -1 for a member
     MemberReader member;
 };
 
-static Status refuse(const Stream *stream, const char *reason, Error *error) {
+static Status refuse(const ContentStream *stream, const char *reason, Error *error) {
     return error_set(error, STATUS_FAILED, "cannot read %s: %s", stream->name.text, reason);
 }
 
@@ -32,7 +32,7 @@ static int examine(const char *path, struct stat *facts) {
     return code;
 }
 
-static Status open_regular(Stream *stream, const char *path, Error *error) {
+static Status open_regular(ContentStream *stream, const char *path, Error *error) {
     struct stat facts = {0};
     int code = examine(path, &facts);
     if (!code && !S_ISREG(facts.st_mode))
@@ -43,7 +43,7 @@ static Status open_regular(Stream *stream, const char *path, Error *error) {
 }
 
 // Turns a stream that has an archive open into one of its members. `name` ends in its NUL.
-static Status enter_member(Stream *stream, Text name, const char *charset, Error *error) {
+static Status enter_member(ContentStream *stream, Text name, const char *charset, Error *error) {
     HelperRequest request = {
         .action = UNPACK_COPY, .fd = stream->fd, .charset = charset, .names = name, .cancel = stream->cancel};
     Status status = members_request(&stream->member, &request, 1, error);
@@ -68,8 +68,8 @@ static void append_member_name(Buffer *name, const char *path) {
 }
 
 // Opens `path`, of which the first `file_size` bytes name a file, and the rest, if any, a member of it.
-static Status open_split(const char *path, size_t file_size, const char *charset, const Cancel *cancel, Stream **stream,
-                         Error *error) {
+static Status open_split(const char *path, size_t file_size, const char *charset, const Cancel *cancel,
+                         ContentStream **stream, Error *error) {
     Buffer name = {0};
     append_member_name(&name, path + file_size);
     char *file = strndup(path, file_size);
@@ -77,7 +77,7 @@ static Status open_split(const char *path, size_t file_size, const char *charset
     if (!(*stream = malloc(sizeof **stream)) || !file || name.failed)
         status = error_no_memory(error);
     if (*stream)
-        **stream = (Stream){.name = quoted(path), .cancel = cancel, .fd = -1};
+        **stream = (ContentStream){.name = quoted(path), .cancel = cancel, .fd = -1};
     if (status == STATUS_OK)
         status = open_regular(*stream, file, error);
     if (status == STATUS_OK && path[file_size])
@@ -91,7 +91,7 @@ static Status open_split(const char *path, size_t file_size, const char *charset
     return status;
 }
 
-Status stream_open_entry(const Snapshot *snapshot, uint32_t entry, const Cancel *cancel, Stream **stream,
+Status stream_open_entry(const Snapshot *snapshot, uint32_t entry, const Cancel *cancel, ContentStream **stream,
                          Error *error) {
     *stream = NULL;
     PathBuilder paths = {0};
@@ -123,7 +123,8 @@ static size_t find_archive(char *path) {
     return strlen(path);
 }
 
-Status stream_open_path(const char *path, const char *charset, const Cancel *cancel, Stream **stream, Error *error) {
+Status stream_open_path(const char *path, const char *charset, const Cancel *cancel, ContentStream **stream,
+                        Error *error) {
     *stream = NULL;
     char *copy = strdup(path);
     if (!copy)
@@ -133,12 +134,12 @@ Status stream_open_path(const char *path, const char *charset, const Cancel *can
     return open_split(path, file_size, charset, cancel, stream, error);
 }
 
-Status stream_read(Stream *stream, void *data, size_t capacity, size_t *size, Error *error) {
+Status stream_read(ContentStream *stream, void *data, size_t capacity, size_t *size, Error *error) {
     *size = 0;
     if (cancel_requested(stream->cancel))
         return error_cancelled(error);
     if (stream->fd < 0) {
-        Source *source = &stream->member.source;
+        ContentSource *source = &stream->member.source;
         TRY(source->read(source, data, capacity, size, error));
         return source->failed ? refuse(stream, buffer_string(&stream->member.reason), error) : STATUS_OK;
     }
@@ -152,7 +153,7 @@ Status stream_read(Stream *stream, void *data, size_t capacity, size_t *size, Er
     return STATUS_OK;
 }
 
-Status stream_append(Stream *stream, Buffer *out, size_t limit, Error *error) {
+Status stream_append(ContentStream *stream, Buffer *out, size_t limit, Error *error) {
     for (size_t size = 1; limit && size; limit -= size) {
         size_t wanted = min_u64(limit, CHUNK_SIZE);
         if (!buffer_reserve(out, wanted))
@@ -163,7 +164,7 @@ Status stream_append(Stream *stream, Buffer *out, size_t limit, Error *error) {
     return STATUS_OK;
 }
 
-Status stream_copy(Stream *stream, int fd, const char *name, Error *error) {
+Status stream_copy(ContentStream *stream, int fd, const char *name, Error *error) {
     char *chunk = malloc(CHUNK_SIZE);
     Status status = chunk ? STATUS_OK : error_no_memory(error);
     for (size_t size = 1; status == STATUS_OK && size;) {
@@ -175,7 +176,7 @@ Status stream_copy(Stream *stream, int fd, const char *name, Error *error) {
     return status;
 }
 
-void stream_close(Stream *stream) {
+void stream_close(ContentStream *stream) {
     if (!stream)
         return;
     file_close(&stream->fd);

@@ -5,24 +5,26 @@
 #include "base/cancel.h"
 #include "index-format/snapshot.h"
 
-typedef struct Stream Stream;
+typedef struct ContentStream ContentStream;
 
 // Opens an entry, following a symbolic link. `cancel`, which may be NULL, also stops later reads. Opening a member may
 // take as long as reading its archive.
-Status stream_open_entry(const Snapshot *snapshot, uint32_t entry, const Cancel *cancel, Stream **stream, Error *error);
+Status stream_open_entry(const Snapshot *snapshot, uint32_t entry, const Cancel *cancel, ContentStream **stream,
+                         Error *error);
 
 // Opens a path of any length, which may go on inside an archive: /data/a.zip/docs/b.txt. `charset` is that of the
 // members' names, or NULL.
-Status stream_open_path(const char *path, const char *charset, const Cancel *cancel, Stream **stream, Error *error);
+Status stream_open_path(const char *path, const char *charset, const Cancel *cancel, ContentStream **stream,
+                        Error *error);
 
 // Reads up to `capacity` bytes. `*size` is 0 only at the end.
-Status stream_read(Stream *stream, void *data, size_t capacity, size_t *size, Error *error);
+Status stream_read(ContentStream *stream, void *data, size_t capacity, size_t *size, Error *error);
 
 // Appends the next `limit` bytes, or all that is left if that is less.
-Status stream_append(Stream *stream, Buffer *out, size_t limit, Error *error);
+Status stream_append(ContentStream *stream, Buffer *out, size_t limit, Error *error);
 
 // Writes all that is left to `fd`. `name` is for messages.
-Status stream_copy(Stream *stream, int fd, const char *name, Error *error);
+Status stream_copy(ContentStream *stream, int fd, const char *name, Error *error);
 
 // Takes NULL. A stream may be closed before its end.
-void stream_close(Stream *stream);
+void stream_close(ContentStream *stream);

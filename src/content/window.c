@@ -72,7 +72,7 @@ static bool has_mark(const Window *window, const char *mark) {
     return !window->source->continues && text->size >= strlen(mark) && memcmp(text->data, mark, strlen(mark)) == 0;
 }
 
-Status window_open(Window *window, Source *source, Error *error) {
+Status window_open(Window *window, ContentSource *source, Error *error) {
     Buffer *text = &window->text;
     window->source = source;
     window->start = text->size = window->undecoded.size = 0;

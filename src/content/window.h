@@ -16,7 +16,7 @@ typedef struct {
     uint64_t start; // the position of `text`
     bool at_end;
     const Cancel *cancel;
-    Source *source;
+    ContentSource *source;
     Encoding encoding;
     Buffer undecoded;
     Buffer converted;
@@ -24,7 +24,7 @@ typedef struct {
 } Window;
 
 // Shows the start of a source.
-Status window_open(Window *window, Source *source, Error *error);
+Status window_open(Window *window, ContentSource *source, Error *error);
 
 // Drops what lies before the position `keep`, or a little less, and reads on. Not for a window that is at the end.
 Status window_slide(Window *window, uint64_t keep, Error *error);

@@ -13,20 +13,20 @@ void binding_free(const Plan *plan, LeafBinding *bindings);
 bool binding_has_rank(const LeafBinding *binding, int64_t rank);
 
 // Decides single entries and names, with no index. For one thread. It ignores the job's hidden ranges.
-typedef struct Judge Judge;
+typedef struct Evaluator Evaluator;
 
-// The job is copied. Takes plans with LEAF_CONTENT, which only judge_leaf() on the other leaves can serve.
-Status judge_open(const EngineJob *job, Judge **judge, Error *error);
-void judge_close(Judge *judge);
+// The job is copied. Takes plans with LEAF_CONTENT, which only evaluator_leaf() on the other leaves can serve.
+Status evaluator_open(const EngineJob *job, Evaluator **evaluator, Error *error);
+void evaluator_close(Evaluator *evaluator);
 
 // Decides a name leaf for a name id, settling a DFA_MAYBE.
-Status judge_name(Judge *judge, uint32_t leaf, uint32_t name, bool *matches, Error *error);
+Status evaluator_name(Evaluator *evaluator, uint32_t leaf, uint32_t name, bool *matches, Error *error);
 
 // Decides any leaf but LEAF_CONTENT for an entry, settling a DFA_MAYBE. Fastest in ascending order of entries.
-Status judge_leaf(Judge *judge, uint32_t leaf, uint32_t entry, bool *matches, Error *error);
+Status evaluator_leaf(Evaluator *evaluator, uint32_t leaf, uint32_t entry, bool *matches, Error *error);
 
 // Decides the whole plan for an entry.
-Status judge_entry(Judge *judge, uint32_t entry, bool *matches, Error *error);
+Status evaluator_entry(Evaluator *evaluator, uint32_t entry, bool *matches, Error *error);
 
 // An entry's value for a sort field, before order_encode().
 int64_t binding_sort_value(const Snapshot *snapshot, const Plan *plan, SortField field, uint32_t entry);

@@ -52,9 +52,9 @@ typedef struct {
     const char *path;
     const Mount *mount; // may be NULL
     int fd;             // -1 where the folder must not, or cannot, be opened
-} Folder;
+} OpenFolder;
 
-static bool has_type(const Folder *folder, const char *type) {
+static bool has_type(const OpenFolder *folder, const char *type) {
     return folder->mount && strcmp(folder->mount->type, type) == 0;
 }
 
@@ -70,7 +70,7 @@ static void write_hex(char *mark, const void *data, size_t size) {
 }
 
 // A file system's own call comes first, so that the answer is the same on every kernel.
-static void read_uuid(const Folder *folder, char *mark) {
+static void read_uuid(const OpenFolder *folder, char *mark) {
     // An overlay gets a new one with each container.
     if (folder->fd < 0 || has_type(folder, "overlay"))
         return;
@@ -89,7 +89,7 @@ static void read_uuid(const Folder *folder, char *mark) {
 }
 
 // Most other file systems make theirs of the device number, which changes when a drive is plugged in again.
-static void read_fsid(const Folder *folder, char *mark) {
+static void read_fsid(const OpenFolder *folder, char *mark) {
     struct statfs facts;
     if (folder->fd < 0 || has_type(folder, "overlay") || fstatfs(folder->fd, &facts) != 0)
         return;
@@ -98,11 +98,11 @@ static void read_fsid(const Folder *folder, char *mark) {
         write_hex(mark, &facts.f_fsid, sizeof facts.f_fsid);
 }
 
-static bool has_block_device(const Folder *folder) {
+static bool has_block_device(const OpenFolder *folder) {
     return folder->mount && major(folder->mount->device) != 0;
 }
 
-static void read_udev(const Folder *folder, char *mark) {
+static void read_udev(const OpenFolder *folder, char *mark) {
     DIR *links = has_block_device(folder) ? opendir("/dev/disk/by-uuid") : NULL;
     if (!links)
         return;
@@ -120,25 +120,25 @@ static void write_hash(char *mark, Text text) {
     write_hex(mark, &hash, sizeof hash);
 }
 
-static void read_source(const Folder *folder, char *mark) {
+static void read_source(const OpenFolder *folder, char *mark) {
     const Mount *mount = folder->mount;
     if (!mount || (mount->kind != MOUNT_NETWORK && mount->kind != MOUNT_FUSE) || file_is_within(mount->source, "/dev"))
         return;
     write_hash(mark, text_of(mount->source));
 }
 
-static void read_capacity(const Folder *folder, char *mark) {
+static void read_capacity(const OpenFolder *folder, char *mark) {
     struct statfs facts;
     if (folder->fd >= 0 && has_block_device(folder) && fstatfs(folder->fd, &facts) == 0)
         snprintf(mark, DRIVE_MARK_SIZE, "%" PRIu64, (uint64_t)facts.f_blocks * (uint64_t)facts.f_bsize);
 }
 
-static void read_type(const Folder *folder, char *mark) {
+static void read_type(const OpenFolder *folder, char *mark) {
     if (folder->mount)
         snprintf(mark, DRIVE_MARK_SIZE, "%s", folder->mount->type);
 }
 
-static void read_boot(const Folder *folder, char *mark) {
+static void read_boot(const OpenFolder *folder, char *mark) {
     if (!folder->mount || folder->mount->kind != MOUNT_MEMORY)
         return;
     char id[DRIVE_MARK_SIZE];
@@ -149,7 +149,7 @@ static void read_boot(const Folder *folder, char *mark) {
     file_close(&fd);
 }
 
-static void read_place(const Folder *folder, char *mark) {
+static void read_place(const OpenFolder *folder, char *mark) {
     if (!folder->mount)
         return;
     Buffer inside = {0};
@@ -161,7 +161,7 @@ static void read_place(const Folder *folder, char *mark) {
 
 static const struct {
     const char *key;
-    void (*read)(const Folder *folder, char *mark); // leaves the mark empty if it cannot be had
+    void (*read)(const OpenFolder *folder, char *mark); // leaves the mark empty if it cannot be had
 } marks[MARK_COUNT] = {
     [MARK_UUID] = {"drive-uuid", read_uuid},
     [MARK_FSID] = {"drive-fsid", read_fsid},
@@ -222,8 +222,8 @@ static int open_without_links(const char *path, int flags) {
 }
 
 // 0 or errno. A folder that this user may not reach is judged by its mount alone.
-static int folder_open(const MountTable *mounts, const char *path, Folder *folder) {
-    *folder = (Folder){path, mounts_holding(mounts, path), -1};
+static int folder_open(const MountTable *mounts, const char *path, OpenFolder *folder) {
+    *folder = (OpenFolder){path, mounts_holding(mounts, path), -1};
     if (mount_may_hang(folder->mount))
         return 0;
     folder->fd = open_without_links(path, O_RDONLY);
@@ -232,7 +232,7 @@ static int folder_open(const MountTable *mounts, const char *path, Folder *folde
     return folder->fd >= 0 || errno == EACCES ? 0 : errno;
 }
 
-static bool folder_is_mount_point(const Folder *folder) {
+static bool folder_is_mount_point(const OpenFolder *folder) {
     if (folder->mount)
         return strcmp(folder->mount->path, folder->path) == 0;
     struct statx facts;
@@ -240,7 +240,7 @@ static bool folder_is_mount_point(const Folder *folder) {
 }
 
 int drive_identify(const MountTable *mounts, const char *path, Drive *drive) {
-    Folder folder;
+    OpenFolder folder;
     int code = folder_open(mounts, path, &folder);
     if (code != 0)
         return code;
@@ -252,7 +252,7 @@ int drive_identify(const MountTable *mounts, const char *path, Drive *drive) {
     return 0;
 }
 
-static MarkMatch folder_match(const Folder *folder, const Drive *known, DriveMark mark) {
+static MarkMatch folder_match(const OpenFolder *folder, const Drive *known, DriveMark mark) {
     char found[DRIVE_MARK_SIZE] = "";
     if (known->marks[mark][0])
         marks[mark].read(folder, found);
@@ -260,7 +260,7 @@ static MarkMatch folder_match(const Folder *folder, const Drive *known, DriveMar
 }
 
 // drive_same(), reading no more marks than it takes.
-static bool folder_is_on(const Folder *folder, const Drive *known) {
+static bool folder_is_on(const OpenFolder *folder, const Drive *known) {
     MarkMatch match = MARKS_UNKNOWN;
     DriveMark mark = first_to_compare(folder_match(folder, known, MARK_BOOT));
     for (; match == MARKS_UNKNOWN && mark <= MARK_TYPE; mark++)
@@ -280,7 +280,7 @@ static bool is_locked(int folder) {
 }
 
 // Whether the nearest folder that exists above a missing one, on its mount, is locked.
-static bool lies_in_locked(const Folder *missing) {
+static bool lies_in_locked(const OpenFolder *missing) {
     char above[PATH_MAX];
     snprintf(above, sizeof above, "%s", missing->path);
     const char *top = missing->mount ? missing->mount->path : "/";
@@ -296,7 +296,7 @@ static bool lies_in_locked(const Folder *missing) {
 
 // When a bind mount or a subvolume goes, what shows instead may be of the very same drive. But it may also be the very
 // same folder, which a container or a sandbox had as a mount.
-static DrivePresence folder_presence(const Folder *folder, const Drive *known) {
+static DrivePresence folder_presence(const OpenFolder *folder, const Drive *known) {
     if (folder->mount && folder->mount->kind == MOUNT_AUTOMATIC)
         return DRIVE_UNMOUNTED;
     bool mount_gone = known->mount_point ? !folder_is_mount_point(folder)
@@ -313,7 +313,7 @@ static DrivePresence presence_of_failure(int code) {
 }
 
 DrivePresence drive_presence(const MountTable *mounts, const char *path, const Drive *known) {
-    Folder folder;
+    OpenFolder folder;
     int code = folder_open(mounts, path, &folder);
     // Running short of memory or descriptors says nothing about the drive, so the mount table decides alone.
     if (code != 0 && code != ENOMEM && code != EMFILE && code != ENFILE)

@@ -20,9 +20,9 @@ typedef struct {
     int folder_column; // what precedes the path column's text, or NO_COLUMN
     int base64_column;
     Buffer path;
-} Table;
+} ListTable;
 
-static Text cell_at(const Table *table, int column) {
+static Text cell_at(const ListTable *table, int column) {
     return column != NO_COLUMN && (size_t)column < table->row.count ? table->row.cells[column] : (Text){"", 0};
 }
 
@@ -39,7 +39,7 @@ static CellReading read_flag(const char *cell, CellKind kind, EntryFacts *facts)
     return flag && kind == CELL_IS_FOLDER ? cell_read_type("dir", facts) : reading;
 }
 
-static CellReading read_value(Table *table, size_t field, Text text, EntryFacts *facts) {
+static CellReading read_value(ListTable *table, size_t field, Text text, EntryFacts *facts) {
     CellKind kind = list_fields[field].kind;
     int64_t *value = &facts->value[list_fields[field].column];
     char cell[CELL_MAX_SIZE + 1];
@@ -88,7 +88,7 @@ static const char *expectation(CellKind kind) {
     }
 }
 
-static Status report(Table *table, const ListField *field, Text cell, CellReading reading, Error *error) {
+static Status report(ListTable *table, const ListField *field, Text cell, CellReading reading, Error *error) {
     ListInput *input = table->input;
     ListGuess guess = reading == READ_ROUNDED ? GUESS_ROUNDED : GUESS_SECONDS;
     if (reading < UNREAD && list_has_guessed(input, guess))
@@ -115,7 +115,7 @@ static bool is_fact(CellKind kind) {
     return kind != CELL_PATH && kind != CELL_NAME && kind != CELL_FOLDER && kind != CELL_BASE64 && kind != CELL_OFFLINE;
 }
 
-static Status read_facts(Table *table, EntryFacts *facts, Error *error) {
+static Status read_facts(ListTable *table, EntryFacts *facts, Error *error) {
     *facts = facts_unknown(TYPE_FILE);
     for (size_t field = 0; field < LIST_FIELD_COUNT; field++) {
         Text cell = cell_at(table, table->header->columns[field]);
@@ -138,7 +138,7 @@ static bool is_total(Text path) {
     return false;
 }
 
-static bool is_filler(const Table *table, const ListPaths *paths) {
+static bool is_filler(const ListTable *table, const ListPaths *paths) {
     const ListRow *row = &table->row;
     if (list_is_absolute(cell_at(table, table->path_column)))
         return false;
@@ -157,7 +157,7 @@ static bool is_filler(const Table *table, const ListPaths *paths) {
 }
 
 // The exact bytes count only while the path still has a stand-in for them: someone may have edited it.
-static Status take_exact_bytes(Table *table, Text *path, bool *exact, Error *error) {
+static Status take_exact_bytes(ListTable *table, Text *path, bool *exact, Error *error) {
     Text encoded = cell_at(table, table->base64_column);
     *exact = encoded.size && (memmem(path->data, path->size, "\xef\xbf\xbd", 3) || memchr(path->data, '?', path->size));
     if (!*exact)
@@ -169,7 +169,7 @@ static Status take_exact_bytes(Table *table, Text *path, bool *exact, Error *err
     return buffer_status(&table->path, error);
 }
 
-static Status read_path(Table *table, Text *path, bool *exact, Error *error) {
+static Status read_path(ListTable *table, Text *path, bool *exact, Error *error) {
     *path = unguarded(cell_at(table, table->path_column));
     if (path->size && path->data[0] == ' ' && list_is_absolute(encoding_trimmed(*path)))
         *path = encoding_trimmed(*path);
@@ -187,7 +187,7 @@ static Status read_path(Table *table, Text *path, bool *exact, Error *error) {
     return take_exact_bytes(table, path, exact, error);
 }
 
-static Status add_row(Table *table, ListPaths *paths, Error *error) {
+static Status add_row(ListTable *table, ListPaths *paths, Error *error) {
     Text path;
     bool exact = false;
     TRY(read_path(table, &path, &exact, error));
@@ -231,7 +231,7 @@ static bool is_whole_path(Text path, Text name) {
 }
 
 // Mistakes are left for the second reading to report.
-static Status preview(Table *table, int name_column, bool *holds_folders, Error *error) {
+static Status preview(ListTable *table, int name_column, bool *holds_folders, Error *error) {
     ListInput *input = table->input;
     ListInput head = list_input_preview(input);
     table->input = &head;
@@ -255,7 +255,7 @@ static Status preview(Table *table, int name_column, bool *holds_folders, Error 
     return status == STATUS_NO_MEMORY ? status : STATUS_OK;
 }
 
-static Status choose_columns(Table *table, Error *error) {
+static Status choose_columns(ListTable *table, Error *error) {
     const ListHeader *header = table->header;
     int name_column = list_header_column(header, CELL_NAME);
     table->path_column = list_header_column(header, CELL_PATH);
@@ -279,7 +279,7 @@ static Status choose_columns(Table *table, Error *error) {
     return STATUS_OK;
 }
 
-static Status read_rows(Table *table, ListPaths *paths, Error *error) {
+static Status read_rows(ListTable *table, ListPaths *paths, Error *error) {
     for (Text line; table->input->lines_read < table->header->line;)
         TRY(list_input_next(table->input, &line, error));
     TRY(choose_columns(table, error));
@@ -293,7 +293,7 @@ static Status read_rows(Table *table, ListPaths *paths, Error *error) {
 }
 
 Status list_table_read(ListPaths *paths, const ListHeader *header, Error *error) {
-    Table table = {header, paths->input, {.delimiter = header->delimiter}, paths->input->options->dates};
+    ListTable table = {header, paths->input, {.delimiter = header->delimiter}, paths->input->options->dates};
     Status status = read_rows(&table, paths, error);
     list_row_free(&table.row);
     buffer_free(&table.path);

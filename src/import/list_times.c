@@ -14,7 +14,7 @@ enum { DAY = 86400 };
 typedef struct {
     int value;
     size_t digits; // 0 for a month's name
-} Part;
+} TimePart;
 
 typedef struct {
     int year;
@@ -25,8 +25,8 @@ typedef struct {
     int offset;
 } Moment;
 
-static bool take_number(const char **at, size_t most_digits, Part *part) {
-    *part = (Part){0};
+static bool take_number(const char **at, size_t most_digits, TimePart *part) {
+    *part = (TimePart){0};
     for (; part->digits < most_digits && ascii_is_digit((uint8_t) * *at); ++*at, part->digits++)
         part->value = part->value * 10 + (**at - '0');
     return part->digits > 0;
@@ -44,7 +44,7 @@ static void skip_spaces(const char **at) {
     }
 }
 
-static bool take_part(const char **at, Part *part) {
+static bool take_part(const char **at, TimePart *part) {
     static const char *const months[] = {"january", "february", "march",     "april",   "may",      "june",
                                          "july",    "august",   "september", "october", "november", "december"};
     if (take_number(at, 6, part))
@@ -53,7 +53,7 @@ static bool take_part(const char **at, Part *part) {
     for (int month = 0; month < 12 && size >= 3; month++) {
         if (strncmp(*at, months[month], size) == 0) {
             *at += size;
-            *part = (Part){month + 1, 0};
+            *part = (TimePart){month + 1, 0};
             return true;
         }
     }
@@ -61,7 +61,7 @@ static bool take_part(const char **at, Part *part) {
 }
 
 // Every country that writes dates with dots puts the day first.
-static CellReading order_day_and_month(const Part parts[2], char separator, DateOrder *order, Moment *moment) {
+static CellReading order_day_and_month(const TimePart parts[2], char separator, DateOrder *order, Moment *moment) {
     bool day_first = parts[1].digits == 0 || (parts[0].digits && separator == '.' && *order != DATES_MONTH_FIRST);
     if (parts[0].digits && !day_first && parts[0].value != parts[1].value) {
         if (*order == DATES_UNSETTLED && parts[0].value <= 12 && parts[1].value <= 12)
@@ -76,7 +76,7 @@ static CellReading order_day_and_month(const Part parts[2], char separator, Date
 }
 
 static CellReading take_date(const char **at, DateOrder *order, Moment *moment) {
-    Part parts[3];
+    TimePart parts[3];
     char separator = 0;
     for (size_t i = 0; i < 3; i++) {
         if (!take_part(at, &parts[i]))
@@ -102,7 +102,7 @@ static CellReading take_date(const char **at, DateOrder *order, Moment *moment) 
 }
 
 static bool take_clock(const char **at, Moment *moment) {
-    Part hour, minute, second = {0};
+    TimePart hour, minute, second = {0};
     if (!take_number(at, 2, &hour) || !take_word(at, ":") || !take_number(at, 2, &minute) ||
         (take_word(at, ":") && !take_number(at, 2, &second)))
         return false;
@@ -125,7 +125,7 @@ static bool take_zone(const char **at, Moment *moment) {
     bool west = take_word(at, "-");
     if (!west && !take_word(at, "+"))
         return true;
-    Part hours, minutes;
+    TimePart hours, minutes;
     bool valid = take_number(at, 2, &hours);
     take_word(at, ":");
     take_number(at, 2, &minutes);

@@ -274,15 +274,15 @@ static bool build_constant(DfaTable *table, DfaOutcome outcome) {
     return dfa_table_add_state(table, DFA_NO);
 }
 
-void automaton_of_meaning(Buffer *out, const Meaning *meaning, bool as_filter) {
+void automaton_of_pattern(Buffer *out, const ParsedPattern *parsed, bool as_filter) {
     Nfa nfa = {0};
     Subsets subsets = {.nfa = &nfa, .undecided = as_filter ? DFA_YES : DFA_MAYBE};
-    for (size_t i = 0; i < meaning->count; i++) {
+    for (size_t i = 0; i < parsed->count; i++) {
         // A filter reads a part of the subject, which may be ASCII where the whole is not.
-        if (i && meaning->may_differ && !as_filter)
+        if (i && parsed->may_differ && !as_filter)
             subsets.ascii_opinions = (1U << nfa.opinions) - 1;
-        if (nfa_add_opinion(&nfa, meaning->trees[i], meaning->readings[i], true) && !as_filter)
-            nfa_add_opinion(&nfa, meaning->trees[i], meaning->readings[i], false);
+        if (nfa_add_opinion(&nfa, parsed->trees[i], parsed->readings[i], true) && !as_filter)
+            nfa_add_opinion(&nfa, parsed->trees[i], parsed->readings[i], false);
     }
     bool built =
         !nfa.failed && (nfa.too_large ? build_constant(&subsets.table, subsets.undecided) : build_table(&subsets));

@@ -10,9 +10,9 @@ enum { AUTOMATON_MAX_STATES = 2048, AUTOMATON_MAX_CELLS = 20 << 10 };
 // The longest literal.
 enum { AUTOMATON_MAX_LITERAL = 32 << 10 };
 
-// Says DFA_MAYBE where the meaning's trees have doubts or disagree, and past the limits. With `as_filter` it says
+// Says DFA_MAYBE where the pattern's trees have doubts or disagree, and past the limits. With `as_filter` it says
 // DFA_YES instead.
-void automaton_of_meaning(Buffer *out, const Meaning *meaning, bool as_filter);
+void automaton_of_pattern(Buffer *out, const ParsedPattern *parsed, bool as_filter);
 
 typedef enum {
     LITERAL_ANYWHERE,

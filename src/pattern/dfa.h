@@ -4,7 +4,7 @@
 
 #include "base/portable.h"
 
-// DFA_MAYBE leaves the answer to a Settler.
+// DFA_MAYBE leaves the answer to an exact matcher.
 typedef enum { DFA_NO, DFA_YES, DFA_MAYBE } DfaOutcome;
 
 // Every automaton has these three states. Each leads only to itself, and has the outcome of its own number.

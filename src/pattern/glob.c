@@ -262,7 +262,7 @@ Glob glob_implied_name(Glob glob) {
     return (Glob){glob.items + first, glob.count - first};
 }
 
-Meaning glob_meaning(Heap *heap, Glob glob) {
+ParsedPattern glob_to_pattern(Heap *heap, Glob glob) {
     Pattern *tree = pattern_append(pattern_make(heap, PATTERN_SEQUENCE), pattern_assert(heap, CONTEXTS_START));
     Pattern *folders = NULL;
     for (size_t i = 0; i < glob.count; i++) {
@@ -277,5 +277,5 @@ Meaning glob_meaning(Heap *heap, Glob glob) {
                        item->kind == ITEM_ONE ? one : pattern_repeat(heap, one, 0, REPEAT_ANY));
         folders = item->kind == ITEM_ONE ? NULL : folders;
     }
-    return (Meaning){1, {pattern_append(tree, pattern_assert(heap, CONTEXTS_END))}, {READING_MIXED}};
+    return (ParsedPattern){1, {pattern_append(tree, pattern_assert(heap, CONTEXTS_END))}, {READING_MIXED}};
 }

@@ -41,4 +41,4 @@ bool glob_matches(Glob glob, const Text *pieces, size_t count);
 // For a glob on paths, one that the name of each path that it covers fits.
 Glob glob_implied_name(Glob glob);
 
-Meaning glob_meaning(Heap *heap, Glob glob);
+ParsedPattern glob_to_pattern(Heap *heap, Glob glob);

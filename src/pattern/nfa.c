@@ -16,9 +16,9 @@ typedef struct {
     bool generous;
     bool has_doubts;
     size_t visits;
-} Builder;
+} NfaBuilder;
 
-static uint16_t add_state(Builder *builder, NfaKind kind, uint16_t next, uint32_t argument) {
+static uint16_t add_state(NfaBuilder *builder, NfaKind kind, uint16_t next, uint32_t argument) {
     Nfa *nfa = builder->nfa;
     nfa->too_large |= nfa->state_count == NFA_MAX_STATES;
     nfa->failed |= !ARRAY_RESERVE(nfa->states, nfa->state_capacity, nfa->state_count + 1);
@@ -28,13 +28,13 @@ static uint16_t add_state(Builder *builder, NfaKind kind, uint16_t next, uint32_
     return (uint16_t)nfa->state_count++;
 }
 
-static uint16_t add_either(Builder *builder, uint16_t a, uint16_t b) {
+static uint16_t add_either(NfaBuilder *builder, uint16_t a, uint16_t b) {
     if (a == DEAD || b == DEAD)
         return a == DEAD ? b : a;
     return add_state(builder, NFA_SPLIT, a, b);
 }
 
-static uint16_t add_bytes(Builder *builder, ByteSet set, uint16_t next) {
+static uint16_t add_bytes(NfaBuilder *builder, ByteSet set, uint16_t next) {
     Nfa *nfa = builder->nfa;
     if (next == DEAD || nfa->too_large || !(set.words[0] | set.words[1] | set.words[2] | set.words[3]))
         return DEAD;
@@ -63,19 +63,19 @@ static ByteSet byte_range(unsigned first, unsigned last) {
 }
 
 // Makes `body`, which leads to the split `loop`, that split's other way.
-static uint16_t close_loop(Builder *builder, uint16_t loop, uint16_t body) {
+static uint16_t close_loop(NfaBuilder *builder, uint16_t loop, uint16_t body) {
     if (loop != DEAD)
         builder->nfa->states[loop].argument = body;
     return loop;
 }
 
-static uint16_t add_byte_loop(Builder *builder, ByteSet set, uint16_t next) {
+static uint16_t add_byte_loop(NfaBuilder *builder, ByteSet set, uint16_t next) {
     uint16_t loop = next == DEAD ? DEAD : add_state(builder, NFA_SPLIT, next, DEAD);
     return close_loop(builder, loop, add_bytes(builder, set, loop));
 }
 
 // Splits a range of code points until the bytes at each place of its encodings form a range.
-static uint16_t add_code_points(Builder *builder, uint32_t first, uint32_t last, uint16_t next) {
+static uint16_t add_code_points(NfaBuilder *builder, uint32_t first, uint32_t last, uint16_t next) {
     static const uint32_t ends[] = {0x7ff, 0xd7ff, 0xdfff, 0xffff};
     if (first >= 0xd800 && last <= 0xdfff)
         return DEAD;
@@ -105,7 +105,7 @@ static bool has_all_code_points(const CharSet *set) {
 }
 
 // Any code point beyond ASCII, in far fewer states and classes of bytes than the exact encodings take.
-static uint16_t add_any_code_point(Builder *builder, uint16_t next) {
+static uint16_t add_any_code_point(NfaBuilder *builder, uint16_t next) {
     ByteSet tail = byte_range(0x80, 0xbf);
     // Stopping short of the tail's end does no harm to valid text, as nothing that follows starts on a tail byte.
     if (builder->generous || builder->reading != READING_MIXED)
@@ -117,7 +117,7 @@ static uint16_t add_any_code_point(Builder *builder, uint16_t next) {
     return add_either(builder, of_two, add_bytes(builder, leads, add_bytes(builder, tail, last)));
 }
 
-static uint16_t add_set(Builder *builder, const CharSet *set, uint16_t next) {
+static uint16_t add_set(NfaBuilder *builder, const CharSet *set, uint16_t next) {
     bool is_mixed = builder->reading == READING_MIXED;
     bool has_all = has_all_code_points(set);
     builder->has_doubts |= is_mixed && has_all;
@@ -138,9 +138,9 @@ static uint16_t add_set(Builder *builder, const CharSet *set, uint16_t next) {
     return add_either(builder, add_bytes(builder, single, next), start);
 }
 
-static uint16_t add_pattern(Builder *builder, const Pattern *pattern, uint16_t next);
+static uint16_t add_pattern(NfaBuilder *builder, const Pattern *pattern, uint16_t next);
 
-static uint16_t add_loop(Builder *builder, const Pattern *body, uint16_t next) {
+static uint16_t add_loop(NfaBuilder *builder, const Pattern *body, uint16_t next) {
     if (body->kind == PATTERN_SET && has_all_code_points(&body->set))
         return add_byte_loop(builder, (ByteSet){{body->set.ascii[0], body->set.ascii[1], UINT64_MAX, UINT64_MAX}},
                              next);
@@ -148,7 +148,7 @@ static uint16_t add_loop(Builder *builder, const Pattern *body, uint16_t next) {
     return close_loop(builder, loop, add_pattern(builder, body, loop));
 }
 
-static uint16_t add_repeat(Builder *builder, const Pattern *repeat, uint16_t next) {
+static uint16_t add_repeat(NfaBuilder *builder, const Pattern *repeat, uint16_t next) {
     uint16_t start = next;
     if (repeat->most == REPEAT_ANY)
         start = add_loop(builder, repeat->last, next);
@@ -160,7 +160,7 @@ static uint16_t add_repeat(Builder *builder, const Pattern *repeat, uint16_t nex
     return start;
 }
 
-static uint16_t add_pattern(Builder *builder, const Pattern *pattern, uint16_t next) {
+static uint16_t add_pattern(NfaBuilder *builder, const Pattern *pattern, uint16_t next) {
     builder->nfa->too_large |= ++builder->visits > MAX_VISITS;
     if (next == DEAD || builder->nfa->too_large)
         return DEAD;
@@ -188,7 +188,7 @@ static uint16_t add_pattern(Builder *builder, const Pattern *pattern, uint16_t n
 }
 
 bool nfa_add_opinion(Nfa *nfa, const Pattern *tree, Reading reading, bool generous) {
-    Builder builder = {nfa, reading, generous};
+    NfaBuilder builder = {nfa, reading, generous};
     if (!nfa->state_count)
         add_state(&builder, NFA_ASSERT, DEAD, 0);
     uint16_t match = add_state(&builder, NFA_MATCH, DEAD, 0);

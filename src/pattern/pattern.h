@@ -9,7 +9,7 @@ typedef enum {
     PATTERN_SEQUENCE, // all children; with none, the empty text
     PATTERN_CHOICE,   // any child; with none, nothing
     PATTERN_REPEAT,   // the child, from `least` to `most` times
-    PATTERN_DOUBT,    // some of what the child matches: only a settler knows which
+    PATTERN_DOUBT,    // some of what the child matches: only an exact matcher knows which
 } PatternKind;
 
 // What stands on one side of a place between bytes.
@@ -44,7 +44,7 @@ typedef struct {
     const Pattern *trees[2];
     Reading readings[2];
     bool may_differ; // on ASCII subjects, where only the first counts, or in the literals that they require
-} Meaning;
+} ParsedPattern;
 
 // These give NULL only when the heap has failed, and take NULL.
 Pattern *pattern_make(Heap *heap, PatternKind kind);

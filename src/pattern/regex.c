@@ -264,11 +264,11 @@ static Pattern *read_alternatives(RegexParser *parser) {
     return choice;
 }
 
-static void add_tree(Meaning *meaning, Heap *heap, Text text, Reading reading, bool has_case) {
+static void add_tree(ParsedPattern *parsed, Heap *heap, Text text, Reading reading, bool has_case) {
     RegexParser parser = {heap, text, 0, reading, REGEX_DOT_ALL | (has_case ? 0 : REGEX_CASELESS)};
     Pattern *tree = read_alternatives(&parser);
-    meaning->trees[meaning->count++] = parser.lost || parser.at < text.size ? perhaps_here(&parser) : tree;
-    meaning->may_differ |= parser.probed;
+    parsed->trees[parsed->count++] = parser.lost || parser.at < text.size ? perhaps_here(&parser) : tree;
+    parsed->may_differ |= parser.probed;
 }
 
 uint32_t regex_options(Reading reading, bool has_case) {
@@ -276,20 +276,20 @@ uint32_t regex_options(Reading reading, bool has_case) {
     return encoding | PCRE2_DOTALL | PCRE2_DOLLAR_ENDONLY | (has_case ? 0 : PCRE2_CASELESS);
 }
 
-Status regex_meaning(Heap *heap, Text text, bool has_case, Meaning *meaning, size_t *error_at, Error *error) {
-    *meaning = (Meaning){.may_differ = !text_is_ascii(text)};
+Status regex_to_pattern(Heap *heap, Text text, bool has_case, ParsedPattern *parsed, size_t *error_at, Error *error) {
+    *parsed = (ParsedPattern){.may_differ = !text_is_ascii(text)};
     for (Reading reading = text_is_utf8(text) ? READING_UNICODE : READING_BYTES; reading <= READING_BYTES; reading++) {
         pcre2_code *code = NULL;
         Status status = pcre_compile_text(text, regex_options(reading, has_case), false, &code, error_at, error);
         pcre2_code_free(code);
-        if (status != STATUS_OK && (status != STATUS_BAD_INPUT || !meaning->count))
+        if (status != STATUS_OK && (status != STATUS_BAD_INPUT || !parsed->count))
             return status;
-        meaning->readings[meaning->count] = reading;
-        meaning->may_differ |= status != STATUS_OK;
+        parsed->readings[parsed->count] = reading;
+        parsed->may_differ |= status != STATUS_OK;
         if (status == STATUS_OK)
-            add_tree(meaning, heap, text, reading, has_case);
+            add_tree(parsed, heap, text, reading, has_case);
         else
-            meaning->trees[meaning->count++] = pattern_make(heap, PATTERN_CHOICE);
+            parsed->trees[parsed->count++] = pattern_make(heap, PATTERN_CHOICE);
     }
     return heap->failed ? error_no_memory(error) : STATUS_OK;
 }

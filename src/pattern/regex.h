@@ -8,4 +8,4 @@
 uint32_t regex_options(Reading reading, bool has_case);
 
 // A pattern that PCRE2 refuses is STATUS_BAD_INPUT, with its place in `error_at`. The trees lie in `heap`.
-Status regex_meaning(Heap *heap, Text text, bool has_case, Meaning *meaning, size_t *error_at, Error *error);
+Status regex_to_pattern(Heap *heap, Text text, bool has_case, ParsedPattern *parsed, size_t *error_at, Error *error);

@@ -24,11 +24,11 @@ typedef struct {
     bool at_end;
     uint8_t size;
     char bytes[MAX_BYTES];
-} Literal;
+} LiteralText;
 
 typedef struct {
     size_t count;
-    Literal items[MAX_CHOICES];
+    LiteralText items[MAX_CHOICES];
 } Choices;
 
 // Rarest first.
@@ -45,7 +45,7 @@ typedef struct {
 
 static void reset_run(Choices *run) {
     run->count = 1;
-    run->items[0] = (Literal){0};
+    run->items[0] = (LiteralText){0};
 }
 
 static void start_finder(Finder *finder, bool on_key) {
@@ -55,7 +55,7 @@ static void start_finder(Finder *finder, bool on_key) {
 }
 
 // Whether a key that holds `outer` must hold `inner`.
-static bool implies(const Literal *outer, const Literal *inner) {
+static bool implies(const LiteralText *outer, const LiteralText *inner) {
     for (size_t at = 0; at + inner->size <= outer->size; at++)
         if ((!inner->at_start || (outer->at_start && !at)) &&
             (!inner->at_end || (outer->at_end && at + inner->size == outer->size)) &&
@@ -64,14 +64,14 @@ static bool implies(const Literal *outer, const Literal *inner) {
     return false;
 }
 
-static bool implies_any(const Literal *literal, const Choices *choices) {
+static bool implies_any(const LiteralText *literal, const Choices *choices) {
     for (size_t i = 0; i < choices->count; i++)
         if (implies(literal, &choices->items[i]))
             return true;
     return false;
 }
 
-static bool add_choice(Choices *choices, const Literal *literal) {
+static bool add_choice(Choices *choices, const LiteralText *literal) {
     for (size_t i = 0; i < choices->count; i++)
         if (literal->size == choices->items[i].size && implies(literal, &choices->items[i]) &&
             implies(&choices->items[i], literal))
@@ -94,8 +94,8 @@ static bool prepend(Choices *tails, const Choices *heads) {
     Choices joined;
     joined.count = 0;
     for (size_t i = 0; i < heads->count * tails->count; i++) {
-        Literal head = heads->items[i / tails->count];
-        const Literal *tail = &tails->items[i % tails->count];
+        LiteralText head = heads->items[i / tails->count];
+        const LiteralText *tail = &tails->items[i % tails->count];
         if (head.size + tail->size > MAX_BYTES)
             return false;
         memcpy(head.bytes + head.size, tail->bytes, tail->size);
@@ -113,7 +113,7 @@ static bool prepend(Choices *tails, const Choices *heads) {
 static double chance_of(const Choices *clause) {
     double sum = 0;
     for (size_t i = 0; i < clause->count; i++) {
-        const Literal *literal = &clause->items[i];
+        const LiteralText *literal = &clause->items[i];
         double chance = 1;
         for (int bytes = literal->size ? literal->size + literal->at_start + literal->at_end : 0; bytes; bytes--)
             chance *= byte_chance;
@@ -176,7 +176,7 @@ static bool add_character(const Finder *finder, Choices *choices, uint32_t chara
         character = character == LONG_S ? 's' : 'k';
     if (!character || (character >= FIRST_NON_ASCII && !finder->on_key))
         return false;
-    Literal literal = {0};
+    LiteralText literal = {0};
     Buffer bytes = {literal.bytes, 0, sizeof literal.bytes, false};
     text_append_character(&bytes, character < FIRST_NON_ASCII ? ascii_fold((uint8_t)character) : character);
     literal.size = (uint8_t)bytes.size;
@@ -210,7 +210,8 @@ static bool texts_of(const Finder *finder, const Pattern *pattern, Choices *text
     if (pattern->kind == PATTERN_SET)
         return texts_of_set(finder, &pattern->set, texts);
     if (pattern->kind == PATTERN_ASSERT)
-        return add_choice(texts, &(Literal){pattern->contexts == CONTEXTS_START, pattern->contexts == CONTEXTS_END});
+        return add_choice(texts,
+                          &(LiteralText){pattern->contexts == CONTEXTS_START, pattern->contexts == CONTEXTS_END});
     Choices own;
     if (pattern->kind == PATTERN_REPEAT)
         return pattern->most <= MAX_BYTES && texts_of(finder, pattern->last, &own) &&
@@ -286,7 +287,7 @@ static void read_pattern(Finder *finder, const Pattern *pattern) {
 static void write_clauses(Buffer *out, const Clauses *clauses) {
     for (size_t clause = 0; clause < clauses->count; clause++) {
         for (size_t i = 0; i < clauses->items[clause].count; i++) {
-            const Literal *literal = &clauses->items[clause].items[i];
+            const LiteralText *literal = &clauses->items[clause].items[i];
             RequiredLiteral written = {(uint8_t)clause, (uint8_t)(literal->at_start + literal->size + literal->at_end)};
             memcpy(written.bytes + literal->at_start, literal->bytes, literal->size);
             buffer_append(out, &written, sizeof written);
@@ -294,15 +295,15 @@ static void write_clauses(Buffer *out, const Clauses *clauses) {
     }
 }
 
-void required_of_meaning(Buffer *out, const Meaning *meaning, bool on_key) {
+void required_of_pattern(Buffer *out, const ParsedPattern *parsed, bool on_key) {
     Finder finder;
     start_finder(&finder, on_key);
-    if (meaning->count == 1 || !meaning->may_differ) {
-        read_pattern(&finder, meaning->trees[0]);
+    if (parsed->count == 1 || !parsed->may_differ) {
+        read_pattern(&finder, parsed->trees[0]);
     } else {
         finder.run.count = 0;
-        if (!add_alternative(on_key, meaning->trees[0], &finder.run) ||
-            !add_alternative(on_key, meaning->trees[1], &finder.run))
+        if (!add_alternative(on_key, parsed->trees[0], &finder.run) ||
+            !add_alternative(on_key, parsed->trees[1], &finder.run))
             return;
     }
     end_run(&finder);
@@ -312,7 +313,7 @@ void required_of_meaning(Buffer *out, const Meaning *meaning, bool on_key) {
 void required_of_literal(Buffer *out, Text text, LiteralPlace place, bool on_key) {
     Finder finder;
     start_finder(&finder, on_key);
-    Literal *literal = &finder.run.items[0];
+    LiteralText *literal = &finder.run.items[0];
     literal->at_start = place == LITERAL_WHOLE;
     for (size_t i = 0; i < text.size; i++) {
         uint8_t byte = (uint8_t)text.data[i];
@@ -335,7 +336,7 @@ typedef struct {
 } Word;
 
 // Appends as many bytes as fit of the characters from `first` up to `end`.
-static void append_characters(Literal *literal, const Word *word, size_t first, size_t end) {
+static void append_characters(LiteralText *literal, const Word *word, size_t first, size_t end) {
     size_t size = min_u64(word->starts[end] - word->starts[first], (size_t)MAX_BYTES - literal->size);
     memcpy(literal->bytes + literal->size, word->key.data + word->starts[first], size);
     literal->size = (uint8_t)(literal->size + size);
@@ -350,11 +351,11 @@ static void add_pieces(Clauses *clauses, const Word *word, size_t pieces, size_t
     for (size_t piece = 0; piece < pieces; piece++) {
         size_t first = (piece * word->length + shift) / pieces;
         size_t end = ((piece + 1) * word->length + shift) / pieces;
-        Literal intact = {0};
+        LiteralText intact = {0};
         append_characters(&intact, word, first, end);
         add_choice(&clause, &intact);
         if (end < word->length) {
-            Literal swapped = {0};
+            LiteralText swapped = {0};
             append_characters(&swapped, word, first, end - 1);
             append_characters(&swapped, word, end, end + 1);
             append_characters(&swapped, word, end - 1, end);

@@ -4,8 +4,8 @@
 
 #include "pattern/automaton.h"
 
-// `on_key` says that the meaning reads keys. Otherwise it reads stored bytes, and only ASCII is sure to be in the key.
-void required_of_meaning(Buffer *out, const Meaning *meaning, bool on_key);
+// `on_key` says that the pattern reads keys. Otherwise it reads stored bytes, and only ASCII is sure to be in the key.
+void required_of_pattern(Buffer *out, const ParsedPattern *parsed, bool on_key);
 void required_of_literal(Buffer *out, Text text, LiteralPlace place, bool on_key);
 
 // For a key that must occur within `edits` edits.

@@ -4,12 +4,12 @@
 
 // The operands of an AND or OR form a list. One of the same operator is merged into it, so the program's stack grows
 // only with the nesting of the query.
-typedef struct DraftNode {
+typedef struct NodeRecord {
     uint32_t step; // a kept leaf, or an operator with OPERATOR added
     uint32_t cost;
-    Node first; // NODE_FALSE ends a list
-    Node next;
-} DraftNode;
+    DraftNode first; // NODE_FALSE ends a list
+    DraftNode next;
+} NodeRecord;
 
 typedef struct KeptLeaf {
     DraftLeaf leaf;
@@ -60,62 +60,62 @@ uint32_t draft_keep(Draft *draft, const DraftLeaf *leaf) {
     return (uint32_t)draft->leaf_count++;
 }
 
-static DraftNode *node_at(const Draft *draft, Node node) {
+static NodeRecord *node_at(const Draft *draft, DraftNode node) {
     return &draft->nodes[node - FIRST_NODE];
 }
 
-static Node add_node(Draft *draft, DraftNode node) {
+static DraftNode add_node(Draft *draft, NodeRecord node) {
     draft->failed |= !ARRAY_RESERVE(draft->nodes, draft->node_capacity, draft->node_count + 1);
     if (draft->failed)
         return NODE_FALSE;
     draft->nodes[draft->node_count] = node;
-    return (Node)(draft->node_count++ + FIRST_NODE);
+    return (DraftNode)(draft->node_count++ + FIRST_NODE);
 }
 
-Node draft_use(Draft *draft, uint32_t leaf) {
+DraftNode draft_use(Draft *draft, uint32_t leaf) {
     if (draft->failed)
         return NODE_FALSE;
-    return add_node(draft, (DraftNode){.step = leaf, .cost = leaf_costs[draft->leaves[leaf].leaf.kind]});
+    return add_node(draft, (NodeRecord){.step = leaf, .cost = leaf_costs[draft->leaves[leaf].leaf.kind]});
 }
 
-Node draft_leaf(Draft *draft, const DraftLeaf *leaf) {
+DraftNode draft_leaf(Draft *draft, const DraftLeaf *leaf) {
     return draft_use(draft, draft_keep(draft, leaf));
 }
 
-Node draft_range(Draft *draft, Column column, int64_t low, int64_t high) {
+DraftNode draft_range(Draft *draft, Column column, int64_t low, int64_t high) {
     if (low > high)
         return NODE_FALSE;
     return draft_leaf(draft, &(DraftLeaf){.kind = LEAF_RANGE, .column = column, .low = low, .high = high});
 }
 
-Node draft_bits(Draft *draft, Column column, int64_t mask, int64_t bits, bool equal) {
+DraftNode draft_bits(Draft *draft, Column column, int64_t mask, int64_t bits, bool equal) {
     LeafKind kind = equal ? LEAF_BITS_EQUAL : LEAF_BITS_UNEQUAL;
     return draft_leaf(draft, &(DraftLeaf){.kind = kind, .column = column, .low = bits, .high = mask});
 }
 
-Node draft_not(Draft *draft, Node operand) {
+DraftNode draft_not(Draft *draft, DraftNode operand) {
     if (operand < FIRST_NODE)
         return operand == NODE_TRUE ? NODE_FALSE : NODE_TRUE;
-    const DraftNode *node = node_at(draft, operand);
+    const NodeRecord *node = node_at(draft, operand);
     if (node->step == OPERATOR + STEP_NOT)
         return node->first;
-    return add_node(draft, (DraftNode){.step = OPERATOR + STEP_NOT, .cost = node->cost, .first = operand});
+    return add_node(draft, (NodeRecord){.step = OPERATOR + STEP_NOT, .cost = node->cost, .first = operand});
 }
 
-static Node join(Draft *draft, uint32_t step, Node a, Node b, Node neutral) {
+static DraftNode join(Draft *draft, uint32_t step, DraftNode a, DraftNode b, DraftNode neutral) {
     if (a < FIRST_NODE)
         return a == neutral ? b : a;
     if (b < FIRST_NODE)
         return b == neutral ? a : b;
     uint32_t cost = (uint32_t)max_u64(node_at(draft, a)->cost, node_at(draft, b)->cost);
-    Node joined = add_node(draft, (DraftNode){.step = step, .cost = cost});
+    DraftNode joined = add_node(draft, (NodeRecord){.step = step, .cost = cost});
     if (draft->failed)
         return NODE_FALSE;
-    Node lists[2] = {a, b};
+    DraftNode lists[2] = {a, b};
     for (size_t i = 0; i < 2; i++)
         if (node_at(draft, lists[i])->step == step)
             lists[i] = node_at(draft, lists[i])->first;
-    for (Node *link = &node_at(draft, joined)->first; lists[0] || lists[1];) {
+    for (DraftNode *link = &node_at(draft, joined)->first; lists[0] || lists[1];) {
         size_t side = !lists[0] || (lists[1] && node_at(draft, lists[1])->cost < node_at(draft, lists[0])->cost);
         *link = lists[side];
         link = &node_at(draft, lists[side])->next;
@@ -124,11 +124,11 @@ static Node join(Draft *draft, uint32_t step, Node a, Node b, Node neutral) {
     return joined;
 }
 
-Node draft_and(Draft *draft, Node a, Node b) {
+DraftNode draft_and(Draft *draft, DraftNode a, DraftNode b) {
     return join(draft, OPERATOR + STEP_AND, a, b, NODE_TRUE);
 }
 
-Node draft_or(Draft *draft, Node a, Node b) {
+DraftNode draft_or(Draft *draft, DraftNode a, DraftNode b) {
     return join(draft, OPERATOR + STEP_OR, a, b, NODE_FALSE);
 }
 
@@ -139,9 +139,9 @@ typedef struct {
     Buffer program;
     uint32_t leaf_count;
     uint32_t deepest;
-} Layout;
+} PlanLayout;
 
-static PlanSpan add_span(Layout *layout, Text bytes) {
+static PlanSpan add_span(PlanLayout *layout, Text bytes) {
     if (!bytes.size)
         return (PlanSpan){EMPTY_SPAN_OFFSET, 0};
     PlanSpan span = {(uint32_t)layout->block.size, (uint32_t)bytes.size};
@@ -150,7 +150,7 @@ static PlanSpan add_span(Layout *layout, Text bytes) {
     return span;
 }
 
-static uint32_t place_leaf(Layout *layout, uint32_t index) {
+static uint32_t place_leaf(PlanLayout *layout, uint32_t index) {
     KeptLeaf *kept = &layout->draft->leaves[index];
     if (kept->place != NO_ID)
         return kept->place;
@@ -170,19 +170,19 @@ static uint32_t place_leaf(Layout *layout, uint32_t index) {
     return kept->place = layout->leaf_count++;
 }
 
-static void add_step(Layout *layout, uint32_t step) {
+static void add_step(PlanLayout *layout, uint32_t step) {
     uint16_t narrow = (uint16_t)step;
     buffer_append(&layout->program, &narrow, sizeof narrow);
 }
 
 // `depth` values are on the stack before the node's own.
-static void add_steps(Layout *layout, Node node, uint32_t depth) {
+static void add_steps(PlanLayout *layout, DraftNode node, uint32_t depth) {
     layout->deepest = (uint32_t)max_u64(layout->deepest, depth + 1);
     if (node < FIRST_NODE) {
         add_step(layout, node == NODE_TRUE ? STEP_TRUE : STEP_FALSE);
         return;
     }
-    const DraftNode *own = node_at(layout->draft, node);
+    const NodeRecord *own = node_at(layout->draft, node);
     if (own->step < OPERATOR) {
         add_step(layout, place_leaf(layout, own->step));
         return;
@@ -190,7 +190,7 @@ static void add_steps(Layout *layout, Node node, uint32_t depth) {
     add_steps(layout, own->first, depth);
     if (own->step == OPERATOR + STEP_NOT)
         add_step(layout, STEP_NOT);
-    for (Node operand = own->first; (operand = node_at(layout->draft, operand)->next);) {
+    for (DraftNode operand = own->first; (operand = node_at(layout->draft, operand)->next);) {
         add_steps(layout, operand, depth + 1);
         add_step(layout, own->step - OPERATOR);
     }
@@ -200,10 +200,10 @@ static SortOrder default_order(bool ranked) {
     return ranked ? (SortOrder){2, {{SORT_RANK}, {SORT_PATH}}} : (SortOrder){1, {{SORT_PATH}}};
 }
 
-Status draft_finish(Draft *draft, Node root, const SortOrder *order, Plan **plan, Error *error) {
+Status draft_finish(Draft *draft, DraftNode root, const SortOrder *order, Plan **plan, Error *error) {
     if (draft->failed)
         return error_no_memory(error);
-    Layout layout = {.draft = draft};
+    PlanLayout layout = {.draft = draft};
     Plan head = {.order = order ? *order : default_order(draft->ranked), .rank_leaf = NO_ID};
     buffer_append_zeros(&layout.block, EMPTY_SPAN_OFFSET + SPAN_ALIGNMENT);
     add_steps(&layout, root, 0);

@@ -6,7 +6,7 @@
 #include "query/plan.h"
 
 // A part of the tree. Each but the constants may be used as an operand once.
-typedef uint32_t Node;
+typedef uint32_t DraftNode;
 enum { NODE_FALSE, NODE_TRUE };
 
 // A PlanLeaf with its spans as borrowed bytes.
@@ -26,7 +26,7 @@ typedef struct {
 // Zero-initialise it.
 typedef struct {
     Arena arena;
-    struct DraftNode *nodes;
+    struct NodeRecord *nodes;
     size_t node_count;
     size_t node_capacity;
     struct KeptLeaf *leaves;
@@ -42,21 +42,21 @@ typedef struct {
 uint32_t draft_keep(Draft *draft, const DraftLeaf *leaf);
 
 // A node for a kept leaf.
-Node draft_use(Draft *draft, uint32_t leaf);
+DraftNode draft_use(Draft *draft, uint32_t leaf);
 
 // Both at once.
-Node draft_leaf(Draft *draft, const DraftLeaf *leaf);
+DraftNode draft_leaf(Draft *draft, const DraftLeaf *leaf);
 
-Node draft_range(Draft *draft, Column column, int64_t low, int64_t high);
+DraftNode draft_range(Draft *draft, Column column, int64_t low, int64_t high);
 
 // Whether the column's bits under `mask` equal `bits`, or with `equal` false, differ from them.
-Node draft_bits(Draft *draft, Column column, int64_t mask, int64_t bits, bool equal);
+DraftNode draft_bits(Draft *draft, Column column, int64_t mask, int64_t bits, bool equal);
 
-Node draft_not(Draft *draft, Node operand);
-Node draft_and(Draft *draft, Node a, Node b);
-Node draft_or(Draft *draft, Node a, Node b);
+DraftNode draft_not(Draft *draft, DraftNode operand);
+DraftNode draft_and(Draft *draft, DraftNode a, DraftNode b);
+DraftNode draft_or(Draft *draft, DraftNode a, DraftNode b);
 
 // Lays out the plan of `root`, with only the leaves that it needs. A NULL order is the default one. To free().
-Status draft_finish(Draft *draft, Node root, const SortOrder *order, Plan **plan, Error *error);
+Status draft_finish(Draft *draft, DraftNode root, const SortOrder *order, Plan **plan, Error *error);
 
 void draft_free(Draft *draft);

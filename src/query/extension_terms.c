@@ -49,7 +49,7 @@ static void add_extension(Buffer *keys, Text key) {
 }
 
 // The dictionary knows only what follows a name's last dot, and only as a key. Anything else takes an automaton.
-static Status read_extension(const Term *term, Text item, void *keys, Node *node) {
+static Status read_extension(const Term *term, Text item, void *keys, DraftNode *node) {
     Text bare = item.data[0] == '.' ? (Text){item.data + 1, item.size - 1} : item;
     bool has_case = term->modifiers & TERM_HAS_CASE;
     if (memchr(bare.data, '*', bare.size))
@@ -75,7 +75,7 @@ static Status read_extension(const Term *term, Text item, void *keys, Node *node
     return status;
 }
 
-static Status read_kind(const Term *term, Text item, void *keys, Node *node) {
+static Status read_kind(const Term *term, Text item, void *keys, DraftNode *node) {
     *node = NODE_FALSE;
     for (size_t i = 0; i < COUNT_OF(kinds); i++) {
         if (!term_is_word(item, kinds[i].name))
@@ -88,7 +88,7 @@ static Status read_kind(const Term *term, Text item, void *keys, Node *node) {
                      quoted_text(item).text);
 }
 
-static Status read_list(const Term *term, ItemReader *read, Node *node) {
+static Status read_list(const Term *term, ItemReader *read, DraftNode *node) {
     Draft *draft = term->draft;
     Buffer keys = {0};
     Status status = term_read_list(term, ",;", read, &keys, node);
@@ -103,10 +103,10 @@ static Status read_list(const Term *term, ItemReader *read, Node *node) {
     return status;
 }
 
-Status term_read_extensions(const Term *term, Node *node) {
+Status term_read_extensions(const Term *term, DraftNode *node) {
     return read_list(term, read_extension, node);
 }
 
-Status term_read_kinds(const Term *term, Node *node) {
+Status term_read_kinds(const Term *term, DraftNode *node) {
     return read_list(term, read_kind, node);
 }

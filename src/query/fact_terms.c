@@ -13,7 +13,7 @@
 
 enum { ALL_PERMISSIONS = 07777, ANY_EXECUTE = 0111 };
 
-static Node has_type(Draft *draft, EntryType type) {
+static DraftNode has_type(Draft *draft, EntryType type) {
     return draft_bits(draft, COLUMN_FLAGS, ENTRY_TYPE_MASK, type, true);
 }
 
@@ -21,7 +21,7 @@ const char *term_type_name(size_t index) {
     return index < TYPE_COUNT ? type_name((EntryType)index) : NULL;
 }
 
-static Status read_type(const Term *term, Text item, void *context, Node *node) {
+static Status read_type(const Term *term, Text item, void *context, DraftNode *node) {
     static const char *const other_names[TYPE_COUNT][3] = {
         [TYPE_FILE] = {"f"},
         [TYPE_DIR] = {"d", "folder", "directory"},
@@ -48,7 +48,7 @@ static Status read_type(const Term *term, Text item, void *context, Node *node) 
                      quoted_text(item).text, instead);
 }
 
-Status term_read_types(const Term *term, Node *node) {
+Status term_read_types(const Term *term, DraftNode *node) {
     return term_read_list(term, ",", read_type, NULL, node);
 }
 
@@ -66,7 +66,7 @@ const char *term_state_name(size_t index) {
     return index < STATE_COUNT ? states[index].name : NULL;
 }
 
-static Status read_state(const Term *term, Text item, void *context, Node *node) {
+static Status read_state(const Term *term, Text item, void *context, DraftNode *node) {
     (void)context;
     Draft *draft = term->draft;
     State state = 0;
@@ -76,7 +76,7 @@ static Status read_state(const Term *term, Text item, void *context, Node *node)
         return term_fail(term, item, "is: does not know %s; use empty, exec, hidden, member or offline",
                          quoted_text(item).text);
     if (state == STATE_EXEC) {
-        Node is_file = has_type(draft, TYPE_FILE);
+        DraftNode is_file = has_type(draft, TYPE_FILE);
         *node = draft_and(draft, is_file, draft_bits(draft, COLUMN_MODE, ANY_EXECUTE, 0, false));
     } else if (state == STATE_OFFLINE) {
         *node = draft_leaf(draft, &(DraftLeaf){LEAF_OFFLINE});
@@ -86,7 +86,7 @@ static Status read_state(const Term *term, Text item, void *context, Node *node)
     return STATUS_OK;
 }
 
-Status term_read_states(const Term *term, Node *node) {
+Status term_read_states(const Term *term, DraftNode *node) {
     return term_read_list(term, ",", read_state, NULL, node);
 }
 
@@ -96,7 +96,7 @@ static bool is_windows_path(const char *path) {
     return (has_drive || !strncmp(path, "\\\\", 2)) && access(path, F_OK) != 0;
 }
 
-static Status read_folder(const Term *term, LeafKind kind, Node *node) {
+static Status read_folder(const Term *term, LeafKind kind, DraftNode *node) {
     Buffer folder = {0};
     Status status = STATUS_OK;
     if (is_windows_path(term->value.data)) {
@@ -115,11 +115,11 @@ static Status read_folder(const Term *term, LeafKind kind, Node *node) {
     return status;
 }
 
-Status term_read_beneath(const Term *term, Node *node) {
+Status term_read_beneath(const Term *term, DraftNode *node) {
     return read_folder(term, LEAF_BENEATH, node);
 }
 
-Status term_read_children(const Term *term, Node *node) {
+Status term_read_children(const Term *term, DraftNode *node) {
     return read_folder(term, LEAF_CHILD, node);
 }
 
@@ -171,7 +171,7 @@ static Status read_comparison(const Term *term, ValueReader *read, Extent *range
     return STATUS_OK;
 }
 
-static Status read_column(const Term *term, ValueReader *read, Column column, Node *node) {
+static Status read_column(const Term *term, ValueReader *read, Column column, DraftNode *node) {
     const char *dots = strstr(term->value.data, "..");
     Extent range = {0};
     TRY(dots ? read_range(term, read, dots, &range) : read_comparison(term, read, &range));
@@ -179,23 +179,23 @@ static Status read_column(const Term *term, ValueReader *read, Column column, No
     return STATUS_OK;
 }
 
-Status term_read_size(const Term *term, Node *node) {
+Status term_read_size(const Term *term, DraftNode *node) {
     return read_column(term, value_read_size, COLUMN_SIZE, node);
 }
 
-Status term_read_depth(const Term *term, Node *node) {
+Status term_read_depth(const Term *term, DraftNode *node) {
     return read_column(term, value_read_count, COLUMN_DEPTH, node);
 }
 
-Status term_read_modified(const Term *term, Node *node) {
+Status term_read_modified(const Term *term, DraftNode *node) {
     return read_column(term, value_read_time, COLUMN_MODIFIED, node);
 }
 
-Status term_read_changed(const Term *term, Node *node) {
+Status term_read_changed(const Term *term, DraftNode *node) {
     return read_column(term, value_read_time, COLUMN_CHANGED, node);
 }
 
-Status term_read_created(const Term *term, Node *node) {
+Status term_read_created(const Term *term, DraftNode *node) {
     return read_column(term, value_read_time, COLUMN_CREATED, node);
 }
 
@@ -215,7 +215,7 @@ static int look_up_owner(Column column, const char *name, Buffer *scratch, int64
     return problem;
 }
 
-static Status read_owner(const Term *term, Text item, void *context, Node *node) {
+static Status read_owner(const Term *term, Text item, void *context, DraftNode *node) {
     Column column = *(const Column *)context;
     Extent number = {0};
     int64_t id = VALUE_UNKNOWN;
@@ -238,15 +238,15 @@ static Status read_owner(const Term *term, Text item, void *context, Node *node)
     return STATUS_OK;
 }
 
-Status term_read_users(const Term *term, Node *node) {
+Status term_read_users(const Term *term, DraftNode *node) {
     return term_read_list(term, ",", read_owner, &(Column){COLUMN_USER}, node);
 }
 
-Status term_read_groups(const Term *term, Node *node) {
+Status term_read_groups(const Term *term, DraftNode *node) {
     return term_read_list(term, ",", read_owner, &(Column){COLUMN_GROUP}, node);
 }
 
-Status term_read_permissions(const Term *term, Node *node) {
+Status term_read_permissions(const Term *term, DraftNode *node) {
     char sign = term->value.data[0];
     bool is_signed = sign == '-' || sign == '/';
     Text text = {term->value.data + is_signed, term->value.size - is_signed};

@@ -214,7 +214,7 @@ static Status unquote_value(Term *term, Text typed) {
     return STATUS_OK;
 }
 
-Status field_read_word(Term *term, Node *node) {
+Status field_read_word(Term *term, DraftNode *node) {
     Text typed = term->source;
     const Field *field = take_fields(&typed, &term->modifiers);
     term->field = field ? field->shown.name : NULL;

@@ -11,8 +11,8 @@
 enum { MOST_IMPLIED_TEXTS = 3 };
 
 // Adds the leaf with its automaton and literals, and frees those.
-static Node add_leaf(Draft *draft, DraftLeaf leaf, Buffer *automaton, Buffer *required) {
-    Node node = NODE_FALSE;
+static DraftNode add_leaf(Draft *draft, DraftLeaf leaf, Buffer *automaton, Buffer *required) {
+    DraftNode node = NODE_FALSE;
     draft->failed |= automaton->failed || required->failed;
     if (!draft->failed) {
         const Dfa *dfa = leaf.kind == LEAF_FUZZY ? NULL : (const void *)automaton->data;
@@ -29,7 +29,7 @@ static Node add_leaf(Draft *draft, DraftLeaf leaf, Buffer *automaton, Buffer *re
     return node;
 }
 
-Node leaves_literal(Draft *draft, Text text, bool on_path, unsigned flags) {
+DraftNode leaves_literal(Draft *draft, Text text, bool on_path, unsigned flags) {
     LiteralPlace place = flags & LEAF_IS_WHOLE ? LITERAL_WHOLE : LITERAL_ANYWHERE;
     place = flags & LEAF_IS_ENDING ? LITERAL_ENDING : place;
     if (!text.size && place == LITERAL_ANYWHERE)
@@ -46,29 +46,29 @@ Node leaves_literal(Draft *draft, Text text, bool on_path, unsigned flags) {
         automaton_of_literal(&automaton, text, place, on_key);
     if (leaf.kind == LEAF_NAME_DFA)
         required_of_literal(&required, text, place, on_key);
-    Node implied = NODE_TRUE;
+    DraftNode implied = NODE_TRUE;
     if (leaf.kind == LEAF_PATH_DFA)
         implied = leaves_literal(draft, text, true, (flags & LEAF_HAS_CASE) | LEAF_IS_IMPLIED);
     return draft_and(draft, implied, add_leaf(draft, leaf, &automaton, &required));
 }
 
-static Node add_pattern_leaf(Draft *draft, DraftLeaf leaf, const Meaning *meaning) {
+static DraftNode add_pattern_leaf(Draft *draft, DraftLeaf leaf, const ParsedPattern *parsed) {
     Buffer automaton = {0};
     Buffer required = {0};
-    automaton_of_meaning(&automaton, meaning, leaf.flags & LEAF_IS_IMPLIED);
+    automaton_of_pattern(&automaton, parsed, leaf.flags & LEAF_IS_IMPLIED);
     if (leaf.kind == LEAF_NAME_DFA)
-        required_of_meaning(&required, meaning, leaf.subject == SUBJECT_KEY);
+        required_of_pattern(&required, parsed, leaf.subject == SUBJECT_KEY);
     return add_leaf(draft, leaf, &automaton, &required);
 }
 
 // A test of the name that every match of a path leaf passes. Names are far fewer than paths, and have signatures.
-static Node add_implied_name(Draft *draft, Heap *heap, DraftLeaf leaf, Meaning meaning) {
-    for (size_t i = 0; i < meaning.count; i++)
-        if (!(meaning.trees[i] = pattern_implied_name(heap, meaning.trees[i])) || heap->failed)
+static DraftNode add_implied_name(Draft *draft, Heap *heap, DraftLeaf leaf, ParsedPattern parsed) {
+    for (size_t i = 0; i < parsed.count; i++)
+        if (!(parsed.trees[i] = pattern_implied_name(heap, parsed.trees[i])) || heap->failed)
             return NODE_TRUE;
     leaf.kind = LEAF_NAME_DFA;
     leaf.flags |= LEAF_IS_IMPLIED;
-    return add_pattern_leaf(draft, leaf, &meaning);
+    return add_pattern_leaf(draft, leaf, &parsed);
 }
 
 static Text literal_text(const RequiredLiteral *literal) {
@@ -85,13 +85,13 @@ static bool narrows_paths(const RequiredLiteral *literal, bool name_is_tested) {
 
 // The rarest texts, one of which every match of a path leaf holds. They are found through the signatures, and the
 // automaton then reads only what they leave.
-static Node add_implied_text(Draft *draft, const Meaning *meaning, bool on_key, bool name_is_tested) {
+static DraftNode add_implied_text(Draft *draft, const ParsedPattern *parsed, bool on_key, bool name_is_tested) {
     Buffer required = {0};
-    required_of_meaning(&required, meaning, on_key);
+    required_of_pattern(&required, parsed, on_key);
     draft->failed |= required.failed;
     const RequiredLiteral *literals = (const void *)required.data;
     size_t count = required.failed ? 0 : required.size / sizeof *literals;
-    Node node = NODE_TRUE;
+    DraftNode node = NODE_TRUE;
     for (size_t first = 0, end = 0; first < count && node == NODE_TRUE; first = end) {
         bool narrows = true;
         for (; end < count && literals[end].clause == literals[first].clause; end++)
@@ -106,15 +106,15 @@ static Node add_implied_text(Draft *draft, const Meaning *meaning, bool on_key, 
     return node;
 }
 
-static Node add_meaning(Draft *draft, Heap *heap, DraftLeaf leaf, Meaning meaning) {
+static DraftNode add_pattern(Draft *draft, Heap *heap, DraftLeaf leaf, ParsedPattern parsed) {
     draft->failed |= heap->failed;
     if (draft->failed)
         return NODE_FALSE;
-    Node node = add_pattern_leaf(draft, leaf, &meaning);
+    DraftNode node = add_pattern_leaf(draft, leaf, &parsed);
     if (leaf.kind != LEAF_PATH_DFA || node == NODE_TRUE)
         return node;
-    Node name = add_implied_name(draft, heap, leaf, meaning);
-    Node text = add_implied_text(draft, &meaning, leaf.subject == SUBJECT_KEY, name != NODE_TRUE);
+    DraftNode name = add_implied_name(draft, heap, leaf, parsed);
+    DraftNode text = add_implied_text(draft, &parsed, leaf.subject == SUBJECT_KEY, name != NODE_TRUE);
     return draft_and(draft, draft_and(draft, name, text), node);
 }
 
@@ -141,41 +141,41 @@ static bool keyed_takes_ascii(Text glob) {
 }
 
 // A glob that is ASCII is its own key, so one automaton reads both the key and the stored name.
-static Node add_ascii_glob(Draft *draft, DraftLeaf leaf, const Meaning *meaning) {
+static DraftNode add_ascii_glob(Draft *draft, DraftLeaf leaf, const ParsedPattern *parsed) {
     Buffer automata[2] = {0};
     Buffer required[2] = {0};
-    automaton_of_meaning(&automata[0], meaning, false);
+    automaton_of_pattern(&automata[0], parsed, false);
     buffer_append_text(&automata[1], buffer_text(&automata[0]));
     for (size_t i = 0; i < 2; i++)
-        required_of_meaning(&required[i], meaning, false);
-    Node keyed = add_leaf(draft, leaf, &automata[0], &required[0]);
+        required_of_pattern(&required[i], parsed, false);
+    DraftNode keyed = add_leaf(draft, leaf, &automata[0], &required[0]);
     leaf.subject = SUBJECT_NON_ASCII;
     return draft_or(draft, keyed, add_leaf(draft, leaf, &automata[1], &required[1]));
 }
 
-static Status add_glob(Draft *draft, Heap *heap, DraftLeaf leaf, Node *node, Text *fault, Error *error) {
+static Status add_glob(Draft *draft, Heap *heap, DraftLeaf leaf, DraftNode *node, Text *fault, Error *error) {
     bool on_path = leaf.kind == LEAF_PATH_DFA;
     bool on_name_key = !on_path && leaf.subject == SUBJECT_KEY;
     Glob glob = {0};
     TRY(glob_parse(heap, leaf.text, leaves_glob_options(on_path, leaf.subject, leaf.flags), &glob, fault, error));
-    Meaning meaning = glob_meaning(heap, glob);
+    ParsedPattern parsed = glob_to_pattern(heap, glob);
     if (heap->failed)
         return error_no_memory(error);
     bool is_ascii = text_is_ascii(leaf.text);
     if (on_name_key && is_ascii && stored_name_adds_matches(glob)) {
-        *node = add_ascii_glob(draft, leaf, &meaning);
+        *node = add_ascii_glob(draft, leaf, &parsed);
         return STATUS_OK;
     }
-    *node = add_meaning(draft, heap, leaf, meaning);
+    *node = add_pattern(draft, heap, leaf, parsed);
     if (!on_name_key || is_ascii)
         return STATUS_OK;
     leaf.subject = keyed_takes_ascii(leaf.text) ? SUBJECT_NON_ASCII : SUBJECT_STORED;
     TRY(glob_parse(heap, leaf.text, leaves_glob_options(on_path, leaf.subject, leaf.flags), &glob, fault, error));
-    *node = draft_or(draft, *node, add_meaning(draft, heap, leaf, glob_meaning(heap, glob)));
+    *node = draft_or(draft, *node, add_pattern(draft, heap, leaf, glob_to_pattern(heap, glob)));
     return STATUS_OK;
 }
 
-Status leaves_glob(Draft *draft, Text glob, bool on_path, unsigned flags, Node *node, Text *fault, Error *error) {
+Status leaves_glob(Draft *draft, Text glob, bool on_path, unsigned flags, DraftNode *node, Text *fault, Error *error) {
     LeafSubject subject = flags & (LEAF_HAS_CASE | LEAF_LIKE_LOCATE) ? SUBJECT_STORED : SUBJECT_KEY;
     DraftLeaf leaf = {on_path ? LEAF_PATH_DFA : LEAF_NAME_DFA, subject, .flags = flags | LEAF_IS_GLOB, .text = glob};
     Heap heap = {0};
@@ -184,15 +184,16 @@ Status leaves_glob(Draft *draft, Text glob, bool on_path, unsigned flags, Node *
     return status;
 }
 
-Status leaves_regex(Draft *draft, Text regex, bool on_path, unsigned flags, Node *node, Text *fault, Error *error) {
+Status leaves_regex(Draft *draft, Text regex, bool on_path, unsigned flags, DraftNode *node, Text *fault,
+                    Error *error) {
     DraftLeaf leaf = {on_path ? LEAF_PATH_DFA : LEAF_NAME_DFA, SUBJECT_STORED, .flags = flags | LEAF_IS_REGEX,
                       .text = regex};
     Heap heap = {0};
-    Meaning meaning = {0};
+    ParsedPattern parsed = {0};
     size_t error_at = 0;
-    Status status = regex_meaning(&heap, regex, flags & LEAF_HAS_CASE, &meaning, &error_at, error);
+    Status status = regex_to_pattern(&heap, regex, flags & LEAF_HAS_CASE, &parsed, &error_at, error);
     if (status == STATUS_OK)
-        *node = add_meaning(draft, &heap, leaf, meaning);
+        *node = add_pattern(draft, &heap, leaf, parsed);
     *fault = (Text){regex.data + error_at, error_at < regex.size};
     arena_free(&heap.arena);
     return status;
@@ -212,7 +213,7 @@ static void add_fuzzy_character(FuzzyWord *word, uint32_t character) {
     word->other_masks[index] |= bit;
 }
 
-Node leaves_fuzzy(Draft *draft, Text key) {
+DraftNode leaves_fuzzy(Draft *draft, Text key) {
     enum { ONE_EDIT_FROM = 4, TWO_EDITS_FROM = 8 };
     FuzzyWord word = {0};
     for (size_t at = 0; at < key.size;)

@@ -16,7 +16,8 @@ static bool unescape(Buffer *out, const char *pattern) {
     return true;
 }
 
-static Status add_plain(Draft *draft, const char *pattern, const LocateOptions *options, Node *node, Error *error) {
+static Status add_plain(Draft *draft, const char *pattern, const LocateOptions *options, DraftNode *node,
+                        Error *error) {
     unsigned flags = options->ignore_case ? 0 : LEAF_HAS_CASE;
     Buffer text = {0};
     Buffer glob = {0};
@@ -41,7 +42,8 @@ static Status add_plain(Draft *draft, const char *pattern, const LocateOptions *
     return status;
 }
 
-static Status add_regex(Draft *draft, const char *pattern, const LocateOptions *options, Node *node, Error *error) {
+static Status add_regex(Draft *draft, const char *pattern, const LocateOptions *options, DraftNode *node,
+                        Error *error) {
     Buffer regex = {0};
     Text fault;
     Status status = locate_translate_regex(&regex, pattern, options, error);
@@ -52,7 +54,8 @@ static Status add_regex(Draft *draft, const char *pattern, const LocateOptions *
     return status;
 }
 
-static Status add_pattern(Draft *draft, const char *pattern, const LocateOptions *options, Node *node, Error *error) {
+static Status add_pattern(Draft *draft, const char *pattern, const LocateOptions *options, DraftNode *node,
+                          Error *error) {
     if (strlen(pattern) > QUERY_MAX_SIZE)
         return error_set(error, STATUS_BAD_INPUT, "a pattern is longer than 4,096 bytes");
     Status status = (options->syntax == LOCATE_PLAIN ? add_plain : add_regex)(draft, pattern, options, node, error);
@@ -66,10 +69,10 @@ Status locate_compile(const char *const *patterns, size_t count, const LocateOpt
     if (count > QUERY_MAX_TERMS)
         return error_set(error, STATUS_BAD_INPUT, "there are more than %d patterns", QUERY_MAX_TERMS);
     Draft draft = {0};
-    Node all = NODE_TRUE;
+    DraftNode all = NODE_TRUE;
     Status status = STATUS_OK;
     for (; draft.term < count && status == STATUS_OK; draft.term++) {
-        Node node = NODE_TRUE;
+        DraftNode node = NODE_TRUE;
         status = add_pattern(&draft, patterns[draft.term], options, &node, error);
         all = draft_and(&draft, all, node);
     }

@@ -7,13 +7,13 @@
 #include "pattern/dfa.h"
 #include "pattern/fuzzy.h"
 #include "pattern/glob.h"
+#include "query/exact_matcher.h"
 #include "query/leaves.h"
 #include "query/query.h"
-#include "query/settle.h"
 
 typedef struct {
     const PlanLeaf *leaf;
-    Settler *settler; // for a regex
+    ExactMatcher *matcher; // for a regex
     Glob glob;
 } MarkedLeaf;
 
@@ -62,7 +62,7 @@ static Status add_leaf(Marker *marker, const PlanLeaf *leaf, Error *error) {
     MarkedLeaf *marked = &marker->leaves[marker->count++];
     marked->leaf = leaf;
     if (leaf->flags & LEAF_IS_REGEX)
-        return settler_open(marker->plan, leaf, &marked->settler, error);
+        return exact_matcher_open(marker->plan, leaf, &marked->matcher, error);
     if (!(leaf->flags & LEAF_IS_GLOB))
         return STATUS_OK;
     unsigned options = leaves_glob_options(leaf_is_path(leaf), (LeafSubject)leaf->subject, leaf->flags);
@@ -193,11 +193,11 @@ static void mark_glob(const Subject *subject, Glob glob) {
     }
 }
 
-static void mark_regex(const Subject *subject, Settler *settler) {
+static void mark_regex(const Subject *subject, ExactMatcher *matcher) {
     bool matches = false;
     Error ignored;
-    if (settler_match(settler, subject->text, &matches, &ignored) == STATUS_OK && matches) {
-        Text found = settler_last_match(settler, subject->text);
+    if (exact_matcher_match(matcher, subject->text, &matches, &ignored) == STATUS_OK && matches) {
+        Text found = exact_matcher_last_match(matcher, subject->text);
         size_t first = (size_t)(found.data - subject->text.data);
         mark(subject, first, first + found.size);
     }
@@ -214,8 +214,8 @@ static void mark_leaf(const Plan *plan, const MarkedLeaf *marked, const Subject 
         const Dfa *dfa = plan_at(plan, leaf->automaton);
         if (dfa_outcome(dfa, dfa_run(dfa, dfa->start, subject->text.data, subject->text.size)) == DFA_NO)
             return;
-        if (marked->settler)
-            mark_regex(subject, marked->settler);
+        if (marked->matcher)
+            mark_regex(subject, marked->matcher);
         else
             mark_glob(subject, marked->glob);
     } else {
@@ -244,7 +244,7 @@ void marker_close(Marker *marker) {
     if (!marker)
         return;
     for (size_t i = 0; i < marker->count; i++)
-        settler_close(marker->leaves[i].settler);
+        exact_matcher_close(marker->leaves[i].matcher);
     arena_free(&marker->heap.arena);
     buffer_free(&marker->key);
     free(marker->origins);

@@ -17,7 +17,7 @@ static bool has_slash(const Term *term) {
     return memchr(term->value.data, '/', term->value.size) != NULL;
 }
 
-static Status read_literal(const Term *term, bool on_path, unsigned flags, Node *node) {
+static Status read_literal(const Term *term, bool on_path, unsigned flags, DraftNode *node) {
     Buffer typed = {0};
     Buffer key = {0};
     size_t expanded = 0;
@@ -69,7 +69,7 @@ static void hint_at_glob(const Term *term) {
         term_hint(term, "no path ends in a slash, as the glob %s does; for folders add type:dir", quoted(value).text);
 }
 
-static Status read_glob(const Term *term, bool verbatim, Node *node) {
+static Status read_glob(const Term *term, bool verbatim, DraftNode *node) {
     bool asked_for_path = term->modifiers & TERM_ON_PATH;
     Buffer folder = {0};
     Buffer glob = {0};
@@ -95,11 +95,11 @@ static Status read_glob(const Term *term, bool verbatim, Node *node) {
     return status;
 }
 
-Status term_read_glob(const Term *term, Node *node) {
+Status term_read_glob(const Term *term, DraftNode *node) {
     return read_glob(term, true, node);
 }
 
-Status term_read_plain(const Term *term, Node *node) {
+Status term_read_plain(const Term *term, DraftNode *node) {
     if (term->value.size > 2 && term->value.data[1] == ':' && term->value.data[2] == '\\')
         term_hint(term, "to match the backslashes of a Windows path, write slashes");
     for (size_t at = 0; at < term->value.size; at++)
@@ -113,14 +113,14 @@ static void hint_at_slash(const Term *term) {
               term->field);
 }
 
-Status term_read_exact(const Term *term, Node *node) {
+Status term_read_exact(const Term *term, DraftNode *node) {
     bool on_path = term->modifiers & TERM_ON_PATH;
     if (!on_path && has_slash(term))
         hint_at_slash(term);
     return read_literal(term, on_path, LEAF_IS_WHOLE, node);
 }
 
-Status term_read_regex(const Term *term, Node *node) {
+Status term_read_regex(const Term *term, DraftNode *node) {
     bool on_path = term->modifiers & TERM_ON_PATH;
     if (!on_path && has_slash(term) && !strpbrk(term->value.data, "[|"))
         hint_at_slash(term);
@@ -129,7 +129,7 @@ Status term_read_regex(const Term *term, Node *node) {
     return term_place(term, fault, status);
 }
 
-Status term_read_fuzzy(const Term *term, Node *node) {
+Status term_read_fuzzy(const Term *term, DraftNode *node) {
     Buffer key = {0};
     text_append_key(&key, term->value);
     Status status = buffer_status(&key, term->error);
@@ -141,7 +141,7 @@ Status term_read_fuzzy(const Term *term, Node *node) {
     return status;
 }
 
-Status term_read_content(const Term *term, Node *node) {
+Status term_read_content(const Term *term, DraftNode *node) {
     unsigned flags = case_flag(term);
     if (term->modifiers & TERM_IS_REGEX) {
         uint32_t options = PCRE2_MULTILINE | (text_is_utf8(term->value) ? PCRE2_UTF | PCRE2_UCP : 0);

@@ -7,8 +7,8 @@
 #include "query/query.h"
 
 typedef struct {
-    Node may;
-    Node must;
+    DraftNode may;
+    DraftNode must;
 } Forms;
 
 bool plan_has_content(const Plan *plan) {
@@ -36,7 +36,7 @@ static uint32_t keep_leaf(Draft *draft, const Plan *plan, const PlanLeaf *leaf) 
                                           .high = leaf->high});
 }
 
-static Node narrow_program(Draft *draft, const Plan *plan, const uint32_t *kept) {
+static DraftNode narrow_program(Draft *draft, const Plan *plan, const uint32_t *kept) {
     Forms stack[PLAN_MAX_STACK + 1] = {0};
     Forms *top = stack;
     for (uint32_t i = 0; i < plan_step_count(plan); i++) {
@@ -44,7 +44,7 @@ static Node narrow_program(Draft *draft, const Plan *plan, const uint32_t *kept)
         if (step == STEP_NOT) {
             *top = (Forms){draft_not(draft, top->must), draft_not(draft, top->may)};
         } else if (step == STEP_AND || step == STEP_OR) {
-            Node (*join)(Draft *, Node, Node) = step == STEP_AND ? draft_and : draft_or;
+            DraftNode (*join)(Draft *, DraftNode, DraftNode) = step == STEP_AND ? draft_and : draft_or;
             top--;
             *top = (Forms){join(draft, top->may, top[1].may), join(draft, top->must, top[1].must)};
         } else if (step == STEP_TRUE || step == STEP_FALSE) {

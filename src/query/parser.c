@@ -16,16 +16,16 @@ typedef struct {
     Token token;
     uint32_t terms;
     Lexer *lexer;
-} Parser;
+} QueryParser;
 
-static Status parse_all(Parser *parser, Node *node);
+static Status parse_all(QueryParser *parser, DraftNode *node);
 
-static void advance(Parser *parser) {
+static void advance(QueryParser *parser) {
     parser->previous = parser->token;
     parser->token = lexer_next(parser->lexer);
 }
 
-static Text token_text(const Parser *parser, Token token) {
+static Text token_text(const QueryParser *parser, Token token) {
     return (Text){parser->lexer->text.data + token.start, token.end - token.start};
 }
 
@@ -36,7 +36,7 @@ static Status fail_at(QueryReport *report, size_t start, size_t end, Status stat
     return status;
 }
 
-static Status fail_missing_term(const Parser *parser) {
+static Status fail_missing_term(const QueryParser *parser) {
     bool after = parser->previous.kind != TOKEN_END && parser->previous.kind != TOKEN_OPEN;
     Token token = after || parser->token.kind == TOKEN_END ? parser->previous : parser->token;
     const char *side = token.start == parser->token.start ? "before" : "after";
@@ -46,7 +46,7 @@ static Status fail_missing_term(const Parser *parser) {
 }
 
 // Notices NOT(a b), in which the parenthesis is text.
-static void hint_at_operator(Parser *parser, Text word) {
+static void hint_at_operator(QueryParser *parser, Text word) {
     static const char *const operators[] = {"AND", "OR", "NOT"};
     for (size_t i = 0; i < COUNT_OF(operators); i++) {
         size_t size = strlen(operators[i]);
@@ -56,7 +56,7 @@ static void hint_at_operator(Parser *parser, Text word) {
     }
 }
 
-static Status parse_word(Parser *parser, Node *node) {
+static Status parse_word(QueryParser *parser, DraftNode *node) {
     Token word = parser->token;
     if (parser->terms == QUERY_MAX_TERMS)
         return fail_at(parser->report, word.start, word.end,
@@ -69,7 +69,7 @@ static Status parse_word(Parser *parser, Node *node) {
     return STATUS_OK;
 }
 
-static Status parse_group(Parser *parser, Node *node) {
+static Status parse_group(QueryParser *parser, DraftNode *node) {
     Token open = parser->token;
     if (parser->lexer->depth > QUERY_MAX_LEVELS)
         return fail_at(
@@ -85,7 +85,7 @@ static Status parse_group(Parser *parser, Node *node) {
     return STATUS_OK;
 }
 
-static Status parse_signed(Parser *parser, Node *node) {
+static Status parse_signed(QueryParser *parser, DraftNode *node) {
     bool negated = false;
     for (; parser->token.kind == TOKEN_NOT; advance(parser))
         negated = !negated;
@@ -98,7 +98,7 @@ static Status parse_signed(Parser *parser, Node *node) {
 }
 
 // Notices ext:jpg|pdf, in which pdf is text.
-static void hint_at_list(Parser *parser, Token left) {
+static void hint_at_list(QueryParser *parser, Token left) {
     Token right = parser->token;
     if (left.kind != TOKEN_WORD || right.kind != TOKEN_WORD || right.start != left.end + 1)
         return;
@@ -111,32 +111,32 @@ static void hint_at_list(Parser *parser, Token left) {
                   quoted_text(item).text, (int)list.size, list.data, (int)item.size, item.data);
 }
 
-static Status parse_either(Parser *parser, Node *node) {
+static Status parse_either(QueryParser *parser, DraftNode *node) {
     TRY(parse_signed(parser, node));
     while (parser->token.kind == TOKEN_OR) {
         Token left = parser->previous;
         advance(parser);
         hint_at_list(parser, left);
-        Node other = NODE_FALSE;
+        DraftNode other = NODE_FALSE;
         TRY(parse_signed(parser, &other));
         *node = draft_or(&parser->draft, *node, other);
     }
     return STATUS_OK;
 }
 
-static Status parse_all(Parser *parser, Node *node) {
+static Status parse_all(QueryParser *parser, DraftNode *node) {
     TRY(parse_either(parser, node));
     while (parser->token.kind != TOKEN_END && parser->token.kind != TOKEN_CLOSE) {
         if (parser->token.kind == TOKEN_AND)
             advance(parser);
-        Node other = NODE_TRUE;
+        DraftNode other = NODE_TRUE;
         TRY(parse_either(parser, &other));
         *node = draft_and(&parser->draft, *node, other);
     }
     return STATUS_OK;
 }
 
-static Status parse_text(Parser *parser, Text text, Node *root) {
+static Status parse_text(QueryParser *parser, Text text, DraftNode *root) {
     if (text.size > QUERY_MAX_SIZE)
         return fail_at(parser->report, QUERY_MAX_SIZE, text.size,
                        error_set(parser->error, STATUS_BAD_INPUT, "the query is longer than 4,096 bytes"));
@@ -156,8 +156,8 @@ static Status parse_text(Parser *parser, Text text, Node *root) {
 Status query_compile(Text text, const QueryOptions *options, Plan **plan, QueryReport *report, Error *error) {
     QueryReport unread = {0};
     Lexer lexer;
-    Parser parser = {.now = options->now, .report = report ? report : &unread, .error = error, .lexer = &lexer};
-    Node root = NODE_TRUE;
+    QueryParser parser = {.now = options->now, .report = report ? report : &unread, .error = error, .lexer = &lexer};
+    DraftNode root = NODE_TRUE;
     Status status = parse_text(&parser, text, &root);
     if (status == STATUS_OK) {
         fail_at(parser.report, 0, 0, STATUS_OK);

@@ -60,7 +60,7 @@ typedef struct {
     PlanSpan text;
     PlanSpan automaton;
     PlanSpan required; // name leaves: RequiredLiteral[], in the order of their clauses; may be empty
-    PlanSpan pattern;  // what a Settler needs for DFA_MAYBE; empty if the automaton never says so
+    PlanSpan pattern;  // what an exact matcher needs for DFA_MAYBE; empty if the automaton never says so
     int64_t low;
     int64_t high;
 } PlanLeaf;

@@ -32,14 +32,14 @@ void term_hint(const Term *term, const char *format, ...) {
     buffer_append_byte(&term->report->hints, '\n');
 }
 
-Status term_read_list(const Term *term, const char *separators, ItemReader *read, void *context, Node *node) {
+Status term_read_list(const Term *term, const char *separators, ItemReader *read, void *context, DraftNode *node) {
     *node = NODE_FALSE;
     for (size_t at = 0; at <= term->value.size; at++) {
         Text item = {term->value.data + at, strcspn(term->value.data + at, separators)};
         if (!item.size)
             return term_fail(term, item, "an item of the list after %s: is empty; write no space after a comma",
                              term->field);
-        Node own = NODE_FALSE;
+        DraftNode own = NODE_FALSE;
         TRY(read(term, item, context, &own));
         *node = draft_or(term->draft, *node, own);
         at += item.size;

@@ -21,10 +21,10 @@ typedef struct {
     const uint16_t *places; // for each byte of the value and its end, the place in the query
 } Term;
 
-typedef Status TermReader(const Term *term, Node *node);
+typedef Status TermReader(const Term *term, DraftNode *node);
 
 // Reads the word in `source`, whatever its kind. The members from `modifiers` on are its to fill.
-Status field_read_word(Term *term, Node *node);
+Status field_read_word(Term *term, DraftNode *node);
 
 // Whether a word that starts so is a regex.
 bool field_starts_regex(Text word);
@@ -44,8 +44,8 @@ Status term_place(const Term *term, Text part, Status status);
 void term_hint(const Term *term, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
 // ORs what `read` makes of each item of the value. Any of `separators` parts them, and an empty one is an error.
-typedef Status ItemReader(const Term *term, Text item, void *context, Node *node);
-Status term_read_list(const Term *term, const char *separators, ItemReader *read, void *context, Node *node);
+typedef Status ItemReader(const Term *term, Text item, void *context, DraftNode *node);
+Status term_read_list(const Term *term, const char *separators, ItemReader *read, void *context, DraftNode *node);
 
 // Whether `text` is `word`, which is in lower case, with A-Z folded.
 bool term_is_word(Text text, const char *word);

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 
 #include "base/file.h"
-#include "query/path_filter.h"
+#include "query/exclude_set.h"
 
 static bool is_strictly_within(const char *path, const char *folder) {
     return file_is_within(path, folder) && strcmp(path, folder) != 0;
@@ -18,17 +18,17 @@ static bool is_below(const MountTable *mounts, const Mount *mount, const char *f
 }
 
 Status disks_is_excluded(const RootRecord *root, const char *path, bool *excluded, Error *error) {
-    PathFilter *filter = NULL;
+    ExcludeSet *filter = NULL;
     *excluded = false;
-    TRY(path_filter_compile(root->options.excludes, root->options.exclude_count, &filter, error));
+    TRY(exclude_set_compile(root->options.excludes, root->options.exclude_count, &filter, error));
     const char *slash = path + (root->path[1] ? strlen(root->path) : 0);
     while (filter && !*excluded && slash[0] && slash[1]) {
         const char *end = strchrnul(slash + 1, '/');
         Text parent = {path, max_u64((size_t)(slash - path), 1)};
-        *excluded = path_filter_excludes(filter, parent, (Text){slash + 1, (size_t)(end - slash - 1)});
+        *excluded = exclude_set_matches(filter, parent, (Text){slash + 1, (size_t)(end - slash - 1)});
         slash = end;
     }
-    path_filter_free(filter);
+    exclude_set_free(filter);
     return STATUS_OK;
 }
 

@@ -8,12 +8,12 @@
 #include "archive/archive.h"
 #include "base/file.h"
 #include "base/quote.h"
-#include "query/path_filter.h"
+#include "query/exclude_set.h"
 #include "refresh/disks.h"
 #include "refresh/run.h"
 
 typedef struct {
-    Run run;
+    RefreshRun run;
     RootOptions options; // the request's, with the excludes resolved
     unsigned given;
     KnownRoot **roots; // to crawl
@@ -39,7 +39,7 @@ static Status resolve_options(Indexing *indexing, Error *error) {
         return error_no_memory(error);
     for (size_t i = 0; i < options->exclude_count; i++) {
         Buffer glob = {0};
-        TRY(keep_text(indexing, path_filter_append_resolved(&glob, options->excludes[i], error), &glob, &excludes[i],
+        TRY(keep_text(indexing, exclude_set_append_resolved(&glob, options->excludes[i], error), &glob, &excludes[i],
                       error));
     }
     options->excludes = excludes;
@@ -102,7 +102,7 @@ static Status queue_new(Indexing *indexing, RootRecord record, Error *error) {
 }
 
 // Reports each root at the path that is offline in this way. `*any` says whether there was one.
-static Status report_offline_at(Run *run, const char *path, bool only_unmounted, bool *any, Error *error) {
+static Status report_offline_at(RefreshRun *run, const char *path, bool only_unmounted, bool *any, Error *error) {
     for (size_t i = 0; i < run->inventory.count; i++) {
         const KnownRoot *root = run->inventory.roots[i];
         if (!root->record.path || strcmp(root->record.path, path) != 0 ||
@@ -116,7 +116,7 @@ static Status report_offline_at(Run *run, const char *path, bool only_unmounted,
 }
 
 static Status queue_folder(Indexing *indexing, const char *folder, const char *path, Error *error) {
-    Run *run = &indexing->run;
+    RefreshRun *run = &indexing->run;
     if (file_is_within(path, indexing->store))
         return error_set(error, STATUS_BAD_INPUT, "cannot index %s: the store itself is never indexed",
                          quoted(folder).text);

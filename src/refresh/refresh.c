@@ -23,7 +23,7 @@ static Status choose_named(const Inventory *inventory, const char *name, bool *c
     return STATUS_OK;
 }
 
-static Status refresh_one(Run *run, KnownRoot *root, Error *error) {
+static Status refresh_one(RefreshRun *run, KnownRoot *root, Error *error) {
     if (root->record.name)
         return STATUS_OK;
     if (!root->record.path && root->condition == STATUS_DAMAGED) {
@@ -35,7 +35,7 @@ static Status refresh_one(Run *run, KnownRoot *root, Error *error) {
     return run_root(run, root, error);
 }
 
-static Status refresh_chosen(Run *run, const char *const *names, size_t count, Error *error) {
+static Status refresh_chosen(RefreshRun *run, const char *const *names, size_t count, Error *error) {
     const Inventory *inventory = &run->inventory;
     if (inventory->count == 0)
         return fail_for_no_roots(error);
@@ -57,7 +57,7 @@ Status refresh_run(const RefreshOptions *options, const char *const *names, size
                    Error *error) {
     if (access(options->store, F_OK) != 0 && errno == ENOENT)
         return fail_for_no_roots(error);
-    Run run;
+    RefreshRun run;
     Status status = run_begin(&run, options, report, error);
     run.refreshing = true;
     if (status == STATUS_OK)

@@ -5,12 +5,12 @@
 #include <sys/stat.h>
 
 #include "base/file.h"
-#include "query/path_filter.h"
+#include "query/exclude_set.h"
 #include "refresh/disks.h"
 
 struct RootRules {
     WalkRules walk;
-    PathFilter *excludes;
+    ExcludeSet *excludes;
     WalkFence *fences;
     size_t fence_capacity;
     Arena paths;
@@ -103,7 +103,7 @@ Status rules_make(const Inventory *inventory, const RootRecord *record, RootRule
     if (!made)
         return error_no_memory(error);
     const RootOptions *options = &record->options;
-    Status status = path_filter_compile(options->excludes, options->exclude_count, &made->excludes, error);
+    Status status = exclude_set_compile(options->excludes, options->exclude_count, &made->excludes, error);
     made->walk.excludes = made->excludes;
     made->walk.skip_caches = options->exclude_caches;
     made->walk.judge_device = judge_subvolume;
@@ -137,7 +137,7 @@ const WalkRules *rules_walk(const RootRules *rules) {
 void rules_close(RootRules *rules) {
     if (!rules)
         return;
-    path_filter_free(rules->excludes);
+    exclude_set_free(rules->excludes);
     free(rules->fences);
     arena_free(&rules->paths);
     free(rules);

@@ -18,26 +18,26 @@ enum { BEARABLE_LOSS_PERCENT = 10 };
 
 // The making of one snapshot.
 typedef struct {
-    Run *run;
+    RefreshRun *run;
     KnownRoot *root;
     int64_t started;
     Builder *builder;
     WalkProgress totals;
 } Crawl;
 
-Status run_begin(Run *run, const RefreshOptions *options, RefreshReport *report, Error *error) {
-    *run = (Run){.options = options, .report = report, .lock = -1};
+Status run_begin(RefreshRun *run, const RefreshOptions *options, RefreshReport *report, Error *error) {
+    *run = (RefreshRun){.options = options, .report = report, .lock = -1};
     TRY(store_lock(options->store, &run->lock, error));
     TRY(store_tidy(options->store, error));
     return inventory_read(options->store, &run->inventory, error);
 }
 
-void run_end(Run *run) {
+void run_end(RefreshRun *run) {
     inventory_free(&run->inventory);
     file_close(&run->lock);
 }
 
-static Status add_report(Run *run, const char *id, RootReport line, Error *error) {
+static Status add_report(RefreshRun *run, const char *id, RootReport line, Error *error) {
     RefreshReport *report = run->report;
     snprintf(line.id, sizeof line.id, "%s", id);
     line.path = arena_copy(&report->strings, text_of(line.path));
@@ -48,7 +48,7 @@ static Status add_report(Run *run, const char *id, RootReport line, Error *error
     return STATUS_OK;
 }
 
-Status run_report_failure(Run *run, const char *id, const char *path, Status status, Error *error) {
+Status run_report_failure(RefreshRun *run, const char *id, const char *path, Status status, Error *error) {
     if (status == STATUS_CANCELLED)
         return status;
     if (status == STATUS_NO_MEMORY)
@@ -56,7 +56,7 @@ Status run_report_failure(Run *run, const char *id, const char *path, Status sta
     return add_report(run, id, (RootReport){.path = path, .outcome = ROOT_FAILED, .message = error->message}, error);
 }
 
-Status run_report_offline(Run *run, const KnownRoot *root, Error *error) {
+Status run_report_offline(RefreshRun *run, const KnownRoot *root, Error *error) {
     const char *path = root->record.path;
     error_set(error, STATUS_NOT_FOUND, "%s is offline (%s), so its snapshot stays as it was%s", quoted(path).text,
               drive_presence_text(root->presence), root->condition == STATUS_DAMAGED ? ", which is damaged" : "");
@@ -69,7 +69,7 @@ Status run_report_offline(Run *run, const KnownRoot *root, Error *error) {
                       error);
 }
 
-bool run_has_reported(const Run *run, const KnownRoot *root) {
+bool run_has_reported(const RefreshRun *run, const KnownRoot *root) {
     for (size_t i = 0; i < run->report->count; i++) {
         if (strcmp(run->report->roots[i].id, root->id) == 0)
             return true;
@@ -170,7 +170,7 @@ static bool has_lookalike(const Inventory *inventory, const KnownRoot *root) {
 
 // Judges the root's presence as of now. A drive that may hang is asked whether it is alive, which also wakes an
 // automounter.
-static Status look(Run *run, KnownRoot *root, Error *error) {
+static Status look(RefreshRun *run, KnownRoot *root, Error *error) {
     MountTable *mounts = &run->inventory.mounts;
     const char *path = root->record.path;
     TRY(mounts_read(mounts, error));
@@ -188,7 +188,7 @@ static Status look(Run *run, KnownRoot *root, Error *error) {
 }
 
 // Checks all of the old snapshot before any of it is used again, and brings the record up to date.
-static Status prepare(Run *run, KnownRoot *root, Error *error) {
+static Status prepare(RefreshRun *run, KnownRoot *root, Error *error) {
     Inventory *inventory = &run->inventory;
     RootRecord *record = &root->record;
     Status status = root->snapshot ? files_check_pages(root->snapshot, error) : STATUS_OK;
@@ -235,7 +235,7 @@ static Status refuse_great_loss(const Crawl *crawl, Error *error) {
                      quoted(crawl->root->record.path).text);
 }
 
-static Status crawl_root(Run *run, KnownRoot *root, Error *error) {
+static Status crawl_root(RefreshRun *run, KnownRoot *root, Error *error) {
     double start = clock_ms();
     Crawl crawl = {.run = run, .root = root, .started = time(NULL)};
     Publication *publication = NULL;
@@ -263,7 +263,7 @@ static bool is_below(const RootRecord *root, const char *folder) {
 }
 
 // Whether the root was deleted from the drive of a root above it that is present.
-static bool is_deleted(const Run *run, const KnownRoot *root) {
+static bool is_deleted(const RefreshRun *run, const KnownRoot *root) {
     const RootRecord *record = &root->record;
     if (!record->path || root->presence != DRIVE_MISSING || record->drive.mount_point ||
         root->condition == STATUS_TOO_NEW)
@@ -282,7 +282,7 @@ static bool is_deleted(const Run *run, const KnownRoot *root) {
     return false;
 }
 
-static Status drop(Run *run, const KnownRoot *root, Error *error) {
+static Status drop(RefreshRun *run, const KnownRoot *root, Error *error) {
     const char *path = root->record.path;
     Status status = store_forget(run->options->store, root->id, error);
     if (status != STATUS_OK)
@@ -292,7 +292,7 @@ static Status drop(Run *run, const KnownRoot *root, Error *error) {
                       error);
 }
 
-Status run_root(Run *run, KnownRoot *root, Error *error) {
+Status run_root(RefreshRun *run, KnownRoot *root, Error *error) {
     const char *path = inventory_title(root);
     if (root->condition == STATUS_TOO_NEW || !root->record.path)
         return run_report_failure(run, root->id, path, error_set(error, root->condition, "%s", root->problem), error);
@@ -318,7 +318,7 @@ static bool is_below_written(const RefreshReport *report, const KnownRoot *root)
     return false;
 }
 
-Status run_drop_nested(Run *run, Error *error) {
+Status run_drop_nested(RefreshRun *run, Error *error) {
     for (size_t i = 0; i < run->inventory.count; i++) {
         const KnownRoot *root = run->inventory.roots[i];
         if (is_deleted(run, root) && !run_has_reported(run, root) && is_below_written(run->report, root))

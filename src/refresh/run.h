@@ -11,23 +11,23 @@ typedef struct {
     Inventory inventory;
     int lock;
     bool refreshing; // then unchanged archives are not read again, and a deleted nested root is dropped when named
-} Run;
+} RefreshRun;
 
 // Locks the store, clears what earlier runs left, and reads the inventory. End the run after a failure too.
-Status run_begin(Run *run, const RefreshOptions *options, RefreshReport *report, Error *error);
-void run_end(Run *run);
+Status run_begin(RefreshRun *run, const RefreshOptions *options, RefreshReport *report, Error *error);
+void run_end(RefreshRun *run);
 
 // Crawls a root with its record as it stands, publishes the snapshot, and reports. A root that is offline or fails is
 // reported as such, so this fails only if the run must end.
-Status run_root(Run *run, KnownRoot *root, Error *error);
+Status run_root(RefreshRun *run, KnownRoot *root, Error *error);
 
 // Reports the failure in `error`, unless it is one that ends the run.
-Status run_report_failure(Run *run, const char *id, const char *path, Status status, Error *error);
+Status run_report_failure(RefreshRun *run, const char *id, const char *path, Status status, Error *error);
 
-Status run_report_offline(Run *run, const KnownRoot *root, Error *error);
+Status run_report_offline(RefreshRun *run, const KnownRoot *root, Error *error);
 
 // Forgets each root that was deleted from the drive of a root above it, if this run wrote that one's snapshot.
-Status run_drop_nested(Run *run, Error *error);
+Status run_drop_nested(RefreshRun *run, Error *error);
 
 // Whether the report has the root.
-bool run_has_reported(const Run *run, const KnownRoot *root);
+bool run_has_reported(const RefreshRun *run, const KnownRoot *root);

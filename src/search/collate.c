@@ -27,7 +27,8 @@ static int compare_paths(Collator *collator, const Hit *a, const Hit *b) {
     int order = 0;
     if (over->snapshot->header.flags & SNAPSHOT_OVERLAY &&
         !memcmp(&over->snapshot->header.base, &under->snapshot->header.id, sizeof(SnapshotId)) &&
-        twins_compare(&collator->twins, over->snapshot, over->entry, under->snapshot, under->entry, &order))
+        overlay_order_compare(&collator->overlay_order, over->snapshot, over->entry, under->snapshot, under->entry,
+                              &order))
         return swapped ? -order : order;
     return path_compare(path_of(collator, 0, a), path_of(collator, 1, b), collator->keys);
 }

@@ -2,15 +2,15 @@
 #pragma once
 
 #include "index-format/path.h"
+#include "search/overlay_order.h"
 #include "search/search.h"
-#include "search/twins.h"
 
 // Set `plan`, and zero the rest.
 typedef struct {
     const Plan *plan;
     PathBuilder paths[2];
     Buffer keys[2];
-    Twins twins;
+    OverlayOrder overlay_order;
 } Collator;
 
 // Negative if `a` comes first. Check collator_status() afterwards.

@@ -34,7 +34,7 @@ typedef struct {
     Arena texts;
     PathBuilder path;
     Buffer keys[2];
-} Tally;
+} GroupTally;
 
 static int year_of(int64_t seconds) {
     struct tm local;
@@ -59,7 +59,7 @@ static int64_t start_of_year(int year) {
     return low;
 }
 
-static Status find_years(Tally *tally, const Sources *sources, Error *error) {
+static Status find_years(GroupTally *tally, const Sources *sources, Error *error) {
     int64_t earliest = INT64_MAX;
     int64_t latest = INT64_MIN;
     for (const Source *source = sources->items; source < sources->items + sources->count; source++) {
@@ -82,7 +82,7 @@ static Status find_years(Tally *tally, const Sources *sources, Error *error) {
     return STATUS_OK;
 }
 
-static uint32_t *find_slot(const Tally *tally, const Total *wanted) {
+static uint32_t *find_slot(const GroupTally *tally, const Total *wanted) {
     for (size_t at =
              XXH3_64bits(wanted->text.data, wanted->text.size) ^ (uint64_t)wanted->number * 0x9e3779b97f4a7c15 >> 32;
          ; at++) {
@@ -93,7 +93,7 @@ static uint32_t *find_slot(const Tally *tally, const Total *wanted) {
     }
 }
 
-static bool make_room(Tally *tally) {
+static bool make_room(GroupTally *tally) {
     if (tally->count >= UINT32_MAX - 1 || !ARRAY_RESERVE(tally->totals, tally->capacity, tally->count + 1))
         return false;
     if (tally->count < tally->slot_count / 2)
@@ -106,7 +106,7 @@ static bool make_room(Tally *tally) {
     return tally->slots != NULL;
 }
 
-static Status add(Tally *tally, const Snapshot *snapshot, Group group, Error *error) {
+static Status add(GroupTally *tally, const Snapshot *snapshot, Group group, Error *error) {
     Total total = {{"", 0}, group.key};
     if (tally->request.field == GROUP_EXTENSION) {
         total = (Total){extension_text(snapshot, (uint32_t)group.key)};
@@ -131,7 +131,7 @@ static Status add(Tally *tally, const Snapshot *snapshot, Group group, Error *er
     return STATUS_OK;
 }
 
-static int64_t key_of(const Tally *tally, const Hit *hit) {
+static int64_t key_of(const GroupTally *tally, const Hit *hit) {
     switch (tally->request.field) {
     case GROUP_EXTENSION:
         return column_value(hit->snapshot, COLUMN_EXTENSION, entry_name(hit->snapshot, hit->entry));
@@ -147,7 +147,7 @@ static int64_t key_of(const Tally *tally, const Hit *hit) {
     }
 }
 
-static Status add_sieved(Tally *tally, Search *search, Error *error) {
+static Status add_filtered(GroupTally *tally, Search *search, Error *error) {
     uint64_t count;
     TRY(search_count(search, &count, error));
     for (const Hit *hit = search->found; hit < search->found + count; hit++) {
@@ -167,33 +167,34 @@ static bool may_share_paths(const Source *a, const Source *b) {
     return (a->offline || b->offline) && (file_is_within(first, second) || file_is_within(second, first));
 }
 
-// Whether no group can have hits in two lanes, so that each lane's first groups are enough.
-static bool lanes_are_apart(const Merge *merge, GroupField field) {
-    for (const Lane *lane = merge->lanes; lane < merge->lanes + merge->lane_count; lane++)
-        for (const Lane *other = merge->lanes; other < lane && lane->count; other++)
-            if (other->count && (field != GROUP_FOLDER || may_share_paths(lane->source, other->source)))
+// Whether no group can have hits in two inputs, so that each input's first groups are enough.
+static bool inputs_are_apart(const Merge *merge, GroupField field) {
+    for (const MergeInput *input = merge->inputs; input < merge->inputs + merge->input_count; input++)
+        for (const MergeInput *other = merge->inputs; other < input && input->count; other++)
+            if (other->count && (field != GROUP_FOLDER || may_share_paths(input->source, other->source)))
                 return false;
     return true;
 }
 
-static Status add_lanes(Tally *tally, Merge *merge, size_t limit, Error *error) {
+static Status add_inputs(GroupTally *tally, Merge *merge, size_t limit, Error *error) {
     tally->request.limit =
-        lanes_are_apart(merge, tally->request.field) ? (uint32_t)min_u64(limit, UINT32_MAX) : UINT32_MAX;
+        inputs_are_apart(merge, tally->request.field) ? (uint32_t)min_u64(limit, UINT32_MAX) : UINT32_MAX;
     Status status = STATUS_OK;
-    for (Lane *lane = merge->lanes; lane < merge->lanes + merge->lane_count && status == STATUS_OK; lane++) {
+    for (MergeInput *input = merge->inputs; input < merge->inputs + merge->input_count && status == STATUS_OK;
+         input++) {
         Group *groups = NULL;
         size_t count = 0;
-        if (lane->count)
-            status = route_group(&lane->route, &tally->request, &groups, &count, error);
+        if (input->count)
+            status = route_group(&input->route, &tally->request, &groups, &count, error);
         for (size_t i = 0; i < count && status == STATUS_OK; i++)
-            status = add(tally, lane->source->snapshot, groups[i], error);
+            status = add(tally, input->source->snapshot, groups[i], error);
         free(groups);
     }
     return status;
 }
 
 static int compare_totals(const void *a, const void *b, void *context) {
-    Tally *tally = context;
+    GroupTally *tally = context;
     const Total *left = a;
     const Total *right = b;
     int order = compare_u64(right->bytes, left->bytes);
@@ -204,7 +205,7 @@ static int compare_totals(const void *a, const void *b, void *context) {
     return order ? order : (left->number > right->number) - (left->number < right->number);
 }
 
-static void append_label(Buffer *out, const Tally *tally, const Total *total) {
+static void append_label(Buffer *out, const GroupTally *tally, const Total *total) {
     switch (tally->request.field) {
     case GROUP_TYPE:
         buffer_append_string(out, type_name((EntryType)total->number));
@@ -221,7 +222,7 @@ static void append_label(Buffer *out, const Tally *tally, const Total *total) {
     }
 }
 
-static Status list_totals(Tally *tally, size_t limit, SearchGroup **groups, size_t *count, Error *error) {
+static Status list_totals(GroupTally *tally, size_t limit, SearchGroup **groups, size_t *count, Error *error) {
     if (tally->count)
         qsort_r(tally->totals, tally->count, sizeof(Total), compare_totals, tally);
     size_t size = min_u64(limit, tally->count);
@@ -247,10 +248,11 @@ static Status list_totals(Tally *tally, size_t limit, SearchGroup **groups, size
 
 Status search_groups(Search *search, GroupField field, size_t limit, SearchGroup **groups, size_t *count,
                      Error *error) {
-    Tally tally = {.request.field = field, .path.style = PATH_STORED};
+    GroupTally tally = {.request.field = field, .path.style = PATH_STORED};
     Status status = field == GROUP_YEAR ? find_years(&tally, &search->sources, error) : STATUS_OK;
     if (status == STATUS_OK)
-        status = search->sieve ? add_sieved(&tally, search, error) : add_lanes(&tally, &search->merge, limit, error);
+        status =
+            search->filter ? add_filtered(&tally, search, error) : add_inputs(&tally, &search->merge, limit, error);
     if (status == STATUS_OK)
         status = search_status(search, error);
     if (status == STATUS_OK)

@@ -1,5 +1,5 @@
 // Roots mostly follow one another in path order, and an overlay is sparse in its base. So the merge moves runs: it
-// takes the lane with the first hit, and gallops through it up to the first hit of any other lane.
+// takes the input with the first hit, and gallops through it up to the first hit of any other input.
 #include "search/merge.h"
 
 #include <stdlib.h>
@@ -7,69 +7,69 @@
 enum {
     // Merging this many hits and dropping them costs about as much as one round of seeking.
     SEEK_SLACK = 512,
-    // The most ids that a lane fetches at a time.
-    LANE_FETCH = 1 << 20,
+    // The most ids that an input fetches at a time.
+    INPUT_FETCH = 1 << 20,
 };
 
 Status merge_open(Merge *merge, Searcher *searcher, const Sources *sources, const Plan *plan, const Cancel *cancel,
                   Error *error) {
-    *merge = (Merge){.lanes = calloc(sources->count + 1, sizeof(Lane)), .collator.plan = plan};
-    if (!merge->lanes)
+    *merge = (Merge){.inputs = calloc(sources->count + 1, sizeof(MergeInput)), .collator.plan = plan};
+    if (!merge->inputs)
         return error_no_memory(error);
     for (const Source *source = sources->items; source < sources->items + sources->count; source++) {
-        Lane *lane = &merge->lanes[merge->lane_count++];
-        lane->source = source;
-        lane->route =
+        MergeInput *input = &merge->inputs[merge->input_count++];
+        input->source = source;
+        input->route =
             (Route){searcher, {source->snapshot, plan, source->hidden, source->hidden_count, source->offline, cancel}};
-        TRY(route_start(&lane->route, error));
-        lane->count = lane->route.hits->count;
-        merge->total += lane->count;
+        TRY(route_start(&input->route, error));
+        input->count = input->route.hits->count;
+        merge->total += input->count;
     }
     return STATUS_OK;
 }
 
 void merge_close(Merge *merge) {
-    for (size_t i = 0; i < merge->lane_count; i++) {
-        route_close(&merge->lanes[i].route);
-        free(merge->lanes[i].entries);
+    for (size_t i = 0; i < merge->input_count; i++) {
+        route_close(&merge->inputs[i].route);
+        free(merge->inputs[i].entries);
     }
-    free(merge->lanes);
+    free(merge->inputs);
     collator_free(&merge->collator);
 }
 
-// Makes sure that the lane holds its next hit, and fetches up to `wanted` if it does not.
-static Status fill(Lane *lane, uint64_t wanted, Error *error) {
-    if (lane->next >= lane->held.first && lane->next < lane->held.end)
+// Makes sure that the input holds its next hit, and fetches up to `wanted` if it does not.
+static Status fill(MergeInput *input, uint64_t wanted, Error *error) {
+    if (input->next >= input->held.first && input->next < input->held.end)
         return STATUS_OK;
-    uint32_t count = (uint32_t)min_u64(min_u64(wanted, LANE_FETCH), lane->count - lane->next);
-    if (!ARRAY_RESERVE(lane->entries, lane->capacity, count))
+    uint32_t count = (uint32_t)min_u64(min_u64(wanted, INPUT_FETCH), input->count - input->next);
+    if (!ARRAY_RESERVE(input->entries, input->capacity, count))
         return error_no_memory(error);
-    lane->held = (IdRange){0, 0};
-    TRY(route_page(&lane->route, lane->next, count, lane->entries, error));
-    lane->held = (IdRange){lane->next, lane->next + count};
+    input->held = (IdRange){0, 0};
+    TRY(route_page(&input->route, input->next, count, input->entries, error));
+    input->held = (IdRange){input->next, input->next + count};
     return STATUS_OK;
 }
 
-static Hit ahead(const Lane *lane, size_t steps) {
-    return lane_hit(lane, lane->entries[lane->next - lane->held.first + steps]);
+static Hit ahead(const MergeInput *input, size_t steps) {
+    return merge_input_hit(input, input->entries[input->next - input->held.first + steps]);
 }
 
-static bool precedes(Merge *merge, const Lane *lane, size_t steps, const Lane *other) {
-    Hit left = ahead(lane, steps);
+static bool precedes(Merge *merge, const MergeInput *input, size_t steps, const MergeInput *other) {
+    Hit left = ahead(input, steps);
     Hit right = ahead(other, 0);
     return collator_compare(&merge->collator, &left, &right) < 0;
 }
 
-// How many of the lane's next hits, up to `limit`, precede the other's first. The first one does.
-static size_t gallop(Merge *merge, const Lane *lane, size_t limit, const Lane *other) {
+// How many of the input's next hits, up to `limit`, precede the other's first. The first one does.
+static size_t gallop(Merge *merge, const MergeInput *input, size_t limit, const MergeInput *other) {
     size_t low = 1;
     // The first step is the run that an even mix would have, which halves the comparisons for a sparse overlay.
-    size_t high = max_u64((lane->count - lane->next) / (other->count - other->next), 1);
-    for (; high < limit && precedes(merge, lane, high, other); high *= 2)
+    size_t high = max_u64((input->count - input->next) / (other->count - other->next), 1);
+    for (; high < limit && precedes(merge, input, high, other); high *= 2)
         low = high + 1;
     for (high = min_u64(high, limit); low < high;) {
         size_t middle = low + (high - low) / 2;
-        if (precedes(merge, lane, middle, other))
+        if (precedes(merge, input, middle, other))
             low = middle + 1;
         else
             high = middle;
@@ -77,8 +77,8 @@ static size_t gallop(Merge *merge, const Lane *lane, size_t limit, const Lane *o
     return low;
 }
 
-// Moves the first lane of `queue` back to its place among the others, which are sorted by their next hits.
-static void sink(Merge *merge, Lane **queue, size_t count) {
+// Moves the first input of `queue` back to its place among the others, which are sorted by their next hits.
+static void sink(Merge *merge, MergeInput **queue, size_t count) {
     size_t low = 1;
     while (low < count) {
         size_t middle = low + (count - low) / 2;
@@ -87,35 +87,35 @@ static void sink(Merge *merge, Lane **queue, size_t count) {
         else
             count = middle;
     }
-    Lane *moved = queue[0];
+    MergeInput *moved = queue[0];
     memmove((void *)queue, (void *)(queue + 1), (low - 1) * sizeof *queue);
     queue[low - 1] = moved;
 }
 
-// Merges up to the offset `end`, and keeps the hits from `offset` on. `queue` has room for every lane.
-static Status merge_until(Merge *merge, Lane **queue, uint64_t offset, uint64_t end, Hit *hits, Error *error) {
-    Lane **last = queue + merge->lane_count;
+// Merges up to the offset `end`, and keeps the hits from `offset` on. `queue` has room for every input.
+static Status merge_until(Merge *merge, MergeInput **queue, uint64_t offset, uint64_t end, Hit *hits, Error *error) {
+    MergeInput **last = queue + merge->input_count;
     queue = last;
-    for (Lane *lane = merge->lanes; lane < merge->lanes + merge->lane_count; lane++) {
-        if (lane->next == lane->count)
+    for (MergeInput *input = merge->inputs; input < merge->inputs + merge->input_count; input++) {
+        if (input->next == input->count)
             continue;
-        TRY(fill(lane, end - merge->next, error));
-        *--queue = lane;
+        TRY(fill(input, end - merge->next, error));
+        *--queue = input;
         sink(merge, queue, (size_t)(last - queue));
     }
     while (merge->next < end && queue < last) {
-        Lane *lane = queue[0];
-        size_t run = min_u64(lane->held.end - lane->next, end - merge->next);
+        MergeInput *input = queue[0];
+        size_t run = min_u64(input->held.end - input->next, end - merge->next);
         if (queue + 1 < last)
-            run = gallop(merge, lane, run, queue[1]);
+            run = gallop(merge, input, run, queue[1]);
         for (size_t i = merge->next < offset ? offset - merge->next : 0; i < run; i++)
-            hits[merge->next + i - offset] = ahead(lane, i);
-        lane->next += (uint32_t)run;
+            hits[merge->next + i - offset] = ahead(input, i);
+        input->next += (uint32_t)run;
         merge->next += run;
-        if (lane->next == lane->count) {
+        if (input->next == input->count) {
             queue++;
         } else if (merge->next < end) {
-            TRY(fill(lane, end - merge->next, error));
+            TRY(fill(input, end - merge->next, error));
             sink(merge, queue, (size_t)(last - queue));
         }
     }
@@ -127,7 +127,7 @@ Status merge_read(Merge *merge, uint64_t offset, size_t count, Hit *hits, Error 
         return STATUS_OK;
     if (offset < merge->next || offset - merge->next > SEEK_SLACK)
         TRY(merge_seek(merge, offset, SEEK_SLACK, error));
-    Lane **queue = malloc((merge->lane_count + 1) * sizeof *queue);
+    MergeInput **queue = malloc((merge->input_count + 1) * sizeof *queue);
     if (!queue)
         return error_no_memory(error);
     Status status = merge_until(merge, queue, offset, offset + count, hits, error);
@@ -135,18 +135,18 @@ Status merge_read(Merge *merge, uint64_t offset, size_t count, Hit *hits, Error 
     return status;
 }
 
-Status lane_before(Merge *merge, Lane *lane, const Hit *hit, uint32_t *count, Error *error) {
+Status merge_input_before(Merge *merge, MergeInput *input, const Hit *hit, uint32_t *count, Error *error) {
     Bound bound;
-    TRY(collator_bound(&merge->collator, hit, lane->source->snapshot, lane->source->root, &bound, error));
-    return route_before(&lane->route, &bound, count, error);
+    TRY(collator_bound(&merge->collator, hit, input->source->snapshot, input->source->root, &bound, error));
+    return route_before(&input->route, &bound, count, error);
 }
 
 Status merge_position(Merge *merge, const Hit *hit, uint64_t *position, Error *error) {
     *position = 0;
-    for (Lane *lane = merge->lanes; lane < merge->lanes + merge->lane_count; lane++) {
+    for (MergeInput *input = merge->inputs; input < merge->inputs + merge->input_count; input++) {
         uint32_t count = 0;
-        if (lane->count)
-            TRY(lane_before(merge, lane, hit, &count, error));
+        if (input->count)
+            TRY(merge_input_before(merge, input, hit, &count, error));
         *position += count;
     }
     return STATUS_OK;

@@ -15,13 +15,13 @@ typedef struct {
     IdRange held;   // the offsets whose ids are in `entries`
     uint32_t *entries;
     size_t capacity;
-} Lane;
+} MergeInput;
 
 typedef struct {
-    Lane *lanes; // one for each source
-    size_t lane_count;
+    MergeInput *inputs; // one for each source
+    size_t input_count;
     uint64_t total;
-    uint64_t next; // the sum of the lanes'
+    uint64_t next; // the sum of the inputs'
     Collator collator;
 } Merge;
 
@@ -36,12 +36,12 @@ Status merge_read(Merge *merge, uint64_t offset, size_t count, Hit *hits, Error 
 // How many hits come before `hit`.
 Status merge_position(Merge *merge, const Hit *hit, uint64_t *position, Error *error);
 
-// Moves the lanes to a place at most `slack` hits before `offset`, without reading the hits in between.
+// Moves the inputs to a place at most `slack` hits before `offset`, without reading the hits in between.
 Status merge_seek(Merge *merge, uint64_t offset, uint64_t slack, Error *error);
 
-static inline Hit lane_hit(const Lane *lane, uint32_t entry) {
-    return (Hit){lane->source->snapshot, entry, lane->source->root, lane->source->offline};
+static inline Hit merge_input_hit(const MergeInput *input, uint32_t entry) {
+    return (Hit){input->source->snapshot, entry, input->source->root, input->source->offline};
 }
 
-// How many of a lane's hits come before `hit`.
-Status lane_before(Merge *merge, Lane *lane, const Hit *hit, uint32_t *count, Error *error);
+// How many of an input's hits come before `hit`.
+Status merge_input_before(Merge *merge, MergeInput *input, const Hit *hit, uint32_t *count, Error *error);

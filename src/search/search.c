@@ -23,7 +23,8 @@ static Status start(Search *search, Searcher *searcher, const Plan *plan, const 
     if (plan_has_content(plan))
         TRY(plan_without_content(plan, &search->narrowing, error));
     if (search->narrowing || options->existing)
-        TRY(sieve_open(plan, options->existing, searcher_pool(searcher), options->cancel, &search->sieve, error));
+        TRY(file_filter_open(plan, options->existing, searcher_pool(searcher), options->cancel, &search->filter,
+                             error));
     return merge_open(&search->merge, searcher, &search->sources, search->narrowing ? search->narrowing : plan,
                       options->cancel, error);
 }
@@ -48,7 +49,7 @@ void search_close(Search *search) {
     if (!search)
         return;
     merge_close(&search->merge);
-    sieve_close(search->sieve);
+    file_filter_close(search->filter);
     sources_free(&search->sources);
     free(search->narrowing);
     free(search->found);
@@ -56,7 +57,7 @@ void search_close(Search *search) {
 }
 
 static bool is_complete(const Search *search) {
-    return !search->sieve || search->examined == search->merge.total;
+    return !search->filter || search->examined == search->merge.total;
 }
 
 Status search_advance(Search *search, Error *error) {
@@ -69,7 +70,7 @@ Status search_advance(Search *search, Error *error) {
         return error_no_memory(error);
     Hit *batch = search->found + search->found_count;
     TRY(conclude(search, merge_read(&search->merge, search->examined, count, batch, error), error));
-    TRY(conclude(search, sieve_filter(search->sieve, batch, count, keep, error), error));
+    TRY(conclude(search, file_filter_run(search->filter, batch, count, keep, error), error));
     for (size_t i = 0; i < count; i++)
         if (keep[i])
             search->found[search->found_count++] = batch[i];
@@ -86,9 +87,9 @@ Status search_page(Search *search, uint64_t offset, size_t limit, Hit *hits, siz
     *count = 0;
     while (limit && !is_complete(search) && (search->found_count < offset || search->found_count - offset < limit))
         TRY(search_advance(search, error));
-    uint64_t total = search->sieve ? search->found_count : search->merge.total;
+    uint64_t total = search->filter ? search->found_count : search->merge.total;
     size_t size = offset < total ? min_u64(limit, total - offset) : 0;
-    if (!search->sieve)
+    if (!search->filter)
         TRY(conclude(search, merge_read(&search->merge, offset, size, hits, error), error));
     else if (size)
         memcpy(hits, search->found + offset, size * sizeof *hits);
@@ -104,7 +105,7 @@ Status search_count(Search *search, uint64_t *count, Error *error) {
 }
 
 Status search_position(Search *search, const Hit *hit, uint64_t *position, Error *error) {
-    if (!search->sieve)
+    if (!search->filter)
         return conclude(search, merge_position(&search->merge, hit, position, error), error);
     size_t low = 0;
     for (size_t high = search->found_count; low < high;) {
@@ -130,17 +131,17 @@ Status search_status(const Search *search, Error *error) {
 SearchProgress search_progress(const Search *search) {
     const Merge *merge = &search->merge;
     SearchProgress progress = {
-        .sieved = search->sieve != NULL,
+        .filtered = search->filter != NULL,
         .complete = is_complete(search),
-        .matches = search->sieve ? search->found_count : merge->total,
+        .matches = search->filter ? search->found_count : merge->total,
         .candidates = merge->total,
-        .examined = search->sieve ? search->examined : merge->total,
-        .unreadable = search->sieve ? sieve_unreadable(search->sieve) : 0,
+        .examined = search->filter ? search->examined : merge->total,
+        .unreadable = search->filter ? file_filter_unreadable(search->filter) : 0,
     };
-    for (const Lane *lane = merge->lanes; lane < merge->lanes + merge->lane_count; lane++) {
-        progress.entries += lane->source->visible;
-        progress.on_gpu |= lane->route.hits->on_gpu;
-        progress.on_server |= lane->route.stage == ROUTE_SERVER;
+    for (const MergeInput *input = merge->inputs; input < merge->inputs + merge->input_count; input++) {
+        progress.entries += input->source->visible;
+        progress.on_gpu |= input->route.hits->on_gpu;
+        progress.on_server |= input->route.stage == ROUTE_SERVER;
     }
     return progress;
 }

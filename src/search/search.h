@@ -36,10 +36,10 @@ void search_close(Search *search);
 // as fast as one long page.
 Status search_page(Search *search, uint64_t offset, size_t limit, Hit *hits, size_t *count, Error *error);
 
-// The number of all matches. Instant, unless the search is sieved.
+// The number of all matches. Instant, unless the search is filtered.
 Status search_count(Search *search, uint64_t *count, Error *error);
 
-// A search with content terms or `existing` is sieved: the engines give candidates, and files are then looked at in
+// A search with content terms or `existing` is filtered: the engines give candidates, and files are then looked at in
 // order, only as far as pages need. This looks at one more batch, for callers that show results as they come.
 Status search_advance(Search *search, Error *error);
 
@@ -52,7 +52,7 @@ Status search_status(const Search *search, Error *error);
 typedef struct {
     bool on_gpu;
     bool on_server;
-    bool sieved;
+    bool filtered;
     bool complete;       // `matches` is final
     uint64_t entries;    // in the view, without those that are hidden
     uint64_t matches;    // so far

@@ -1,73 +1,73 @@
-// Finds how many hits of each lane come before an offset of the merged list, by selection. Every lane has a window that
-// holds its share. A round takes one hit as a pivot and counts the hits before it in the other lanes, which moves one
-// edge of every window. The shares add up to the offset, which then narrows the other edges. So the first and last
+// Finds how many hits of each input come before an offset of the merged list, by selection. Every input has a window
+// that holds its share. A round takes one hit as a pivot and counts the hits before it in the other inputs, which moves
+// one edge of every window. The shares add up to the offset, which then narrows the other edges. So the first and last
 // pages need no round at all.
 //
-// The lanes are left at the windows' lower edges. Those need not be one place in the merged order, but every hit below
+// The inputs are left at the windows' lower edges. Those need not be one place in the merged order, but every hit below
 // them precedes the offset, so merging from there reaches the right hit.
 #include "search/merge.h"
 
-// Where the pivot lies in its lane's window. Each is tried after the one before has brought little.
+// Where the pivot lies in its input's window. Each is tried after the one before has brought little.
 typedef enum {
-    PIVOT_PROPORTIONAL, // right at once when the lanes are well mixed
-    PIVOT_EDGE,         // settles a lane that lies wholly on one side, as roots do in path order
+    PIVOT_PROPORTIONAL, // right at once when the inputs are well mixed
+    PIVOT_EDGE,         // settles an input that lies wholly on one side, as roots do in path order
     PIVOT_MIDDLE,       // bounds the number of rounds
 } PivotKind;
 
 typedef struct {
     uint64_t low;  // the sum of the windows' lower edges
     uint64_t high; // and of the upper ones
-    Lane *widest;
+    MergeInput *widest;
 } Windows;
 
-static uint32_t width_of(const Lane *lane) {
-    return lane->window.end - lane->window.first;
+static uint32_t width_of(const MergeInput *input) {
+    return input->window.end - input->window.first;
 }
 
 static Windows sum_windows(const Merge *merge) {
-    Windows sums = {.widest = merge->lanes};
-    for (Lane *lane = merge->lanes; lane < merge->lanes + merge->lane_count; lane++) {
-        sums.low += lane->window.first;
-        sums.high += lane->window.end;
-        sums.widest = width_of(lane) > width_of(sums.widest) ? lane : sums.widest;
+    Windows sums = {.widest = merge->inputs};
+    for (MergeInput *input = merge->inputs; input < merge->inputs + merge->input_count; input++) {
+        sums.low += input->window.first;
+        sums.high += input->window.end;
+        sums.widest = width_of(input) > width_of(sums.widest) ? input : sums.widest;
     }
     return sums;
 }
 
 static Windows narrow(Merge *merge, uint64_t offset) {
     Windows sums = sum_windows(merge);
-    for (Lane *lane = merge->lanes; lane < merge->lanes + merge->lane_count; lane++) {
-        uint32_t width = width_of(lane);
-        lane->window = (IdRange){lane->window.end - (uint32_t)min_u64(width, sums.high - offset),
-                                 lane->window.first + (uint32_t)min_u64(width, offset - sums.low)};
+    for (MergeInput *input = merge->inputs; input < merge->inputs + merge->input_count; input++) {
+        uint32_t width = width_of(input);
+        input->window = (IdRange){input->window.end - (uint32_t)min_u64(width, sums.high - offset),
+                                  input->window.first + (uint32_t)min_u64(width, offset - sums.low)};
     }
     return sum_windows(merge);
 }
 
 // One round, with the hit at `index` of `own` as the pivot. `*early` says whether that comes before the offset.
-static Status split(Merge *merge, uint64_t offset, Lane *own, uint32_t index, bool *early, Error *error) {
+static Status split(Merge *merge, uint64_t offset, MergeInput *own, uint32_t index, bool *early, Error *error) {
     uint32_t entry;
     TRY(route_page(&own->route, index, 1, &entry, error));
-    Hit pivot = lane_hit(own, entry);
+    Hit pivot = merge_input_hit(own, entry);
     uint64_t rank = 0;
-    for (Lane *lane = merge->lanes; lane < merge->lanes + merge->lane_count; lane++) {
+    for (MergeInput *input = merge->inputs; input < merge->inputs + merge->input_count; input++) {
         uint32_t before = index;
-        if (lane != own && width_of(lane))
-            TRY(lane_before(merge, lane, &pivot, &before, error));
+        if (input != own && width_of(input))
+            TRY(merge_input_before(merge, input, &pivot, &before, error));
         // Clamping a count to its window does not change the side of the offset that the sum is on.
-        lane->next = (uint32_t)min_u64(max_u64(before, lane->window.first), lane->window.end);
-        rank += lane->next;
+        input->next = (uint32_t)min_u64(max_u64(before, input->window.first), input->window.end);
+        rank += input->next;
     }
     *early = rank < offset;
     own->next += *early;
-    for (Lane *lane = merge->lanes; lane < merge->lanes + merge->lane_count; lane++)
-        *(*early ? &lane->window.first : &lane->window.end) = lane->next;
+    for (MergeInput *input = merge->inputs; input < merge->inputs + merge->input_count; input++)
+        *(*early ? &input->window.first : &input->window.end) = input->next;
     return STATUS_OK;
 }
 
 static Status select_windows(Merge *merge, uint64_t offset, uint64_t slack, Error *error) {
     PivotKind kind = PIVOT_PROPORTIONAL;
-    Lane *own = merge->lanes;
+    MergeInput *own = merge->inputs;
     bool early = false;
     for (Windows sums = narrow(merge, offset); offset - sums.low > slack;) {
         own = kind == PIVOT_EDGE ? own : sums.widest;
@@ -87,13 +87,13 @@ static Status select_windows(Merge *merge, uint64_t offset, uint64_t slack, Erro
 }
 
 Status merge_seek(Merge *merge, uint64_t offset, uint64_t slack, Error *error) {
-    for (Lane *lane = merge->lanes; lane < merge->lanes + merge->lane_count; lane++)
-        lane->window = (IdRange){0, lane->count};
+    for (MergeInput *input = merge->inputs; input < merge->inputs + merge->input_count; input++)
+        input->window = (IdRange){0, input->count};
     Status status = select_windows(merge, offset, slack, error);
     merge->next = 0;
-    for (Lane *lane = merge->lanes; lane < merge->lanes + merge->lane_count; lane++) {
-        lane->next = status == STATUS_OK ? lane->window.first : 0;
-        merge->next += lane->next;
+    for (MergeInput *input = merge->inputs; input < merge->inputs + merge->input_count; input++) {
+        input->next = status == STATUS_OK ? input->window.first : 0;
+        merge->next += input->next;
     }
     return status;
 }

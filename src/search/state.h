@@ -1,15 +1,15 @@
 // The inside of a Search. Internal to src/search/.
 #pragma once
 
+#include "search/file_filter.h"
 #include "search/merge.h"
-#include "search/sieve.h"
 
 struct Search {
     const StoreView *view;
     Sources sources;
     Merge merge;
-    // The rest is for a sieved search, whose merge holds the candidates.
-    Sieve *sieve;
+    // The rest is for a filtered search, whose merge holds the candidates.
+    FileFilter *filter;
     Plan *narrowing;
     Hit *found;
     size_t found_count;

@@ -16,7 +16,7 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/quote.h"
-#include "serve/client.h"
+#include "serve/connection.h"
 #include "store/store.h"
 
 // A search holds a connection for each snapshot. Beyond the limit, clients answer by themselves.
@@ -32,9 +32,9 @@ struct Server {
     int lock;
     int listener;
     int notices; // inotify, on the store
-    size_t client_limit;
-    size_t client_count;
-    Client *clients[MAX_CLIENTS];
+    size_t connection_limit;
+    size_t connection_count;
+    Connection *connections[MAX_CLIENTS];
     struct pollfd waits[WAIT_CLIENTS + MAX_CLIENTS];
 };
 
@@ -47,7 +47,7 @@ static void stop_on_failure(void *context) {
     server_stop(context);
 }
 
-static size_t client_limit(void) {
+static size_t connection_limit(void) {
     struct rlimit limit = {0};
     getrlimit(RLIMIT_NOFILE, &limit);
     struct rlimit raised = {max_u64(limit.rlim_cur, min_u64(limit.rlim_max, 2 * MAX_CLIENTS)), limit.rlim_max};
@@ -81,13 +81,13 @@ Status server_create(const SearcherOptions *options, Server **result, Error *err
         return error_no_memory(error);
     server->folder = server->lock = server->listener = server->notices = server->hub.wake_fd = -1;
     server->hub.started = time(NULL);
-    server->client_limit = client_limit();
+    server->connection_limit = connection_limit();
     server->store = strdup(options->store);
     SearcherOptions own = *options;
     own.store = server->store;
     Status status = server->store ? open_sockets(server, error) : error_no_memory(error);
     if (status == STATUS_OK)
-        status = shelf_open(&own, stop_on_failure, server, &server->hub.shelf, error);
+        status = loader_open(&own, stop_on_failure, server, &server->hub.loader, error);
     if (status == STATUS_OK)
         *result = server;
     else
@@ -101,11 +101,11 @@ void server_destroy(Server *server) {
     if (server->listener >= 0)
         unlinkat(server->folder, PROTOCOL_SOCKET, 0);
     file_close(&server->listener);
-    for (size_t i = 0; i < server->client_count; i++)
-        client_drop(server->clients[i]);
-    for (size_t i = 0; i < server->client_count; i++)
-        client_free(server->clients[i]);
-    shelf_close(server->hub.shelf);
+    for (size_t i = 0; i < server->connection_count; i++)
+        connection_drop(server->connections[i]);
+    for (size_t i = 0; i < server->connection_count; i++)
+        connection_free(server->connections[i]);
+    loader_close(server->hub.loader);
     file_close(&server->notices);
     file_close(&server->hub.wake_fd);
     file_close(&server->lock);
@@ -119,31 +119,31 @@ static bool accept_client(Server *server) {
     int fd = accept4(server->listener, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC);
     if (fd < 0)
         return errno == EAGAIN || errno == EINTR || errno == ECONNABORTED;
-    if (server->client_count == server->client_limit || !protocol_peer_is_owner(fd))
+    if (server->connection_count == server->connection_limit || !protocol_peer_is_owner(fd))
         close(fd);
-    else if ((server->clients[server->client_count] = client_start(&server->hub, fd)))
-        server->client_count++;
+    else if ((server->connections[server->connection_count] = connection_start(&server->hub, fd)))
+        server->connection_count++;
     return true;
 }
 
 static void reap_clients(Server *server) {
     size_t kept = 0;
-    for (size_t i = 0; i < server->client_count; i++) {
-        Client *client = server->clients[i];
+    for (size_t i = 0; i < server->connection_count; i++) {
+        Connection *connection = server->connections[i];
         if (server->waits[WAIT_CLIENTS + i].revents)
-            client_drop(client);
-        if (client_is_done(client))
-            client_free(client);
+            connection_drop(connection);
+        if (connection_is_done(connection))
+            connection_free(connection);
         else
-            server->clients[kept++] = client;
+            server->connections[kept++] = connection;
     }
-    server->client_count = kept;
+    server->connection_count = kept;
 }
 
 static void beat(Server *server) {
     __atomic_store_n(&server->hub.ticking, 0, __ATOMIC_SEQ_CST);
-    for (size_t i = 0; i < server->client_count; i++)
-        if (client_beat(server->clients[i]))
+    for (size_t i = 0; i < server->connection_count; i++)
+        if (connection_beat(server->connections[i]))
             __atomic_store_n(&server->hub.ticking, 1, __ATOMIC_SEQ_CST);
 }
 
@@ -161,10 +161,10 @@ Status server_run(Server *server, int wake_fd, Error *error) {
     waits[WAIT_CALLER] = (struct pollfd){wake_fd, POLLIN, 0};
     double last_beat = clock_ms();
     while (!cancel_requested(&server->stop) && !waits[WAIT_CALLER].revents) {
-        for (size_t i = 0; i < server->client_count; i++)
-            waits[WAIT_CLIENTS + i] = (struct pollfd){client_fd(server->clients[i]), POLLRDHUP, 0};
+        for (size_t i = 0; i < server->connection_count; i++)
+            waits[WAIT_CLIENTS + i] = (struct pollfd){connection_fd(server->connections[i]), POLLRDHUP, 0};
         bool timed = __atomic_load_n(&server->hub.ticking, __ATOMIC_SEQ_CST) || waits[WAIT_LISTENER].fd < 0;
-        if (poll(waits, WAIT_CLIENTS + server->client_count, timed ? PROTOCOL_HEARTBEAT_MS : -1) < 0) {
+        if (poll(waits, WAIT_CLIENTS + server->connection_count, timed ? PROTOCOL_HEARTBEAT_MS : -1) < 0) {
             if (errno != EINTR)
                 return error_system(error, errno, "the server cannot wait for clients");
             continue;
@@ -173,7 +173,7 @@ Status server_run(Server *server, int wake_fd, Error *error) {
             drain(server->hub.wake_fd);
         if (waits[WAIT_STORE].revents) {
             drain(server->notices);
-            shelf_reload(server->hub.shelf);
+            loader_reload(server->hub.loader);
             if (faccessat(server->folder, PROTOCOL_SOCKET, F_OK, 0) != 0)
                 return error_set(error, STATUS_FAILED, "the server's socket in %s was removed; start the server again",
                                  quoted(server->store).text);
@@ -189,5 +189,5 @@ Status server_run(Server *server, int wake_fd, Error *error) {
             last_beat = clock_ms();
         }
     }
-    return shelf_failure(server->hub.shelf, error);
+    return loader_failure(server->hub.loader, error);
 }

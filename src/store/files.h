@@ -6,10 +6,10 @@
 #include "store/view.h"
 
 typedef enum {
-    FILE_SNAPSHOT, // ID.snapshot
-    FILE_OVERLAY,  // ID.overlay
-    FILE_SPARE,    // ID.spare: a copy of the root's record, read only if the snapshot is damaged
-    FILE_HISTORY,  // history/ID.GENERATION.snapshot
+    FILE_SNAPSHOT,      // ID.snapshot
+    FILE_OVERLAY,       // ID.overlay
+    FILE_RECORD_BACKUP, // ID.spare: a copy of the root's record, read only if the snapshot is damaged
+    FILE_HISTORY,       // history/ID.GENERATION.snapshot
     FILE_TEMPORARY,
 } FileKind;
 
@@ -22,7 +22,7 @@ typedef struct {
 
 FilePath files_path(const char *store, const char *name);
 
-// Of a snapshot, an overlay or a spare.
+// Of a snapshot, an overlay or a record backup.
 FilePath files_root_path(const char *store, const char *id, FileKind kind);
 FilePath files_history_path(const char *store, const char *id, uint64_t generation);
 

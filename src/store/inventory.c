@@ -7,7 +7,7 @@
 #include "base/quote.h"
 #include "index-format/path.h"
 #include "store/files.h"
-#include "store/spare.h"
+#include "store/record_backup.h"
 
 KnownRoot *inventory_add(Inventory *inventory) {
     if (!ARRAY_RESERVE(inventory->roots, inventory->capacity, inventory->count + 1))
@@ -49,7 +49,7 @@ static Status read_root(Inventory *inventory, const char *id, Error *error) {
     if (status == STATUS_OK)
         return STATUS_OK;
     TRY(inventory_mark_unsound(inventory, root, status, error));
-    status = spare_read(inventory->store, id, &root->record, error);
+    status = record_backup_read(inventory->store, id, &root->record, error);
     return status == STATUS_NOT_FOUND || files_is_damage(status, error) ? STATUS_OK : status;
 }
 

@@ -1,6 +1,6 @@
 // The new file is complete and synced before it gets its name, and the rename is the only step that changes an answer.
-// What comes before it (the spare, the link into the history) is harmless without it. What comes after it only removes
-// files that no reader uses any more.
+// What comes before it (the record backup, the link into the history) is harmless without it. What comes after it only
+// removes files that no reader uses any more.
 #include "store/publish.h"
 
 #include <errno.h>
@@ -12,7 +12,7 @@
 #include "base/quote.h"
 #include "store/files.h"
 #include "store/history.h"
-#include "store/spare.h"
+#include "store/record_backup.h"
 #include "store/store.h"
 
 struct Publication {
@@ -29,7 +29,7 @@ typedef struct {
     FileKind kind;
     const SnapshotId *base; // that the root's snapshot must still be; NULL for any. An overlay names its own
     bool keep_old;
-    bool write_spare;
+    bool write_record_backup;
 } Steps;
 
 Status publish_begin(const char *store, Publication **publication, Error *error) {
@@ -83,8 +83,8 @@ static Status prepare(const Publication *publication, const Steps *steps, const 
     RootRecord record = {0};
     RootRecord earlier = {0};
     Status status = root_read(publication->snapshot, &record, error);
-    if (status == STATUS_OK && steps->write_spare)
-        status = spare_write(publication->store, steps->id, &record, error);
+    if (status == STATUS_OK && steps->write_record_backup)
+        status = record_backup_write(publication->store, steps->id, &record, error);
     if (status == STATUS_OK && steps->keep_old && old && record.path && record.options.keep > 0) {
         status = root_read(old, &earlier, error);
         if (status == STATUS_OK)
@@ -119,7 +119,7 @@ static Status commit(Publication *publication, const Steps *steps, Error *error)
 }
 
 Status publish_root(Publication *publication, const char *id, bool keep_old, Error *error) {
-    TRY(commit(publication, &(Steps){id, FILE_SNAPSHOT, .keep_old = keep_old, .write_spare = true}, error));
+    TRY(commit(publication, &(Steps){id, FILE_SNAPSHOT, .keep_old = keep_old, .write_record_backup = true}, error));
     return history_prune(publication->store, id, publication->snapshot, !keep_old, error);
 }
 
@@ -128,7 +128,7 @@ Status publish_import(Publication *publication, Error *error) {
     char id[ROOT_ID_SIZE];
     root_make_id(&(RootRecord){.name = root_title(publication->snapshot)}, id);
     TRY(snapshot_status(publication->snapshot, error));
-    TRY(commit(publication, &(Steps){id, FILE_SNAPSHOT, .write_spare = true}, error));
+    TRY(commit(publication, &(Steps){id, FILE_SNAPSHOT, .write_record_backup = true}, error));
     return store_tidy(publication->store, error);
 }
 

@@ -4,7 +4,7 @@
 
 #include "store/files.h"
 #include "store/history.h"
-#include "store/spare.h"
+#include "store/record_backup.h"
 
 static Status verify_snapshot(const char *store, const StoreFile *file, Pool *pool, VerifyTotals *totals,
                               Error *error) {
@@ -22,9 +22,9 @@ static Status verify_snapshot(const char *store, const StoreFile *file, Pool *po
     return file->kind == FILE_HISTORY ? history_explain(path.text, status, error) : status;
 }
 
-static Status verify_spare(const char *store, const StoreFile *file, Error *error) {
+static Status verify_record_backup(const char *store, const StoreFile *file, Error *error) {
     RootRecord record = {0};
-    Status status = spare_read(store, file->id, &record, error);
+    Status status = record_backup_read(store, file->id, &record, error);
     root_free(&record);
     return status;
 }
@@ -39,8 +39,8 @@ Status verify_store(const char *store, Pool *pool, Buffer *problems, VerifyTotal
         const StoreFile *file = &list.files[i];
         if (file->kind == FILE_TEMPORARY || !files_has(&list, file->id, FILE_SNAPSHOT))
             continue;
-        Status found = file->kind == FILE_SPARE ? verify_spare(store, file, error)
-                                                : verify_snapshot(store, file, pool, totals, error);
+        Status found = file->kind == FILE_RECORD_BACKUP ? verify_record_backup(store, file, error)
+                                                        : verify_snapshot(store, file, pool, totals, error);
         if (found == STATUS_NO_MEMORY) {
             status = found;
         } else if (found != STATUS_OK && found != STATUS_NOT_FOUND) { // else it was removed since the listing

@@ -29,13 +29,13 @@ typedef struct {
     FileStamp overlay;
     Drive drive;
     bool rekeyed; // then its snapshot is a copy that includes the overlay
-} Source;
+} StoredRoot;
 
 typedef struct ViewState {
     StoreView view;
     unsigned references;
     char *store;
-    Source *sources; // by id
+    StoredRoot *sources; // by id
     size_t source_count;
     bool sound_only;
 } ViewState;
@@ -54,7 +54,7 @@ static bool stamps_equal(FileStamp a, FileStamp b) {
            a.modified.tv_nsec == b.modified.tv_nsec;
 }
 
-static const Source *find_source(const StoreView *view, const char *id) {
+static const StoredRoot *find_source(const StoreView *view, const char *id) {
     for (size_t i = 0; view && view->state && i < view->state->source_count; i++) {
         if (strcmp(view->state->sources[i].root.id, id) == 0)
             return &view->state->sources[i];
@@ -63,7 +63,8 @@ static const Source *find_source(const StoreView *view, const char *id) {
 }
 
 // Opens one of a root's files, or takes it from `lender`. A missing file gives NULL.
-static Status open_file(const ViewState *state, Source *source, const Source *lender, FileKind kind, Error *error) {
+static Status open_file(const ViewState *state, StoredRoot *source, const StoredRoot *lender, FileKind kind,
+                        Error *error) {
     Snapshot **snapshot = kind == FILE_OVERLAY ? &source->root.overlay : &source->root.snapshot;
     FileStamp *stamp = kind == FILE_OVERLAY ? &source->overlay : &source->snapshot;
     FilePath path = files_root_path(state->store, source->root.id, kind);
@@ -94,7 +95,7 @@ static void drop(Snapshot **snapshot) {
     *snapshot = NULL;
 }
 
-static Status read_drive(Source *source, Error *error) {
+static Status read_drive(StoredRoot *source, Error *error) {
     const Snapshot *snapshot = source->root.snapshot;
     TRY(files_check_kind(snapshot, FILE_SNAPSHOT, error));
     RootRecord record = {0};
@@ -108,7 +109,8 @@ static bool is_tolerated(const ViewState *state, Status status, const Error *err
     return state->sound_only && (status == STATUS_TOO_NEW || files_is_damage(status, error));
 }
 
-static Status open_source(const ViewState *state, Source *source, const Source *lender, bool overlaid, Error *error) {
+static Status open_source(const ViewState *state, StoredRoot *source, const StoredRoot *lender, bool overlaid,
+                          Error *error) {
     StoreRoot *root = &source->root;
     Status status = overlaid ? open_file(state, source, lender, FILE_OVERLAY, error) : STATUS_OK;
     if (status != STATUS_OK && !is_tolerated(state, status, error))
@@ -141,7 +143,7 @@ static Status open_sources(ViewState *state, const StoreView *earlier, const Fil
         const char *id = list->files[i].id;
         if (list->files[i].kind != FILE_SNAPSHOT)
             continue;
-        Source *source = &state->sources[state->source_count++];
+        StoredRoot *source = &state->sources[state->source_count++];
         memcpy(source->root.id, id, ROOT_ID_SIZE);
         TRY(open_source(state, source, find_source(earlier, id), files_has(list, id, FILE_OVERLAY), error));
     }
@@ -149,7 +151,7 @@ static Status open_sources(ViewState *state, const StoreView *earlier, const Fil
 }
 
 // Reads the mount table at the first root that needs it.
-static Status judge_offline(const Source *source, MountTable *mounts, bool *offline, Error *error) {
+static Status judge_offline(const StoredRoot *source, MountTable *mounts, bool *offline, Error *error) {
     const char *path = source->root.snapshot->root;
     if (path && !mounts->mounts)
         TRY(mounts_read(mounts, error));
@@ -170,7 +172,7 @@ static Status list_roots(ViewState *state, Error *error) {
     MountTable mounts = {0};
     Status status = STATUS_OK;
     for (size_t i = 0; status == STATUS_OK && i < state->source_count; i++) {
-        Source *source = &state->sources[i];
+        StoredRoot *source = &state->sources[i];
         if (source->root.snapshot) {
             status = judge_offline(source, &mounts, &source->root.offline, error);
             state->view.roots[state->view.count++] = source->root;
@@ -214,7 +216,7 @@ Status view_open_sound(const char *store, const StoreView *earlier, StoreView **
     return open_view(store, earlier, true, view, error);
 }
 
-static bool source_is_current(const char *store, const Source *source, MountTable *mounts) {
+static bool source_is_current(const char *store, const StoredRoot *source, MountTable *mounts) {
     if (!stamps_equal(source->snapshot, stamp_at(store, source->root.id, FILE_SNAPSHOT)) ||
         !stamps_equal(source->overlay, stamp_at(store, source->root.id, FILE_OVERLAY)))
         return false;

@@ -14,7 +14,7 @@
 #include "base/file.h"
 #include "base/quote.h"
 #include "fs/opener.h"
-#include "query/path_filter.h"
+#include "query/exclude_set.h"
 #include "walk/walker_entry.h"
 #include "walk/walker_queue.h"
 
@@ -31,7 +31,7 @@ typedef struct Walk Walk;
 typedef struct {
     _Alignas(64) Walk *walk;
     unsigned index;
-    BuilderLane *lane;
+    BuilderInput *input;
     Cursor cursor;
     Arena folders;
     Buffer path; // of an entry, where one is needed
@@ -41,7 +41,7 @@ typedef struct {
     const struct dirent64 *listed[MAX_LISTED];
     _Alignas(8) char listing[LISTING_SIZE];
     Error error;
-} Worker;
+} WalkWorker;
 
 struct Walk {
     const WalkRequest *request;
@@ -50,7 +50,7 @@ struct Walk {
     WalkFolder root;
     int root_fd;
     WalkQueue *queue;
-    Worker *workers;
+    WalkWorker *workers;
     unsigned worker_count;
     size_t window;
     pthread_mutex_t report_lock;
@@ -58,16 +58,16 @@ struct Walk {
     const Error *failure; // the first
 };
 
-static const char *folder_path(Worker *worker) {
+static const char *folder_path(WalkWorker *worker) {
     return worker->cursor.path.size ? buffer_string(&worker->cursor.path) : "/";
 }
 
-static Text folder_text(const Worker *worker) {
+static Text folder_text(const WalkWorker *worker) {
     return worker->cursor.path.size ? buffer_text(&worker->cursor.path) : text_of("/");
 }
 
 // The path of an entry of the cursor's folder. Without memory it is cut short, which run_task() reports.
-static const char *entry_path(Worker *worker, Text name) {
+static const char *entry_path(WalkWorker *worker, Text name) {
     worker->path.size = 0;
     buffer_append_text(&worker->path, buffer_text(&worker->cursor.path));
     buffer_append_byte(&worker->path, '/');
@@ -116,7 +116,7 @@ static bool is_fault_of_drive(int code) {
 }
 
 // Deals with an errno met in the cursor's folder. `listing` says that it came from the folder and not from an entry.
-static Status meet_trouble(Worker *worker, WalkFolder *folder, int code, bool listing) {
+static Status meet_trouble(WalkWorker *worker, WalkFolder *folder, int code, bool listing) {
     Builder *builder = worker->walk->builder;
     if (opener_is_exhausted(code) || (listing && !folder->parent))
         return error_system(&worker->error, code, "cannot read the folder %s", quoted(folder_path(worker)).text);
@@ -147,24 +147,26 @@ static uint32_t fence_bound(const Walk *walk, IdRange fences, size_t offset, Tex
     return fences.first;
 }
 
-static const WalkFence *fence_at(const Worker *worker, const WalkFolder *folder, Text name) {
+static const WalkFence *fence_at(const WalkWorker *worker, const WalkFolder *folder, Text name) {
     size_t offset = worker->cursor.path.size + 1;
     uint32_t index = fence_bound(worker->walk, folder->fences, offset, name, 0);
     const WalkFence *fences = worker->walk->fences;
     return index < folder->fences.end && strcmp(fences[index].path + offset, name.data) == 0 ? &fences[index] : NULL;
 }
 
-static Status add_entry(Worker *worker, const WalkFolder *folder, Text name, const WalkEntry *entry, uint32_t *node) {
+static Status add_entry(WalkWorker *worker, const WalkFolder *folder, Text name, const WalkEntry *entry,
+                        uint32_t *node) {
     const int64_t *value = entry->facts.value;
     bool is_folder = (value[COLUMN_FLAGS] & ENTRY_TYPE_MASK) == TYPE_DIR;
     tally(&worker->progress.entries, 1);
     tally(&worker->progress.folders, is_folder);
     tally(&worker->progress.bytes, is_folder || value[COLUMN_SIZE] < 0 ? 0 : (uint64_t)value[COLUMN_SIZE]);
-    builder_set_device(worker->lane, entry->device);
-    return builder_add(worker->lane, folder->node, name, &entry->facts, node, &worker->error);
+    builder_set_device(worker->input, entry->device);
+    return builder_add(worker->input, folder->node, name, &entry->facts, node, &worker->error);
 }
 
-static Status add_skipped(Worker *worker, const WalkFolder *folder, const struct dirent64 *listed, const char *reason) {
+static Status add_skipped(WalkWorker *worker, const WalkFolder *folder, const struct dirent64 *listed,
+                          const char *reason) {
     Text name = text_of(listed->d_name);
     WalkEntry entry = {walker_listed_facts(listed->d_type, TYPE_DIR)};
     entry.facts.value[COLUMN_FLAGS] |= ENTRY_SKIPPED;
@@ -173,7 +175,7 @@ static Status add_skipped(Worker *worker, const WalkFolder *folder, const struct
     return add_entry(worker, folder, name, &entry, NULL);
 }
 
-static Status find_folder(Worker *worker, const WalkFolder *parent, const WalkEntry *entry, uint32_t node) {
+static Status find_folder(WalkWorker *worker, const WalkFolder *parent, const WalkEntry *entry, uint32_t node) {
     WalkFolder *folder = arena_allocate(&worker->folders, sizeof *folder);
     if (!folder)
         return error_no_memory(&worker->error);
@@ -191,12 +193,12 @@ static Status find_folder(Worker *worker, const WalkFolder *parent, const WalkEn
     return STATUS_OK;
 }
 
-static Status visit_entry(Worker *worker, WalkFolder *folder, int fd, const struct dirent64 *listed) {
+static Status visit_entry(WalkWorker *worker, WalkFolder *folder, int fd, const struct dirent64 *listed) {
     const WalkRules *rules = &worker->walk->request->rules;
     Text name = text_of(listed->d_name);
     const WalkFence *fence = fence_at(worker, folder, name);
     if ((fence && fence->omit) ||
-        (rules->excludes && path_filter_excludes(rules->excludes, folder_text(worker), name))) {
+        (rules->excludes && exclude_set_matches(rules->excludes, folder_text(worker), name))) {
         builder_add_flags(worker->walk->builder, folder->node, BUILDER_OCCUPIED);
         return STATUS_OK;
     }
@@ -222,7 +224,7 @@ static Status visit_entry(Worker *worker, WalkFolder *folder, int fd, const stru
         return STATUS_OK;
     WalkFile file = {node, fd, name.data, text_of(entry_path(worker, name)), &entry.facts, worker->index};
     TRY(buffer_status(&worker->path, &worker->error));
-    return rules->hook.visit(rules->hook.context, worker->lane, &file, &worker->error);
+    return rules->hook.visit(rules->hook.context, worker->input, &file, &worker->error);
 }
 
 static bool is_dot_or_dot_dot(const char *name) {
@@ -235,7 +237,7 @@ static int compare_inodes(const void *a, const void *b) {
 
 // Listings come in the order of a hash. In the order of their inodes, entries lie close together on the disk, which a
 // cold crawl gains from.
-static Status visit_listing(Worker *worker, WalkFolder *folder, int fd, const char *listing, size_t size) {
+static Status visit_listing(WalkWorker *worker, WalkFolder *folder, int fd, const char *listing, size_t size) {
     size_t count = worker->found_count = 0;
     for (size_t at = 0; at < size;) {
         const struct dirent64 *listed = (const struct dirent64 *)(listing + at);
@@ -255,7 +257,7 @@ static Status visit_listing(Worker *worker, WalkFolder *folder, int fd, const ch
     return STATUS_OK;
 }
 
-static Status hand_out_listing(Worker *worker, WalkFolder *folder, size_t size) {
+static Status hand_out_listing(WalkWorker *worker, WalkFolder *folder, size_t size) {
     WalkTask task = {folder, malloc(size), size};
     if (task.listing) {
         memcpy(task.listing, worker->listing, size);
@@ -266,7 +268,7 @@ static Status hand_out_listing(Worker *worker, WalkFolder *folder, size_t size) 
     return error_no_memory(&worker->error);
 }
 
-static Status list_folder(Worker *worker, WalkFolder *folder, int fd) {
+static Status list_folder(WalkWorker *worker, WalkFolder *folder, int fd) {
     Walk *walk = worker->walk;
     const char *reason = folder->parent ? walker_reason_to_skip(&walk->request->rules, folder_path(worker), fd,
                                                                 folder->device != folder->parent->device)
@@ -290,7 +292,7 @@ static Status list_folder(Worker *worker, WalkFolder *folder, int fd) {
     return STATUS_OK;
 }
 
-static Status run_task(Worker *worker, WalkTask task) {
+static Status run_task(WalkWorker *worker, WalkTask task) {
     int fd = cursor_reach(&worker->cursor, task.folder);
     if (fd < 0)
         TRY(meet_trouble(worker, task.folder, errno, true));
@@ -304,7 +306,7 @@ static Status run_task(Worker *worker, WalkTask task) {
 static void work(void *context, size_t index, unsigned thread) {
     (void)thread;
     Walk *walk = context;
-    Worker *worker = &walk->workers[index];
+    WalkWorker *worker = &walk->workers[index];
     WalkTask task;
     while (walk_queue_take(walk->queue, worker->index, &task)) {
         if (run_task(worker, task) != STATUS_OK && walk_queue_stop(walk->queue))
@@ -353,16 +355,16 @@ static unsigned share_descriptors(Walk *walk) {
 static Status start_workers(Walk *walk, Error *error) {
     unsigned wanted = share_descriptors(walk);
     walk->queue = walk_queue_create(wanted);
-    walk->workers = aligned_alloc(_Alignof(Worker), wanted * sizeof *walk->workers);
+    walk->workers = aligned_alloc(_Alignof(WalkWorker), wanted * sizeof *walk->workers);
     if (!walk->queue || !walk->workers)
         return error_no_memory(error);
     while (walk->worker_count < wanted) {
-        Worker *worker = &walk->workers[walk->worker_count];
-        memset(worker, 0, offsetof(Worker, found));
+        WalkWorker *worker = &walk->workers[walk->worker_count];
+        memset(worker, 0, offsetof(WalkWorker, found));
         worker->walk = walk;
         worker->index = walk->worker_count++;
-        worker->lane = builder_lane(walk->builder);
-        if (!worker->lane ||
+        worker->input = builder_input(walk->builder);
+        if (!worker->input ||
             !cursor_start(&worker->cursor, &walk->root, walk->request->root, walk->root_fd, walk->window))
             return error_no_memory(error);
     }
@@ -381,7 +383,7 @@ static Status run(Walk *walk, Error *error) {
     TRY(start_workers(walk, error));
     const char *slash = strrchr(root, '/');
     Text name = text_of(slash ? slash + 1 : root);
-    TRY(builder_add(walk->workers[0].lane, NO_ID, name, &entry.facts, &walk->root.node, error));
+    TRY(builder_add(walk->workers[0].input, NO_ID, name, &entry.facts, &walk->root.node, error));
     if (!walk_queue_push(walk->queue, 0, &(WalkTask){&walk->root}, 1))
         return error_no_memory(error);
     pool_run(walk->request->pool, walk->worker_count, work, walk);

@@ -3,7 +3,7 @@
 
 #include "builder/builder.h"
 
-struct PathFilter; // query/path_filter.h
+struct ExcludeSet; // query/exclude_set.h
 
 // The kinds of the notes that a walk leaves.
 #define NOTE_UNREADABLE "unreadable"
@@ -31,7 +31,7 @@ typedef struct {
     bool (*wants)(void *context, Text name); // cheap; NULL for no hook
     // May add entries beneath the file, and flags to it. A failure ends the walk. It may hold up to
     // WALK_HOOK_DESCRIPTORS for each worker; under a low limit on descriptors the walk uses fewer workers.
-    Status (*visit)(void *context, BuilderLane *lane, const WalkFile *file, Error *error);
+    Status (*visit)(void *context, BuilderInput *input, const WalkFile *file, Error *error);
     void *context;
 } WalkHook;
 
@@ -39,7 +39,7 @@ enum { WALK_HOOK_DESCRIPTORS = 6 };
 
 // What to leave out of a root, and what to look into. Zero means nothing.
 typedef struct {
-    const struct PathFilter *excludes;
+    const struct ExcludeSet *excludes;
     bool skip_caches; // a folder with a valid CACHEDIR.TAG is an entry with ENTRY_SKIPPED and a note, and not entered
     const WalkFence *fences; // in any order; those that are not below the root are ignored
     size_t fence_count;

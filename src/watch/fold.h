@@ -6,7 +6,7 @@
 
 // Zero-initialise it.
 typedef struct {
-    Job job;
+    WatchJob job;
     Publication *publication;
     Snapshot *base;
     Snapshot *overlay;

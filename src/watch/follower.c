@@ -43,8 +43,8 @@ struct Follower {
     Snapshot *overlay;      // the last one published
     uint64_t overlay_bytes; // of all since the last fold
     Fold fold;
-    Job listing_job;
-    Listing *listing;
+    WatchJob listing_job;
+    MemberListing *listing;
 
     bool caught_up;
     bool holding; // an earlier watch's overlay says more than the mirror, until that has caught up
@@ -267,9 +267,9 @@ static Status finish_fold(Follower *follower, Error *error) {
 
 // Reads folders of the queues up to `least`, for one slice.
 static Status read_slice(Follower *follower, Queue least, Error *error) {
-    Agenda *agenda = &follower->mirror.agenda;
+    ScanQueue *scan_queue = &follower->mirror.scan_queue;
     int64_t end = watching_now() + SLICE_MS;
-    for (MirrorNode *folder; watching_now() < end && (folder = agenda_take(agenda, least));)
+    for (MirrorNode *folder; watching_now() < end && (folder = scan_queue_take(scan_queue, least));)
         TRY(reconcile_folder(&follower->reconciler, folder, error));
     return STATUS_OK;
 }
@@ -278,10 +278,10 @@ static Status continue_round(Follower *follower, Error *error) {
     Mirror *mirror = &follower->mirror;
     if (!follower->round_began) {
         follower->round_began = watching_now();
-        agenda_resume(&mirror->agenda);
+        scan_queue_resume(&mirror->scan_queue);
     }
     TRY(read_slice(follower, QUEUE_URGENT, error));
-    if (agenda_has(&mirror->agenda, QUEUE_URGENT) && watching_now() < follower->round_began + ROUND_MS)
+    if (scan_queue_has(&mirror->scan_queue, QUEUE_URGENT) && watching_now() < follower->round_began + ROUND_MS)
         return STATUS_OK;
     TRY(links_settle(&follower->reconciler, error));
     TRY(mirror_status(mirror, error));
@@ -301,8 +301,9 @@ static Status continue_round(Follower *follower, Error *error) {
 
 static bool wants_round(const Follower *follower) {
     const Mirror *mirror = &follower->mirror;
-    return agenda_has(&mirror->agenda, QUEUE_URGENT) || mirror->agenda.first[QUEUE_DEFERRED] || mirror->inode_count ||
-           (mirror->unpublished && !follower->holding) || (mirror->unlisted && !follower->listing);
+    return scan_queue_has(&mirror->scan_queue, QUEUE_URGENT) || mirror->scan_queue.first[QUEUE_DEFERRED] ||
+           mirror->inode_count || (mirror->unpublished && !follower->holding) ||
+           (mirror->unlisted && !follower->listing);
 }
 
 static Status continue_rescan(Follower *follower, Error *error) {
@@ -343,7 +344,7 @@ static Status keep_house(Follower *follower, Error *error) {
     }
     if (mirror->limbo.first_child && !follower->limbo_due)
         follower->limbo_due = watching_now() + LIMBO_MS;
-    if (mirror->unwatched && !follower->unwatched_due && !mirror->agenda.first[QUEUE_BACKGROUND])
+    if (mirror->unwatched && !follower->unwatched_due && !mirror->scan_queue.first[QUEUE_BACKGROUND])
         follower->unwatched_due = watching_now() + later(UNWATCHED_MS, UNWATCHED_PACE * follower->unwatched_scan_ms);
     return STATUS_OK;
 }
@@ -354,23 +355,24 @@ static void lower(int64_t *next, int64_t due) {
 }
 
 Status follower_step(Follower *follower, int64_t *next, Error *error) {
-    const Agenda *agenda = &follower->mirror.agenda;
+    const ScanQueue *scan_queue = &follower->mirror.scan_queue;
     if (job_is_done(&follower->fold.job))
         TRY(finish_fold(follower, error));
     if (job_is_done(&follower->listing_job))
         TRY(finish_listing(follower, error));
     if (follower->round_due && watching_now() >= follower->round_due)
         TRY(continue_round(follower, error));
-    else if (agenda->first[QUEUE_BACKGROUND] || agenda->first[QUEUE_URGENT])
+    else if (scan_queue->first[QUEUE_BACKGROUND] || scan_queue->first[QUEUE_URGENT])
         TRY(continue_rescan(follower, error));
-    if (!agenda_has(agenda, QUEUE_BACKGROUND) || (follower->caught_up && !agenda->first[QUEUE_BACKGROUND])) {
+    if (!scan_queue_has(scan_queue, QUEUE_BACKGROUND) ||
+        (follower->caught_up && !scan_queue->first[QUEUE_BACKGROUND])) {
         end_rescan(follower);
         TRY(keep_house(follower, error));
     }
     int64_t now = watching_now();
     if (!follower->round_due && wants_round(follower))
         follower->round_due = later(now + GATHER_MS, follower->earliest_round);
-    lower(next, agenda->first[QUEUE_BACKGROUND] || agenda->first[QUEUE_URGENT] ? now : 0);
+    lower(next, scan_queue->first[QUEUE_BACKGROUND] || scan_queue->first[QUEUE_URGENT] ? now : 0);
     lower(next, follower->round_due);
     lower(next, follower->limbo_due);
     lower(next, follower->unwatched_due);

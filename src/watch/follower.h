@@ -1,4 +1,4 @@
-// Follows one root: reads what its mirror's agenda calls for, publishes overlays, and folds them in.
+// Follows one root: reads what its mirror's scan queue calls for, publishes overlays, and folds them in.
 #pragma once
 
 #include "base/clock.h"

@@ -6,7 +6,7 @@
 #include "base/pool.h"
 
 // Zero-initialise it.
-typedef struct Job {
+typedef struct WatchJob {
     Status (*run)(void *context, const Cancel *cancel, Error *error);
     void *context;
     int wake; // an eventfd
@@ -17,12 +17,12 @@ typedef struct Job {
     Cancel cancel;
     Status status;
     Error error;
-} Job;
+} WatchJob;
 
 // Writes to the eventfd `wake` when it is done. If no thread can be had, it does the work at once.
-void job_start(Job *job, Status (*run)(void *, const Cancel *, Error *), void *context, int wake);
+void job_start(WatchJob *job, Status (*run)(void *, const Cancel *, Error *), void *context, int wake);
 
-bool job_is_done(const Job *job);
+bool job_is_done(const WatchJob *job);
 
 // Cancels the job unless it is done, waits for it, and gives its result. Takes one that is not running.
-Status job_end(Job *job, Error *error);
+Status job_end(WatchJob *job, Error *error);

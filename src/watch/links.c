@@ -117,10 +117,10 @@ static Status settle(LinkSearch *search, Reconciler *reconciler, Error *error) {
     if (!find_links(search))
         return error_no_memory(error);
     for (size_t i = 0; i < search->link_count; i++)
-        agenda_mark(&mirror->agenda, search->links[i]->parent, search->links[i]->name.data, CHANGE_FACTS);
+        scan_queue_mark(&mirror->scan_queue, search->links[i]->parent, search->links[i]->name.data, CHANGE_FACTS);
     // A folder that keeps moving could go on for ever. What is left over raises its doubts again when it is read.
     size_t patience = 2 * search->link_count + SPARE_VISITS;
-    for (MirrorNode *folder; patience-- && (folder = agenda_take(&mirror->agenda, QUEUE_MARKED));)
+    for (MirrorNode *folder; patience-- && (folder = scan_queue_take(&mirror->scan_queue, QUEUE_MARKED));)
         TRY(reconcile_folder(reconciler, folder, error));
 
     if (!find_links(search))

@@ -5,5 +5,5 @@
 #include "watch/reconcile.h"
 
 // Reads every path of those inodes again, and sets ENTRY_REPEAT on all but the first of each file. It also does
-// whatever else is marked on the agenda.
+// whatever else is marked on the scan queue.
 Status links_settle(Reconciler *reconciler, Error *error);

@@ -8,17 +8,17 @@
 #include "archive/archive.h"
 #include "base/arena.h"
 #include "base/file.h"
-#include "query/path_filter.h"
+#include "query/exclude_set.h"
 
 typedef struct {
     const char *path;
     EntryFacts facts;
 } Archive;
 
-struct Listing {
+struct MemberListing {
     Pool *pool;
     const char *charset;
-    PathFilter *excludes; // its own, as the root's rules may be replaced while it is listed
+    ExcludeSet *excludes; // its own, as the root's rules may be replaced while it is listed
     uint64_t epoch;
     Archive *archives;
     size_t count;
@@ -28,17 +28,17 @@ struct Listing {
     Snapshot *result;
 };
 
-void members_free(Listing *listing) {
+void members_free(MemberListing *listing) {
     if (!listing)
         return;
     snapshot_close(listing->result);
-    path_filter_free(listing->excludes);
+    exclude_set_free(listing->excludes);
     arena_free(&listing->strings);
     free(listing->archives);
     free(listing);
 }
 
-static bool add_archive(Listing *listing, Text path, const EntryFacts *facts) {
+static bool add_archive(MemberListing *listing, Text path, const EntryFacts *facts) {
     const char *copy = arena_copy(&listing->strings, path);
     if (!copy || !ARRAY_RESERVE(listing->archives, listing->capacity, listing->count + 1))
         return false;
@@ -46,12 +46,12 @@ static bool add_archive(Listing *listing, Text path, const EntryFacts *facts) {
     return true;
 }
 
-Status members_gather(Mirror *mirror, const RootOptions *options, Pool *pool, Listing **listing, Error *error) {
-    Listing *made = calloc(1, sizeof *made);
+Status members_gather(Mirror *mirror, const RootOptions *options, Pool *pool, MemberListing **listing, Error *error) {
+    MemberListing *made = calloc(1, sizeof *made);
     *listing = NULL;
     if (!made)
         return error_no_memory(error);
-    *made = (Listing){.pool = pool, .epoch = mirror->epoch};
+    *made = (MemberListing){.pool = pool, .epoch = mirror->epoch};
     const char *charset = options->archive_charset;
     bool sound = !charset || (made->charset = arena_copy(&made->strings, text_of(charset)));
     Buffer path = {0};
@@ -59,7 +59,7 @@ Status members_gather(Mirror *mirror, const RootOptions *options, Pool *pool, Li
         if (node->wants_listing && node->stamp < mirror->epoch && mirror_path(mirror, node, &path))
             sound = add_archive(made, buffer_text(&path), &node->facts);
     buffer_free(&path);
-    Status status = sound ? path_filter_compile(options->excludes, options->exclude_count, &made->excludes, error)
+    Status status = sound ? exclude_set_compile(options->excludes, options->exclude_count, &made->excludes, error)
                           : error_no_memory(error);
     if (status == STATUS_OK && made->count)
         *listing = made;
@@ -68,9 +68,9 @@ Status members_gather(Mirror *mirror, const RootOptions *options, Pool *pool, Li
     return status;
 }
 
-static Status list_into(const Listing *listing, ArchiveLister *lister, Builder *builder, Error *error) {
-    BuilderLane *lane = builder_lane(builder);
-    if (!lane)
+static Status list_into(const MemberListing *listing, ArchiveLister *lister, Builder *builder, Error *error) {
+    BuilderInput *input = builder_input(builder);
+    if (!input)
         return error_no_memory(error);
     EntryFacts folder = facts_unknown(TYPE_DIR);
     for (size_t i = 0; i < listing->count; i++) {
@@ -78,8 +78,8 @@ static Status list_into(const Listing *listing, ArchiveLister *lister, Builder *
         char number[24];
         (void)snprintf(number, sizeof number, "%zu", i);
         uint32_t node = NO_ID;
-        TRY(builder_add(lane, NO_ID, text_of(number), &folder, &node, error));
-        TRY(builder_add(lane, node, text_of(strrchr(archive->path, '/') + 1), &archive->facts, &node, error));
+        TRY(builder_add(input, NO_ID, text_of(number), &folder, &node, error));
+        TRY(builder_add(input, node, text_of(strrchr(archive->path, '/') + 1), &archive->facts, &node, error));
         TRY(archive_lister_add(lister, node, text_of(archive->path), error));
     }
     return archive_lister_run(lister, builder, listing->pool, NULL, error);
@@ -87,7 +87,7 @@ static Status list_into(const Listing *listing, ArchiveLister *lister, Builder *
 
 Status members_list(void *context, const Cancel *cancel, Error *error) {
     static const char name[] = "a listing of archives";
-    Listing *listing = context;
+    MemberListing *listing = context;
     ArchiveLister *lister = NULL;
     Builder *builder = NULL;
     int fd = memfd_create("warpfind", MFD_CLOEXEC);
@@ -128,13 +128,13 @@ static void graft(Mirror *mirror, MirrorNode *archive, const Snapshot *result, u
     }
 }
 
-static MirrorNode *waiting_node(Mirror *mirror, const Listing *listing, const char *path) {
+static MirrorNode *waiting_node(Mirror *mirror, const MemberListing *listing, const char *path) {
     MirrorNode *node = mirror_locate(mirror, path).node;
     return node && node->wants_listing && node->stamp < listing->epoch ? node : NULL;
 }
 
 // A note on an archive inside an archive has a longer path, which is that of a member.
-static void graft_notes(Mirror *mirror, const Listing *listing) {
+static void graft_notes(Mirror *mirror, const MemberListing *listing) {
     SnapshotNote note;
     for (uint64_t position = 0; snapshot_next_note(listing->result, &position, &note);) {
         MirrorNode *node = mirror_locate(mirror, note.path).node;
@@ -143,7 +143,7 @@ static void graft_notes(Mirror *mirror, const Listing *listing) {
     }
 }
 
-Status members_graft(Mirror *mirror, const Listing *listing, Error *error) {
+Status members_graft(Mirror *mirror, const MemberListing *listing, Error *error) {
     const Snapshot *result = listing->result;
     uint32_t top = 0;
     for (size_t i = 0; i < listing->count; i++) {

@@ -58,7 +58,7 @@ void mirror_discard(Mirror *mirror, MirrorNode *top) {
         drop_origin(mirror, node);
         mirror_set_state(mirror, node, FOLDER_CLOSED);
         mirror_want_listing(mirror, node, false);
-        agenda_drop(&mirror->agenda, node);
+        scan_queue_drop(&mirror->scan_queue, node);
         free(node->note_reason);
         free(node->former_path);
         free((char *)node->name.data);
@@ -317,5 +317,5 @@ void mirror_move(Mirror *mirror, MirrorNode *moved, MirrorNode *folder, Text nam
     mirror_touch(mirror, moved);
     doubt_links_beneath(mirror, moved);
     for (MirrorNode *node = moved; node; node = node_after(node, moved, true))
-        agenda_queue(&mirror->agenda, node);
+        scan_queue_add(&mirror->scan_queue, node);
 }

@@ -8,7 +8,7 @@
 #pragma once
 
 #include "index-format/entry.h"
-#include "watch/agenda.h"
+#include "watch/scan_queue.h"
 
 typedef struct Mirror {
     Snapshot *base;
@@ -16,7 +16,7 @@ typedef struct Mirror {
     MirrorNode *root;
     MirrorNode limbo;       // its children are in the list only
     MirrorNode **by_folder; // the node whose origin has this Folder of the base, or NULL
-    Agenda agenda;
+    ScanQueue scan_queue;
     int64_t *inodes; // of files whose other links may have changed; see links.h
     size_t inode_count;
     size_t inode_capacity;
@@ -43,7 +43,7 @@ void mirror_free(Mirror *mirror);
 Status mirror_status(const Mirror *mirror, Error *error);
 
 // Changes to the snapshot of a newer crawl, and keeps the folders that it has, with their subscriptions. What differed
-// from the old base goes on the agenda.
+// from the old base goes on the scan queue.
 Status mirror_take_crawl(Mirror *mirror, const Snapshot *base, Error *error);
 
 // A snapshot of the mirror as it is now is about to be written, while changes go on.

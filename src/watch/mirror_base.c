@@ -87,13 +87,13 @@ static bool keep_after_crawl(Mirror *mirror, MirrorNode *node, uint64_t since) {
     bool kept = !node->parent || (entry != NO_ID && entry_type(mirror->base, entry) == TYPE_DIR &&
                                   column_value(mirror->base, COLUMN_INODE, entry) == node->facts.value[COLUMN_INODE]);
     if (node->parent && (node->stamp >= since || (node_is_folder(node) && !kept))) {
-        agenda_mark(&mirror->agenda, node->parent, node->name.data, CHANGE_FACTS);
+        scan_queue_mark(&mirror->scan_queue, node->parent, node->name.data, CHANGE_FACTS);
         mirror_doubt_links(mirror, &node->facts);
     }
     if (!kept)
         return false;
     if (node->stamp >= since)
-        agenda_mark(&mirror->agenda, node, NULL, CHANGE_FACTS);
+        scan_queue_mark(&mirror->scan_queue, node, NULL, CHANGE_FACTS);
     node->slot = node->origin = entry;
     node->facts = mirror_facts(mirror, (Child){NULL, entry});
     forget_changes(mirror, node);

@@ -229,7 +229,7 @@ bool monitor_is_full(const Monitor *monitor, uint64_t device) {
     return monitor->counts.watches >= monitor->max_watches && (monitor->fanotify < 0 || (known && !known->marked));
 }
 
-static void deliver(Monitor *monitor, uint64_t key, const char *name, Change change, MonitorCallback *callback) {
+static void deliver(Monitor *monitor, uint64_t key, const char *name, MonitorEvent change, MonitorCallback *callback) {
     for (Subscriber *subscriber = first_subscriber(monitor, key), *next; subscriber; subscriber = next) {
         next = subscriber->next;
         monitor->counts.delivered++;
@@ -254,10 +254,10 @@ static bool read_inotify(Monitor *monitor, size_t size, MonitorCallback *callbac
         if (event->mask & IN_UNMOUNT)
             monitor_forget_devices(monitor);
         complete = complete && !(event->mask & (IN_Q_OVERFLOW | IN_UNMOUNT));
-        Change change = event->mask & IN_IGNORED                              ? CHANGE_SILENCE
-                        : event->mask & IN_MOVED_FROM                         ? CHANGE_DEPARTURE
-                        : event->mask & (IN_CREATE | IN_MOVED_TO | IN_MODIFY) ? CHANGE_CONTENTS
-                                                                              : CHANGE_FACTS;
+        MonitorEvent change = event->mask & IN_IGNORED                              ? CHANGE_SILENCE
+                              : event->mask & IN_MOVED_FROM                         ? CHANGE_DEPARTURE
+                              : event->mask & (IN_CREATE | IN_MOVED_TO | IN_MODIFY) ? CHANGE_CONTENTS
+                                                                                    : CHANGE_FACTS;
         if (event->wd > 0)
             deliver(monitor, (uint64_t)event->wd, event->len ? event->name : NULL, change, callback);
     }

@@ -21,9 +21,9 @@ typedef enum {
     CHANGE_CONTENTS,  // the entry was written to, or has arrived
     CHANGE_DEPARTURE, // the entry was renamed to something else
     CHANGE_SILENCE,   // no more events will come, and the subscription has ended
-} Change;
+} MonitorEvent;
 
-typedef void MonitorCallback(Subscriber *subscriber, const char *name, Change change);
+typedef void MonitorCallback(Subscriber *subscriber, const char *name, MonitorEvent change);
 
 typedef struct {
     uint64_t watches;   // of inotify

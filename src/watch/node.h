@@ -12,7 +12,7 @@ typedef enum {
     FOLDER_CLOSED,    // it is not to be opened, or cannot be
 } FolderState;
 
-// The queues of an agenda, most pressing first.
+// The queues of a scan queue, most pressing first.
 typedef enum {
     QUEUE_NONE,
     QUEUE_MARKED,     // events have named the folder or entries of it

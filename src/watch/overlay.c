@@ -12,16 +12,16 @@ typedef struct {
     const MirrorNode *node;
     uint32_t added; // in the builder
     bool in_place;  // what lies beneath its origin shows through from the base
-} Level;
+} OverlayLevel;
 
 typedef struct {
     Mirror *mirror;
     Builder *builder;
-    BuilderLane *lane;
+    BuilderInput *input;
     IdRange *hidden;
     size_t hidden_count;
     size_t hidden_capacity;
-    Level *levels;
+    OverlayLevel *levels;
     size_t level_count;
     size_t level_capacity;
     Buffer path;
@@ -55,15 +55,15 @@ static Status copy_children(const Overlay *overlay, const MirrorNode *folder, ui
             continue;
         EntryFacts facts = rebuild_facts(base, entry);
         uint32_t added = NO_ID;
-        TRY(builder_add(overlay->lane, parent, name, &facts, &added, error));
+        TRY(builder_add(overlay->input, parent, name, &facts, &added, error));
         if (next > entry + 1)
-            TRY(rebuild_children(overlay->lane, added, base, entry, error));
+            TRY(rebuild_children(overlay->input, added, base, entry, error));
     }
     return STATUS_OK;
 }
 
-static Status add_node(Overlay *overlay, const MirrorNode *node, Level above, Error *error) {
-    Level level = {node, NO_ID, above.in_place && node->slot != NO_ID && node->origin == node->slot};
+static Status add_node(Overlay *overlay, const MirrorNode *node, OverlayLevel above, Error *error) {
+    OverlayLevel level = {node, NO_ID, above.in_place && node->slot != NO_ID && node->origin == node->slot};
     if (above.in_place && node->slot != NO_ID) {
         uint32_t end = level.in_place ? node->slot + 1 : entry_end(overlay->mirror->base, node->slot);
         TRY(hide(overlay, (IdRange){node->slot, end}, error));
@@ -71,7 +71,7 @@ static Status add_node(Overlay *overlay, const MirrorNode *node, Level above, Er
     if (node->gone)
         return STATUS_OK;
     EntryFacts facts = facts_to_add(node);
-    TRY(builder_add(overlay->lane, above.added, node->name, &facts, &level.added, error));
+    TRY(builder_add(overlay->input, above.added, node->name, &facts, &level.added, error));
     if (node->note_reason && mirror_path(overlay->mirror, node, &overlay->path))
         builder_note(overlay->builder,
                      (SnapshotNote){node->note_kind, buffer_string(&overlay->path), node->note_reason});
@@ -83,11 +83,11 @@ static Status add_node(Overlay *overlay, const MirrorNode *node, Level above, Er
 
 static Status add_nodes(Overlay *overlay, Error *error) {
     const MirrorNode *root = overlay->mirror->root;
-    TRY(add_node(overlay, root, (Level){NULL, NO_ID, true}, error));
+    TRY(add_node(overlay, root, (OverlayLevel){NULL, NO_ID, true}, error));
     for (const MirrorNode *node = root->first_child; node;) {
         while (overlay->level_count > 1 && overlay->levels[overlay->level_count - 1].node != node->parent)
             overlay->level_count--;
-        Level above = overlay->levels[overlay->level_count - 1];
+        OverlayLevel above = overlay->levels[overlay->level_count - 1];
         bool wanted = node->changed || !above.in_place;
         if (wanted)
             TRY(add_node(overlay, node, above, error));
@@ -176,8 +176,8 @@ static Status write_overlay(Overlay *overlay, const SnapshotOutput *output, Erro
 Status overlay_write(Mirror *mirror, const SnapshotOutput *output, Error *error) {
     Overlay overlay = {mirror};
     TRY(builder_create(BUILDER_KEEP_TOTALS, &overlay.builder, error));
-    overlay.lane = builder_lane(overlay.builder);
-    Status status = overlay.lane ? write_overlay(&overlay, output, error) : error_no_memory(error);
+    overlay.input = builder_input(overlay.builder);
+    Status status = overlay.input ? write_overlay(&overlay, output, error) : error_no_memory(error);
     builder_destroy(overlay.builder);
     free(overlay.hidden);
     free(overlay.levels);

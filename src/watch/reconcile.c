@@ -11,7 +11,7 @@
 #include "base/file.h"
 #include "base/quote.h"
 #include "fs/opener.h"
-#include "query/path_filter.h"
+#include "query/exclude_set.h"
 #include "walk/walker_entry.h"
 
 enum {
@@ -29,7 +29,7 @@ typedef struct {
     Queue priority; // for the folders that turn out to need reading
     bool listed;    // the names come from a listing, and not from events
     int trouble;    // the first errno from the folder or an entry
-} Visit;
+} FolderVisit;
 
 // A name in that folder.
 typedef struct {
@@ -39,12 +39,12 @@ typedef struct {
     uint32_t entry;     // for a listing: the base's
 } Item;
 
-static void meet_trouble(Visit *visit, int code) {
+static void meet_trouble(FolderVisit *visit, int code) {
     if (!visit->trouble || opener_is_exhausted(code))
         visit->trouble = code;
 }
 
-static const char *child_path(const Visit *visit, Text name) {
+static const char *child_path(const FolderVisit *visit, Text name) {
     Buffer *path = &visit->reconciler->child_path;
     path->size = 0;
     if (visit->reconciler->path.size > 1)
@@ -55,7 +55,7 @@ static const char *child_path(const Visit *visit, Text name) {
     return buffer_string(path);
 }
 
-static const WalkFence *fence_at(const Visit *visit, Text name) {
+static const WalkFence *fence_at(const FolderVisit *visit, Text name) {
     const WalkRules *rules = visit->reconciler->rules;
     const char *path = child_path(visit, name);
     for (size_t i = 0; i < rules->fence_count; i++)
@@ -65,7 +65,7 @@ static const WalkFence *fence_at(const Visit *visit, Text name) {
 }
 
 // The child's node, after making way if it changes from or to a folder.
-static MirrorNode *node_for(const Visit *visit, Text name, Child child, bool as_folder) {
+static MirrorNode *node_for(const FolderVisit *visit, Text name, Child child, bool as_folder) {
     if (child_exists(child)) {
         EntryFacts facts = mirror_facts(visit->mirror, child);
         if (facts_are_folder(&facts) != as_folder) {
@@ -76,7 +76,7 @@ static MirrorNode *node_for(const Visit *visit, Text name, Child child, bool as_
     return mirror_node(visit->mirror, visit->folder, name, child);
 }
 
-static void set_file(const Visit *visit, const Item *item, Child child, EntryFacts facts) {
+static void set_file(const FolderVisit *visit, const Item *item, Child child, EntryFacts facts) {
     Mirror *mirror = visit->mirror;
     bool is_archive = visit->reconciler->archives && facts_flags(&facts) == TYPE_FILE &&
                       facts.value[COLUMN_INODE] != VALUE_UNKNOWN && archive_has_extension(item->name);
@@ -111,14 +111,14 @@ static void set_folder(Mirror *mirror, MirrorNode *node, EntryFacts facts, uint3
         mirror_note(mirror, node, flags & ENTRY_SKIPPED ? NOTE_SKIPPED : NOTE_UNREADABLE, reason);
 }
 
-static void close_folder(const Visit *visit, Text name, Child child, EntryFacts facts, uint32_t flag,
+static void close_folder(const FolderVisit *visit, Text name, Child child, EntryFacts facts, uint32_t flag,
                          const char *reason) {
     MirrorNode *node = node_for(visit, name, child, true);
     if (!node)
         return;
     mirror_clear(visit->mirror, node);
     mirror_set_state(visit->mirror, node, FOLDER_CLOSED);
-    agenda_drop(&visit->mirror->agenda, node);
+    scan_queue_drop(&visit->mirror->scan_queue, node);
     set_folder(visit->mirror, node, facts, flag, reason);
 }
 
@@ -150,7 +150,7 @@ static void judge_again(Mirror *mirror, MirrorNode *top) {
 }
 
 // The node of the open folder `fd`: the one that is there, one that has moved there, or a new one.
-static MirrorNode *identify_folder(const Visit *visit, Text name, Child child, const WalkEntry *entry, int fd) {
+static MirrorNode *identify_folder(const FolderVisit *visit, Text name, Child child, const WalkEntry *entry, int fd) {
     Mirror *mirror = visit->mirror;
     bool hopeless = child.node && child.node->state == FOLDER_UNWATCHED &&
                     child.node->facts.value[COLUMN_INODE] == entry->facts.value[COLUMN_INODE] &&
@@ -167,23 +167,23 @@ static MirrorNode *identify_folder(const Visit *visit, Text name, Child child, c
     }
     if (known) {
         mirror_move(mirror, known, visit->folder, name);
-        if (path_filter_needs_path(visit->reconciler->rules->excludes))
+        if (exclude_set_needs_path(visit->reconciler->rules->excludes))
             judge_again(mirror, known);
         return known;
     }
     MirrorNode *node = node_for(visit, name, child, true);
     if (node) {
         follow(mirror, node, key);
-        agenda_scan(&mirror->agenda, node, visit->priority);
+        scan_queue_scan(&mirror->scan_queue, node, visit->priority);
     }
     return node;
 }
 
-static void enter_folder(const Visit *visit, Text name, Child child, const WalkEntry *entry, int fd) {
+static void enter_folder(const FolderVisit *visit, Text name, Child child, const WalkEntry *entry, int fd) {
     Mirror *mirror = visit->mirror;
     MirrorNode *node = identify_folder(visit, name, child, entry, fd);
     if (!node) {
-        agenda_scan(&mirror->agenda, visit->folder, QUEUE_URGENT);
+        scan_queue_scan(&mirror->scan_queue, visit->folder, QUEUE_URGENT);
         return;
     }
     node->device = entry->device;
@@ -193,11 +193,11 @@ static void enter_folder(const Visit *visit, Text name, Child child, const WalkE
     if (reason)
         mirror_clear(mirror, node);
     else if (before & ENTRY_SKIPPED || access_differs(&node->facts, &entry->facts))
-        agenda_scan(&mirror->agenda, node, visit->priority);
+        scan_queue_scan(&mirror->scan_queue, node, visit->priority);
     set_folder(mirror, node, entry->facts, reason ? ENTRY_SKIPPED : before & (ENTRY_EMPTY | ENTRY_UNREADABLE), reason);
 }
 
-static void reconcile_subfolder(Visit *visit, Text name, Child child, WalkEntry entry) {
+static void reconcile_subfolder(FolderVisit *visit, Text name, Child child, WalkEntry entry) {
     int fd = openat(visit->fd, name.data, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
     int code = fd < 0 ? errno : walker_examine(fd, "", &entry);
     char text[128];
@@ -212,7 +212,7 @@ static void reconcile_subfolder(Visit *visit, Text name, Child child, WalkEntry 
     file_close(&fd);
 }
 
-static void skip_entry(const Visit *visit, const Item *item, Child child, const char *reason) {
+static void skip_entry(const FolderVisit *visit, const Item *item, Child child, const char *reason) {
     EntryFacts facts = walker_listed_facts(item->type, TYPE_DIR);
     facts.value[COLUMN_FLAGS] |= ENTRY_SKIPPED;
     if (facts_are_folder(&facts))
@@ -221,10 +221,10 @@ static void skip_entry(const Visit *visit, const Item *item, Child child, const 
         set_file(visit, item, child, facts);
 }
 
-static void reconcile_entry(Visit *visit, const Item *item, Child child) {
+static void reconcile_entry(FolderVisit *visit, const Item *item, Child child) {
     const WalkFence *fence = fence_at(visit, item->name);
-    bool left_out = (fence && fence->omit) || path_filter_excludes(visit->reconciler->rules->excludes,
-                                                                   buffer_text(&visit->reconciler->path), item->name);
+    bool left_out = (fence && fence->omit) || exclude_set_matches(visit->reconciler->rules->excludes,
+                                                                  buffer_text(&visit->reconciler->path), item->name);
     WalkEntry entry = {walker_listed_facts(item->type, TYPE_FILE)};
     int code = left_out || fence ? 0 : walker_examine(visit->fd, item->name.data, &entry);
     if (left_out || code == ENOENT) {
@@ -234,7 +234,7 @@ static void reconcile_entry(Visit *visit, const Item *item, Child child) {
     if (code)
         meet_trouble(visit, code);
     if ((fence || code) && !visit->listed) // only a listing can say whether it is there, and what it is
-        agenda_scan(&visit->mirror->agenda, visit->folder, QUEUE_URGENT);
+        scan_queue_scan(&visit->mirror->scan_queue, visit->folder, QUEUE_URGENT);
     else if (fence || (entry.mounted && facts_are_folder(&entry.facts)))
         skip_entry(visit, item, child, fence ? fence->reason : WALK_REASON_MOUNTED);
     else if (facts_are_folder(&entry.facts))
@@ -244,7 +244,7 @@ static void reconcile_entry(Visit *visit, const Item *item, Child child) {
 }
 
 // Reads the listing, or just enough of it to tell whether the folder is empty.
-static void read_listing(Visit *visit, bool whole) {
+static void read_listing(FolderVisit *visit, bool whole) {
     Buffer *listing = &visit->reconciler->listing;
     size_t step = whole ? LISTING_STEP : LISTING_PEEK;
     listing->size = 0;
@@ -276,7 +276,7 @@ static int compare_items(const void *a, const void *b) {
 }
 
 // Removes the children that are not among the sorted `items`, and tells the others their entries in the base.
-static void remove_missing(const Visit *visit, Item *items, size_t count) {
+static void remove_missing(const FolderVisit *visit, Item *items, size_t count) {
     Mirror *mirror = visit->mirror;
     MirrorNode *folder = visit->folder;
     uint32_t end = folder->origin == NO_ID ? 0 : entry_end(mirror->base, folder->origin);
@@ -295,7 +295,7 @@ static void remove_missing(const Visit *visit, Item *items, size_t count) {
     }
 }
 
-static void scan_folder(Visit *visit) {
+static void scan_folder(FolderVisit *visit) {
     const Buffer *listing = &visit->reconciler->listing;
     Item *items = malloc((listing->size / offsetof(struct dirent64, d_name) + 1) * sizeof *items);
     if (!items) {
@@ -314,23 +314,23 @@ static void scan_folder(Visit *visit) {
     free(items);
 }
 
-static void reconcile_marks(Visit *visit) {
+static void reconcile_marks(FolderVisit *visit) {
     Mirror *mirror = visit->mirror;
     MirrorNode *folder = visit->folder;
-    for (Mark *mark; (mark = agenda_take_mark(folder)); free(mark)) {
+    for (Mark *mark; (mark = scan_queue_take_mark(folder)); free(mark)) {
         if (folder->parent && visit->reconciler->rules->skip_caches && strcmp(mark->name.data, "CACHEDIR.TAG") == 0)
-            agenda_mark(&mirror->agenda, folder->parent, folder->name.data, CHANGE_FACTS);
+            scan_queue_mark(&mirror->scan_queue, folder->parent, folder->name.data, CHANGE_FACTS);
         if (facts_flags(&folder->facts) & ENTRY_SKIPPED)
             continue;
         reconcile_entry(visit, &(Item){mark->name, DT_UNKNOWN, mark->rewritten},
                         mirror_find(mirror, folder, mark->name));
         // Where names ignore case, one that was renamed to another spelling can still be found.
         if (mark->departed && child_exists(mirror_find(mirror, folder, mark->name)))
-            agenda_scan(&mirror->agenda, folder, QUEUE_URGENT);
+            scan_queue_scan(&mirror->scan_queue, folder, QUEUE_URGENT);
     }
 }
 
-static void visit_folder(Visit *visit, const WalkEntry *entry) {
+static void visit_folder(FolderVisit *visit, const WalkEntry *entry) {
     MirrorNode *folder = visit->folder;
     uint32_t flags = facts_flags(&folder->facts) & (ENTRY_SKIPPED | ENTRY_UNREADABLE);
     visit->listed = !folder->marked;
@@ -340,7 +340,7 @@ static void visit_folder(Visit *visit, const WalkEntry *entry) {
     if (visit->listed)
         folder->scan = QUEUE_NONE;
     else if (access_differs(&folder->facts, &entry->facts))
-        agenda_scan(&visit->mirror->agenda, folder, QUEUE_URGENT);
+        scan_queue_scan(&visit->mirror->scan_queue, folder, QUEUE_URGENT);
     reconcile_marks(visit);
     const char *reason = NULL;
     char text[128];
@@ -355,7 +355,7 @@ static void visit_folder(Visit *visit, const WalkEntry *entry) {
             flags = ENTRY_EMPTY;
     }
     set_folder(visit->mirror, folder, entry->facts, flags, reason);
-    agenda_queue(&visit->mirror->agenda, folder);
+    scan_queue_add(&visit->mirror->scan_queue, folder);
 }
 
 static bool is_same_folder(const MirrorNode *folder, const WalkEntry *entry) {
@@ -366,11 +366,11 @@ static bool is_same_folder(const MirrorNode *folder, const WalkEntry *entry) {
 Status reconcile_folder(Reconciler *reconciler, MirrorNode *folder, Error *error) {
     Mirror *mirror = reconciler->mirror;
     if (folder->state == FOLDER_CLOSED)
-        agenda_drop(&mirror->agenda, folder);
+        scan_queue_drop(&mirror->scan_queue, folder);
     if (folder->state == FOLDER_CLOSED || !mirror_path(mirror, folder, &reconciler->path))
         return STATUS_OK; // one in limbo keeps its marks, in case it comes back
     const char *path = buffer_string(&reconciler->path);
-    Visit visit = {reconciler, mirror, folder, file_open_long(path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW)};
+    FolderVisit visit = {reconciler, mirror, folder, file_open_long(path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW)};
     WalkEntry entry = {0};
     visit.trouble = visit.fd < 0 ? errno : walker_examine(visit.fd, "", &entry);
     bool found = !visit.trouble && is_same_folder(folder, &entry) && (folder->parent || folder->state != FOLDER_UNSEEN);
@@ -382,8 +382,8 @@ Status reconcile_folder(Reconciler *reconciler, MirrorNode *folder, Error *error
     if (!found && !folder->parent)
         return error_set(error, STATUS_NOT_FOUND, "the root %s is gone", quoted(path).text);
     if (!found) {
-        agenda_defer(&mirror->agenda, folder);
-        agenda_mark(&mirror->agenda, folder->parent, folder->name.data, CHANGE_FACTS);
+        scan_queue_defer(&mirror->scan_queue, folder);
+        scan_queue_mark(&mirror->scan_queue, folder->parent, folder->name.data, CHANGE_FACTS);
     }
     return STATUS_OK;
 }
@@ -403,20 +403,20 @@ Status reconcile_start(Reconciler *reconciler, int fd, Error *error) {
     return STATUS_OK;
 }
 
-void reconcile_event(Subscriber *subscriber, const char *name, Change change) {
+void reconcile_event(Subscriber *subscriber, const char *name, MonitorEvent change) {
     MirrorNode *folder = node_of(subscriber);
-    Agenda *agenda = &folder->mirror->agenda;
+    ScanQueue *scan_queue = &folder->mirror->scan_queue;
     if (change == CHANGE_SILENCE)
         mirror_set_state(folder->mirror, folder, FOLDER_UNSEEN);
     if (!name && folder->parent && folder->parent != &folder->mirror->limbo)
-        agenda_mark(agenda, folder->parent, folder->name.data, CHANGE_FACTS);
-    agenda_mark(agenda, folder, name, change);
+        scan_queue_mark(scan_queue, folder->parent, folder->name.data, CHANGE_FACTS);
+    scan_queue_mark(scan_queue, folder, name, change);
 }
 
 void reconcile_rescan(Mirror *mirror, MirrorNode *top, bool only_unwatched, Queue priority) {
     for (MirrorNode *node = top; node; node = node_after(node, top, true))
         if (node->state == FOLDER_UNWATCHED || (node->state == FOLDER_WATCHED && !only_unwatched))
-            agenda_scan(&mirror->agenda, node, priority);
+            scan_queue_scan(&mirror->scan_queue, node, priority);
 }
 
 void reconcile_fences(Mirror *mirror, const WalkRules *rules) {
@@ -427,7 +427,7 @@ void reconcile_fences(Mirror *mirror, const WalkRules *rules) {
         MirrorNode *folder = above ? mirror_locate(mirror, above).node : NULL;
         mirror->failed |= !above;
         if (folder && (folder->state == FOLDER_WATCHED || folder->state == FOLDER_UNWATCHED))
-            agenda_scan(&mirror->agenda, folder, QUEUE_URGENT);
+            scan_queue_scan(&mirror->scan_queue, folder, QUEUE_URGENT);
         free(above);
     }
 }

@@ -1,5 +1,5 @@
-// Brings a mirror into line with the disk, one folder of its agenda at a time. It applies the walker's rules, so that
-// the result is what a crawl would give.
+// Brings a mirror into line with the disk, one folder of its scan queue at a time. It applies the walker's rules, so
+// that the result is what a crawl would give.
 #pragma once
 
 #include "walk/walker.h"
@@ -18,11 +18,11 @@ typedef struct {
 // Starts to follow the root, of which `fd` is the open folder, and has all of it read.
 Status reconcile_start(Reconciler *reconciler, int fd, Error *error);
 
-// Does what the agenda has for a folder that was taken from it. STATUS_NOT_FOUND if the root is no longer there.
+// Does what the scan queue has for a folder that was taken from it. STATUS_NOT_FOUND if the root is no longer there.
 Status reconcile_folder(Reconciler *reconciler, MirrorNode *folder, Error *error);
 
 // A MonitorCallback for the subscribers of any mirror.
-void reconcile_event(Subscriber *subscriber, const char *name, Change change);
+void reconcile_event(Subscriber *subscriber, const char *name, MonitorEvent change);
 
 // Has every folder from `top` down read again, or only those that have no watch.
 void reconcile_rescan(Mirror *mirror, MirrorNode *top, bool only_unwatched, Queue priority);

@@ -5,12 +5,12 @@
 
 #include "tests/support/testing.h"
 
-Builder *built_start(BuilderMode mode, BuilderLane **lane) {
+Builder *built_start(BuilderMode mode, BuilderInput **input) {
     Error error;
     Builder *builder = NULL;
     REQUIRE_OK(builder_create(mode, &builder, &error));
-    *lane = builder_lane(builder);
-    REQUIRE(*lane);
+    *input = builder_input(builder);
+    REQUIRE(*input);
     return builder;
 }
 

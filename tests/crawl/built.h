@@ -4,7 +4,7 @@
 #include "builder/builder.h"
 #include "index-format/path.h"
 
-Builder *built_start(BuilderMode mode, BuilderLane **lane);
+Builder *built_start(BuilderMode mode, BuilderInput **input);
 
 // Finishes and destroys the builder. The snapshot is in memory, and verified. `root` is NULL for an import.
 Snapshot *built_finish(Builder *builder, const char *root, unsigned threads);

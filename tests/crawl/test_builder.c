@@ -16,23 +16,23 @@ static EntryFacts facts_of(uint32_t flags, int64_t size) {
     return facts;
 }
 
-static uint32_t add_facts(BuilderLane *lane, uint32_t parent, const char *name, EntryFacts facts) {
+static uint32_t add_facts(BuilderInput *input, uint32_t parent, const char *name, EntryFacts facts) {
     Error error;
     uint32_t node = NO_ID;
-    REQUIRE_OK(builder_add(lane, parent, text_of(name), &facts, &node, &error));
+    REQUIRE_OK(builder_add(input, parent, text_of(name), &facts, &node, &error));
     return node;
 }
 
-static uint32_t add(BuilderLane *lane, uint32_t parent, const char *name, uint32_t flags, int64_t size) {
-    return add_facts(lane, parent, name, facts_of(flags, size));
+static uint32_t add(BuilderInput *input, uint32_t parent, const char *name, uint32_t flags, int64_t size) {
+    return add_facts(input, parent, name, facts_of(flags, size));
 }
 
-static void add_link(BuilderLane *lane, uint32_t parent, const char *name, uint64_t device, int64_t size) {
+static void add_link(BuilderInput *input, uint32_t parent, const char *name, uint64_t device, int64_t size) {
     EntryFacts facts = facts_of(TYPE_FILE, size);
     facts.value[COLUMN_INODE] = 7;
     facts.value[COLUMN_LINKS] = 2;
-    builder_set_device(lane, device);
-    add_facts(lane, parent, name, facts);
+    builder_set_device(input, device);
+    add_facts(input, parent, name, facts);
 }
 
 static void finish_as(Builder *builder, const char *root, const char *expected) {
@@ -43,16 +43,16 @@ static void finish_as(Builder *builder, const char *root, const char *expected) 
 
 static void derives_flags_and_totals(void **state) {
     (void)state;
-    BuilderLane *lane;
-    Builder *builder = built_start(BUILDER_DERIVE, &lane);
-    uint32_t root = add(lane, NO_ID, ".root", TYPE_DIR, 4096);
-    add(lane, add(lane, root, ".git", TYPE_DIR, 4096), "HEAD", TYPE_FILE, 0);
-    add(lane, add(lane, add(lane, root, "a.zip", ENTRY_ARCHIVE, 100), "in", TYPE_DIR, 0), "big", TYPE_FILE, 9000);
-    add(lane, root, "empty", TYPE_DIR | ENTRY_HIDDEN, 4096);
-    add(lane, root, "filtered", TYPE_DIR | BUILDER_OCCUPIED, 4096);
-    builder_add_flags(builder, add(lane, root, "locked", TYPE_DIR, 4096), ENTRY_UNREADABLE);
-    add(lane, add(lane, root, "vague", TYPE_DIR, UNKNOWN), "link", TYPE_LINK, UNKNOWN);
-    add(lane, add(lane, root, "sized", TYPE_DIR, UNKNOWN), "link", TYPE_LINK, 5);
+    BuilderInput *input;
+    Builder *builder = built_start(BUILDER_DERIVE, &input);
+    uint32_t root = add(input, NO_ID, ".root", TYPE_DIR, 4096);
+    add(input, add(input, root, ".git", TYPE_DIR, 4096), "HEAD", TYPE_FILE, 0);
+    add(input, add(input, add(input, root, "a.zip", ENTRY_ARCHIVE, 100), "in", TYPE_DIR, 0), "big", TYPE_FILE, 9000);
+    add(input, root, "empty", TYPE_DIR | ENTRY_HIDDEN, 4096);
+    add(input, root, "filtered", TYPE_DIR | BUILDER_OCCUPIED, 4096);
+    builder_add_flags(builder, add(input, root, "locked", TYPE_DIR, 4096), ENTRY_UNREADABLE);
+    add(input, add(input, root, "vague", TYPE_DIR, UNKNOWN), "link", TYPE_LINK, UNKNOWN);
+    add(input, add(input, root, "sized", TYPE_DIR, UNKNOWN), "link", TYPE_LINK, 5);
     finish_as(builder, "/.root",
               ". dH 105\n/.git dH 0\n/.git/HEAD fHE 0\n/a.zip fA 100\n/a.zip/in dM ?\n/a.zip/in/big fM 9000\n"
               "/empty dE 0\n/filtered d 0\n/locked dU ?\n/sized d 5\n/sized/link l 5\n/vague d ?\n/vague/link l ?\n");
@@ -60,15 +60,15 @@ static void derives_flags_and_totals(void **state) {
 
 static void counts_a_file_at_its_first_path(void **state) {
     (void)state;
-    BuilderLane *lane;
-    Builder *builder = built_start(BUILDER_DERIVE, &lane);
-    uint32_t root = add(lane, NO_ID, "r", TYPE_DIR, 0);
-    add_link(lane, add(lane, root, "d10", TYPE_DIR, 0), "a", 1, 10);
-    add_link(lane, add(lane, root, "d9", TYPE_DIR, 0), "z", 1, 10);
-    add_link(lane, root, "other-device", 2, 10);
-    add_link(lane, root, "x1", 0, 300);
-    add_link(lane, root, "x2", 0, 300);
-    add_link(lane, root, "x3", 0, 4000);
+    BuilderInput *input;
+    Builder *builder = built_start(BUILDER_DERIVE, &input);
+    uint32_t root = add(input, NO_ID, "r", TYPE_DIR, 0);
+    add_link(input, add(input, root, "d10", TYPE_DIR, 0), "a", 1, 10);
+    add_link(input, add(input, root, "d9", TYPE_DIR, 0), "z", 1, 10);
+    add_link(input, root, "other-device", 2, 10);
+    add_link(input, root, "x1", 0, 300);
+    add_link(input, root, "x2", 0, 300);
+    add_link(input, root, "x3", 0, 4000);
     finish_as(builder, "/r",
               ". d 4320\n/d9 d 10\n/d9/z f 10\n/d10 d 0\n/d10/a fR 10\n/other-device f 10\n"
               "/x1 f 300\n/x2 fR 300\n/x3 f 4000\n");
@@ -76,21 +76,21 @@ static void counts_a_file_at_its_first_path(void **state) {
 
 static void stops_a_total_at_the_largest_number(void **state) {
     (void)state;
-    BuilderLane *lane;
-    Builder *builder = built_start(BUILDER_DERIVE, &lane);
-    uint32_t root = add(lane, NO_ID, "r", TYPE_DIR, 0);
-    add(lane, root, "a", TYPE_FILE, INT64_MAX);
-    add(lane, root, "b", TYPE_FILE, 2);
+    BuilderInput *input;
+    Builder *builder = built_start(BUILDER_DERIVE, &input);
+    uint32_t root = add(input, NO_ID, "r", TYPE_DIR, 0);
+    add(input, root, "a", TYPE_FILE, INT64_MAX);
+    add(input, root, "b", TYPE_FILE, 2);
     finish_as(builder, "/r", ". d 9223372036854775807\n/a f 9223372036854775807\n/b f 2\n");
 }
 
 static void keeps_one_of_two_twins(void **state) {
     (void)state;
-    BuilderLane *lane;
-    Builder *builder = built_start(BUILDER_DERIVE, &lane);
-    uint32_t root = add(lane, NO_ID, "r", TYPE_DIR, 0);
-    add(lane, add(lane, root, "twin", TYPE_DIR, 0), "lost", TYPE_FILE, 1);
-    add(lane, add(lane, root, "twin", TYPE_DIR, 0), "kept", TYPE_FILE, 2);
+    BuilderInput *input;
+    Builder *builder = built_start(BUILDER_DERIVE, &input);
+    uint32_t root = add(input, NO_ID, "r", TYPE_DIR, 0);
+    add(input, add(input, root, "twin", TYPE_DIR, 0), "lost", TYPE_FILE, 1);
+    add(input, add(input, root, "twin", TYPE_DIR, 0), "kept", TYPE_FILE, 2);
     finish_as(builder, "/r", ". d 2\n/twin d 2\n/twin/kept f 2\n");
 }
 
@@ -98,17 +98,17 @@ static void names_its_limits(void **state) {
     (void)state;
     static char name[MAX_NAME_SIZE + 2];
     Error error;
-    BuilderLane *lane;
-    Builder *builder = built_start(BUILDER_DERIVE, &lane);
+    BuilderInput *input;
+    Builder *builder = built_start(BUILDER_DERIVE, &input);
     EntryFacts folder = facts_unknown(TYPE_DIR);
     uint32_t node = NO_ID;
     for (int depth = 0; depth <= MAX_DEPTH; depth++)
-        node = add_facts(lane, node, "d", folder);
-    assert_int_equal(builder_add(lane, node, text_of("d"), &folder, NULL, &error), STATUS_BAD_INPUT);
+        node = add_facts(input, node, "d", folder);
+    assert_int_equal(builder_add(input, node, text_of("d"), &folder, NULL, &error), STATUS_BAD_INPUT);
     assert_non_null(strstr(error.message, "65535 levels"));
-    add_facts(lane, NO_ID, memset(name, '7', MAX_NAME_SIZE), folder);
+    add_facts(input, NO_ID, memset(name, '7', MAX_NAME_SIZE), folder);
     name[MAX_NAME_SIZE] = '7';
-    assert_int_equal(builder_add(lane, NO_ID, text_of(name), &folder, NULL, &error), STATUS_BAD_INPUT);
+    assert_int_equal(builder_add(input, NO_ID, text_of(name), &folder, NULL, &error), STATUS_BAD_INPUT);
     assert_non_null(strstr(error.message, "4096 bytes"));
     Snapshot *snapshot = built_finish(builder, NULL, 2);
     assert_int_equal(snapshot->header.entries, MAX_DEPTH + 2);
@@ -118,8 +118,8 @@ static void names_its_limits(void **state) {
 
 static void writes_nothing_at_all(void **state) {
     (void)state;
-    BuilderLane *lane;
-    finish_as(built_start(BUILDER_DERIVE, &lane), NULL, "");
+    BuilderInput *input;
+    finish_as(built_start(BUILDER_DERIVE, &input), NULL, "");
 }
 
 // Names that tie, share long starts, and hold numbers of every length.
@@ -160,10 +160,10 @@ static void assert_entries(const Snapshot *snapshot, const Expected *expected, s
 
 static void check_random_tree(uint64_t seed, size_t tries, unsigned threads) {
     Error error;
-    BuilderLane *lane;
-    Builder *builder = built_start(BUILDER_DERIVE, &lane);
+    BuilderInput *input;
+    Builder *builder = built_start(BUILDER_DERIVE, &input);
     PathTree *tree = NULL;
-    REQUIRE_OK(path_tree_create(lane, NO_ID, &tree, &error));
+    REQUIRE_OK(path_tree_create(input, NO_ID, &tree, &error));
     Expected *expected = calloc(tries, sizeof *expected);
     REQUIRE(expected);
     size_t count = 0;
@@ -177,7 +177,7 @@ static void check_random_tree(uint64_t seed, size_t tries, unsigned threads) {
             made.facts.value[column] = random_value(&seed);
         REQUIRE_OK(path_tree_add(tree, buffer_text(&path), &made.facts, &made.node, &error));
         made.path = buffer_take(&path);
-        free(expected[made.node].path); // one lane numbers its nodes from 0
+        free(expected[made.node].path); // one input numbers its nodes from 0
         expected[made.node] = made;
         count = path_tree_count(tree);
     }
@@ -224,10 +224,10 @@ static void reads_paths_as_lists_give_them(void **state) {
         {"z.zip", TYPE_FILE, 64},
     };
     Error error;
-    BuilderLane *lane;
-    Builder *builder = built_start(BUILDER_DERIVE, &lane);
+    BuilderInput *input;
+    Builder *builder = built_start(BUILDER_DERIVE, &input);
     PathTree *tree = NULL;
-    REQUIRE_OK(path_tree_create(lane, add(lane, NO_ID, "r", TYPE_DIR, UNKNOWN), &tree, &error));
+    REQUIRE_OK(path_tree_create(input, add(input, NO_ID, "r", TYPE_DIR, UNKNOWN), &tree, &error));
     for (size_t i = 0; i < COUNT_OF(rows); i++) {
         EntryFacts facts = facts_of(rows[i].flags, rows[i].size);
         REQUIRE_OK(path_tree_add(tree, text_of(rows[i].path), &facts, NULL, &error));
@@ -242,20 +242,20 @@ static void reads_paths_as_lists_give_them(void **state) {
 static void folds_an_overlay(void **state) {
     (void)state;
     Error error;
-    BuilderLane *lane;
-    Builder *builder = built_start(BUILDER_DERIVE, &lane);
-    uint32_t root = add(lane, NO_ID, "r", TYPE_DIR, 0);
-    uint32_t folder = add(lane, root, "a", TYPE_DIR, 0);
-    add(lane, add(lane, folder, "a", TYPE_DIR, 0), "deleted", TYPE_FILE, 1);
-    add(lane, folder, "stays", TYPE_FILE, 2);
-    add(lane, add(lane, root, "b", TYPE_DIR, 0), "stays", TYPE_FILE, 4);
-    add(lane, root, "c", TYPE_DIR | BUILDER_OCCUPIED, 0);
+    BuilderInput *input;
+    Builder *builder = built_start(BUILDER_DERIVE, &input);
+    uint32_t root = add(input, NO_ID, "r", TYPE_DIR, 0);
+    uint32_t folder = add(input, root, "a", TYPE_DIR, 0);
+    add(input, add(input, folder, "a", TYPE_DIR, 0), "deleted", TYPE_FILE, 1);
+    add(input, folder, "stays", TYPE_FILE, 2);
+    add(input, add(input, root, "b", TYPE_DIR, 0), "stays", TYPE_FILE, 4);
+    add(input, root, "c", TYPE_DIR | BUILDER_OCCUPIED, 0);
     Snapshot *base = built_finish(builder, "/r", 1);
 
-    builder = built_start(BUILDER_KEEP_TOTALS, &lane);
-    root = add(lane, NO_ID, "r", TYPE_DIR, 14);
-    add(lane, add(lane, root, "a", TYPE_DIR, 10), "b", TYPE_FILE, 8);
-    add(lane, root, "b", TYPE_DIR | BUILDER_OCCUPIED, 4);
+    builder = built_start(BUILDER_KEEP_TOTALS, &input);
+    root = add(input, NO_ID, "r", TYPE_DIR, 14);
+    add(input, add(input, root, "a", TYPE_DIR, 10), "b", TYPE_FILE, 8);
+    add(input, root, "b", TYPE_DIR | BUILDER_OCCUPIED, 4);
     const IdRange hidden[] = {{0, 4}, {5, 6}};
     SnapshotLabel label = {.root = "/r", .base = &base->header.id, .hidden = hidden, .hidden_count = COUNT_OF(hidden)};
     SnapshotOutput output = {memfd_create("overlay", MFD_CLOEXEC), "overlay"};
@@ -264,8 +264,8 @@ static void folds_an_overlay(void **state) {
     Snapshot *overlay = NULL;
     REQUIRE_OK(snapshot_open_fd(output.fd, output.file, &overlay, &error));
 
-    builder = built_start(BUILDER_DERIVE, &lane);
-    REQUIRE_OK(rebuild_all(lane, base, overlay, &error));
+    builder = built_start(BUILDER_DERIVE, &input);
+    REQUIRE_OK(rebuild_all(input, base, overlay, &error));
     finish_as(builder, "/r", ". d 14\n/a d 10\n/a/b f 8\n/a/stays f 2\n/b d 4\n/b/stays f 4\n/c d 0\n");
     snapshot_close(base);
     snapshot_close(overlay);
@@ -274,9 +274,9 @@ static void folds_an_overlay(void **state) {
 static void stops_when_cancelled(void **state) {
     (void)state;
     Error error;
-    BuilderLane *lane;
-    Builder *builder = built_start(BUILDER_DERIVE, &lane);
-    add(lane, NO_ID, "a", TYPE_FILE, 0);
+    BuilderInput *input;
+    Builder *builder = built_start(BUILDER_DERIVE, &input);
+    add(input, NO_ID, "a", TYPE_FILE, 0);
     SnapshotOutput output = {-1, "nowhere", NULL, &(Cancel){1}};
     assert_int_equal(builder_finish(builder, &(SnapshotLabel){0}, &output, NULL, &error), STATUS_CANCELLED);
     builder_destroy(builder);

@@ -7,7 +7,7 @@
 #include "tests/support/image.h"
 #include "tests/support/testing.h"
 
-static uint32_t add_random(BuilderLane *lane, uint32_t parent, EntryType type, uint64_t *seed) {
+static uint32_t add_random(BuilderInput *input, uint32_t parent, EntryType type, uint64_t *seed) {
     static const char *const stems[] = {"a",      "A",          ".dot",       "Café",       "cafe",
                                         "x\xff-", "long-stem-", "long-stem0", "1234567890", "LONG-stem-1"};
     Error error;
@@ -19,26 +19,26 @@ static uint32_t add_random(BuilderLane *lane, uint32_t parent, EntryType type, u
     facts.value[COLUMN_SIZE] = test_below(seed, 5);
     facts.value[COLUMN_MODIFIED] = number % 7 ? (int64_t)test_below(seed, 1 << 30) : VALUE_UNKNOWN;
     uint32_t node = NO_ID;
-    REQUIRE_OK(builder_add(lane, parent, text_of(name), &facts, &node, &error));
+    REQUIRE_OK(builder_add(input, parent, text_of(name), &facts, &node, &error));
     return node;
 }
 
-static void add_tree(BuilderLane *lane, uint32_t top, uint32_t count, uint64_t seed) {
+static void add_tree(BuilderInput *input, uint32_t top, uint32_t count, uint64_t seed) {
     uint32_t folders[8] = {top, top, top, top, top, top, top, top};
     for (uint32_t i = 0; i < count; i++) {
         uint32_t parent = folders[test_below(&seed, COUNT_OF(folders))];
         bool is_folder = test_below(&seed, 20) == 0;
-        uint32_t node = add_random(lane, parent, is_folder ? TYPE_DIR : TYPE_FILE, &seed);
+        uint32_t node = add_random(input, parent, is_folder ? TYPE_DIR : TYPE_FILE, &seed);
         if (is_folder)
             folders[test_below(&seed, COUNT_OF(folders))] = node;
     }
 }
 
-static uint32_t add_named(BuilderLane *lane, uint32_t parent, const char *name, EntryType type) {
+static uint32_t add_named(BuilderInput *input, uint32_t parent, const char *name, EntryType type) {
     Error error;
     EntryFacts facts = facts_unknown(type);
     uint32_t node = NO_ID;
-    REQUIRE_OK(builder_add(lane, parent, text_of(name), &facts, &node, &error));
+    REQUIRE_OK(builder_add(input, parent, text_of(name), &facts, &node, &error));
     return node;
 }
 
@@ -50,18 +50,18 @@ static Snapshot *build_version(uint32_t version, const Snapshot *donor) {
     } archives[] = {{"/r/.h.zip", 700},  {"/r/b.zip", 1},  {"/r/c.zip", 0},
                     {"/r/d.zip", 17000}, {"/r/e.zip", 90}, {"/r/語.zip", 1500}};
     Error error;
-    BuilderLane *lane = NULL;
-    Builder *builder = built_start(BUILDER_DERIVE, &lane);
+    BuilderInput *input = NULL;
+    Builder *builder = built_start(BUILDER_DERIVE, &input);
     REQUIRE(!donor || builder_set_donor(builder, donor, NULL));
-    uint32_t root = add_named(lane, NO_ID, "r", TYPE_DIR);
-    add_tree(lane, root, version == 1 ? 0 : 6000, 100 + version);
+    uint32_t root = add_named(input, NO_ID, "r", TYPE_DIR);
+    add_tree(input, root, version == 1 ? 0 : 6000, 100 + version);
     for (uint32_t i = 0; i < COUNT_OF(archives); i++) {
         if (version && i == version)
             continue;
-        uint32_t node = add_named(lane, root, archives[i].path + strlen("/r/"), TYPE_FILE);
+        uint32_t node = add_named(input, root, archives[i].path + strlen("/r/"), TYPE_FILE);
         bool changed = version && i == version + 2;
         if (!donor || changed) {
-            add_tree(lane, node, archives[i].members, changed ? 50 : i);
+            add_tree(input, node, archives[i].members, changed ? 50 : i);
             continue;
         }
         PathPlace place;
@@ -92,22 +92,22 @@ static void grafting_writes_the_same_bytes(void **state) {
 
 // /r/z.zip with the members a and b, which are entries 2 and 3, and names 0 and 1.
 static Snapshot *build_small(void) {
-    BuilderLane *lane = NULL;
-    Builder *builder = built_start(BUILDER_DERIVE, &lane);
-    uint32_t archive = add_named(lane, add_named(lane, NO_ID, "r", TYPE_DIR), "z.zip", TYPE_FILE);
-    add_named(lane, archive, "a", TYPE_FILE);
-    add_named(lane, archive, "b", TYPE_FILE);
+    BuilderInput *input = NULL;
+    Builder *builder = built_start(BUILDER_DERIVE, &input);
+    uint32_t archive = add_named(input, add_named(input, NO_ID, "r", TYPE_DIR), "z.zip", TYPE_FILE);
+    add_named(input, archive, "a", TYPE_FILE);
+    add_named(input, archive, "b", TYPE_FILE);
     return built_finish(builder, "/r", 1);
 }
 
 static Builder *try_graft(const Snapshot *donor, bool deeper, bool *grafted) {
     Error error;
-    BuilderLane *lane = NULL;
-    Builder *builder = built_start(BUILDER_DERIVE, &lane);
-    uint32_t root = add_named(lane, deeper ? add_named(lane, NO_ID, "", TYPE_DIR) : NO_ID, "r", TYPE_DIR);
+    BuilderInput *input = NULL;
+    Builder *builder = built_start(BUILDER_DERIVE, &input);
+    uint32_t root = add_named(input, deeper ? add_named(input, NO_ID, "", TYPE_DIR) : NO_ID, "r", TYPE_DIR);
     *grafted = false;
     if (builder_set_donor(builder, donor, NULL))
-        REQUIRE_OK(builder_graft(builder, add_named(lane, root, "z.zip", TYPE_FILE), 1, grafted, &error));
+        REQUIRE_OK(builder_graft(builder, add_named(input, root, "z.zip", TYPE_FILE), 1, grafted, &error));
     return builder;
 }
 

@@ -7,7 +7,7 @@
 
 #include "base/file.h"
 #include "built.h"
-#include "query/path_filter.h"
+#include "query/exclude_set.h"
 #include "tests/support/testing.h"
 #include "walk/walker.h"
 
@@ -56,27 +56,27 @@ static bool wants_zip(void *context, Text name) {
     return strstr(name.data, ".zip");
 }
 
-static Status add_member(void *context, BuilderLane *lane, const WalkFile *file, Error *error) {
+static Status add_member(void *context, BuilderInput *input, const WalkFile *file, Error *error) {
     if (strcmp(file->path.data, path_in(context, "a/x.zip").text) != 0 ||
         faccessat(file->folder_fd, file->name, F_OK, 0) != 0)
         return error_set(error, STATUS_FAILED, "not the archive");
-    builder_add_flags(builder_of_lane(lane), file->node, ENTRY_ARCHIVE);
-    return builder_add(lane, file->node, text_of("member"), file->facts, NULL, error);
+    builder_add_flags(builder_of_input(input), file->node, ENTRY_ARCHIVE);
+    return builder_add(input, file->node, text_of("member"), file->facts, NULL, error);
 }
 
 static void follows_its_rules(void **state) {
     char *root = *state;
     Error error;
-    PathFilter *excludes = NULL;
-    REQUIRE_OK(path_filter_compile((const char *const[]){"m/*.o"}, 1, &excludes, &error));
+    ExcludeSet *excludes = NULL;
+    REQUIRE_OK(exclude_set_compile((const char *const[]){"m/*.o"}, 1, &excludes, &error));
     Path mount = path_in(root, "a/m");
     Path store = path_in(root, "store");
     Path absent = path_in(root, "a-b/absent");
     const WalkFence fences[] = {{store.text, true}, {"/"}, {root}, {mount.text, false, "a drive"}, {absent.text}};
     WalkRequest request = {
         root, {excludes, true, fences, COUNT_OF(fences), .hook = {wants_zip, add_member, root}}, pool_create(3)};
-    BuilderLane *lane;
-    Builder *builder = built_start(BUILDER_DERIVE, &lane);
+    BuilderInput *input;
+    Builder *builder = built_start(BUILDER_DERIVE, &input);
     WalkProgress totals;
     REQUIRE_OK(walker_run(&request, builder, &totals, &error));
     assert_memory_equal(&totals, (&(WalkProgress){.entries = 9, .folders = 7, .bytes = 5}), sizeof totals);
@@ -93,7 +93,7 @@ static void follows_its_rules(void **state) {
     assert_false(snapshot_next_note(snapshot, &position, &note));
     snapshot_close(snapshot);
     pool_destroy(request.pool);
-    path_filter_free(excludes);
+    exclude_set_free(excludes);
 }
 
 static void ends_on_failure(void **state) {
@@ -108,8 +108,8 @@ static void ends_on_failure(void **state) {
     };
     for (size_t i = 0; i < COUNT_OF(rows); i++) {
         Error error;
-        BuilderLane *lane;
-        Builder *builder = built_start(BUILDER_DERIVE, &lane);
+        BuilderInput *input;
+        Builder *builder = built_start(BUILDER_DERIVE, &input);
         WalkRequest request = rows[i].request;
         request.pool = pool_create(4);
         assert_int_equal(walker_run(&request, builder, NULL, &error), rows[i].status);

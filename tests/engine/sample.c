@@ -52,7 +52,7 @@ static EntryFacts make_facts(uint64_t *random, uint32_t serial, EntryType type) 
 }
 
 // Children go to the newest folders, so entries that are added together mostly stay together.
-static void add_entries(BuilderLane *lane, SampleShape shape) {
+static void add_entries(BuilderInput *input, SampleShape shape) {
     Error error;
     uint64_t random = shape.seed;
     Buffer name = {0};
@@ -71,7 +71,7 @@ static void add_entries(BuilderLane *lane, SampleShape shape) {
             buffer_printf(&name, "%u", serial);
         Text text = shape.root && !depth ? text_of(strrchr(shape.root, '/') + 1) : buffer_text(&name);
         uint32_t node = 0;
-        REQUIRE_OK(builder_add(lane, depth ? open[depth - 1] : NO_ID, text, &facts, &node, &error));
+        REQUIRE_OK(builder_add(input, depth ? open[depth - 1] : NO_ID, text, &facts, &node, &error));
         if (folder)
             open[depth++] = node;
     }
@@ -82,9 +82,9 @@ Snapshot *sample_snapshot(SampleShape shape) {
     Error error;
     Builder *builder = NULL;
     REQUIRE_OK(builder_create(BUILDER_DERIVE, &builder, &error));
-    BuilderLane *lane = builder_lane(builder);
-    REQUIRE(lane);
-    add_entries(lane, shape);
+    BuilderInput *input = builder_input(builder);
+    REQUIRE(input);
+    add_entries(input, shape);
     SnapshotOutput output = {memfd_create("sample", MFD_CLOEXEC), "sample", NULL, NULL};
     REQUIRE(output.fd >= 0);
     REQUIRE_OK(builder_finish(builder, &(SnapshotLabel){.root = shape.root}, &output, NULL, &error));
@@ -272,21 +272,21 @@ Answer answer_make(const EngineJob *job) {
     const SortOrder *order = &job->plan->order;
     uint32_t entries = job->snapshot->header.entries;
     Answer answer = {calloc(entries + 1, sizeof(Bound)), calloc(entries + 1, sizeof(uint32_t)), 0};
-    Judge *judge = NULL;
+    Evaluator *evaluator = NULL;
     REQUIRE(answer.keys && answer.entries);
-    REQUIRE_OK(judge_open(job, &judge, &error));
+    REQUIRE_OK(evaluator_open(job, &evaluator, &error));
     for (uint32_t entry = 0, range = 0; entry < entries; entry++) {
         range += range < job->hidden_count && job->hidden[range].end <= entry;
         bool matches = false;
         if (range == job->hidden_count || entry < job->hidden[range].first)
-            REQUIRE_OK(judge_entry(judge, entry, &matches, &error));
+            REQUIRE_OK(evaluator_entry(evaluator, entry, &matches, &error));
         for (uint32_t key = 0; matches && key < order->count; key++)
             answer.keys[answer.count].keys[key] =
                 order_encode(binding_sort_value(job->snapshot, job->plan, order->keys[key].field, entry),
                              order->keys[key].descending);
         answer.count += matches;
     }
-    judge_close(judge);
+    evaluator_close(evaluator);
     qsort(answer.keys, answer.count, sizeof(Bound), answer_compare);
     bool descending = order->keys[order->count - 1].descending;
     for (uint32_t i = 0; i < answer.count; i++) {

@@ -26,7 +26,7 @@ IdRange *sample_hidden(uint64_t *random, const Snapshot *snapshot, uint32_t long
 // The CPU engine at the `turn`th of the vector levels that this processor has, counted round and round.
 Engine *sample_engine(Pool *pool, unsigned turn);
 
-// The matches as the judge finds them, in the plan's order.
+// The matches as the evaluator finds them, in the plan's order.
 typedef struct {
     Bound *keys;
     uint32_t *entries;

@@ -1,4 +1,4 @@
-// The CPU engine's calls against the judge, on samples large enough to reach each of its ways.
+// The CPU engine's calls against the evaluator, on samples large enough to reach each of its ways.
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>

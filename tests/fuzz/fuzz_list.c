@@ -44,8 +44,8 @@ static void read_list(Text bytes, unsigned choice) {
     PathTree *tree = NULL;
     Buffer warnings = {0};
     require(builder_create(BUILDER_DERIVE, &builder, &error) == STATUS_OK);
-    BuilderLane *lane = builder_lane(builder);
-    require(lane && path_tree_create(lane, NO_ID, &tree, &error) == STATUS_OK);
+    BuilderInput *entries = builder_input(builder);
+    require(entries && path_tree_create(entries, NO_ID, &tree, &error) == STATUS_OK);
     Status status = list_read(&options, tree, &warnings, &error);
     check_outcome(status, &error);
     require(status != STATUS_OK || path_tree_count(tree) > 0);

@@ -29,7 +29,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     NaiveRegex *naive = naive_regex_compile(pattern, has_case);
     Error error;
     Draft draft = {0};
-    Node node = NODE_FALSE;
+    DraftNode node = NODE_FALSE;
     Text fault;
     Status status = leaves_regex(&draft, pattern, on_path, has_case ? LEAF_HAS_CASE : 0, &node, &fault, &error);
     REQUIRE((status == STATUS_OK) == (naive != NULL));

@@ -15,15 +15,15 @@ static Helper helper_after(const uint8_t *data, size_t size) {
 static void read_listing(Helper helper) {
     Error error;
     Builder *builder = NULL;
-    Listing listing = {.max_members = 100};
+    ArchiveListing listing = {.max_members = 100};
     uint32_t archive = 0;
     if (builder_create(BUILDER_DERIVE, &builder, &error) != STATUS_OK)
         abort();
-    BuilderLane *lane = builder_lane(builder);
-    if (!lane ||
-        builder_add(lane, NO_ID, text_of("a.zip"), &(EntryFacts){{TYPE_FILE}}, &archive, &error) != STATUS_OK ||
+    BuilderInput *entries = builder_input(builder);
+    if (!entries ||
+        builder_add(entries, NO_ID, text_of("a.zip"), &(EntryFacts){{TYPE_FILE}}, &archive, &error) != STATUS_OK ||
         listing_receive(&listing, &helper, &error) != STATUS_OK ||
-        listing_add(&listing, lane, archive, text_of("/archive"), &error) != STATUS_OK)
+        listing_add(&listing, entries, archive, text_of("/archive"), &error) != STATUS_OK)
         abort();
     listing_free(&listing);
     builder_destroy(builder);

@@ -55,7 +55,7 @@ static EntryFacts make_facts(uint64_t *seed, uint32_t index, EntryType type) {
     return facts;
 }
 
-static void add_entries(BuilderLane *lane, SampleShape shape) {
+static void add_entries(BuilderInput *input, SampleShape shape) {
     Error error;
     Buffer name = {0};
     uint32_t *open = calloc(shape.chain + 16, sizeof *open);
@@ -72,7 +72,7 @@ static void add_entries(BuilderLane *lane, SampleShape shape) {
         if (depth == 0 && test_below(&shape.seed, 3) == 0 && shape.imported)
             facts.value[COLUMN_FLAGS] |= ENTRY_WINDOWS;
         Text text = index == 0 ? text_of("top") : (index <= 2 ? text_of("src") : buffer_text(&name));
-        REQUIRE_OK(builder_add(lane, depth ? open[depth - 1] : NO_ID, text, &facts, &open[depth], &error));
+        REQUIRE_OK(builder_add(input, depth ? open[depth - 1] : NO_ID, text, &facts, &open[depth], &error));
         depth += is_folder;
     }
     free(open);
@@ -90,10 +90,10 @@ Snapshot *sample_make(SampleShape shape) {
     Error error;
     Builder *builder = NULL;
     REQUIRE_OK(builder_create(BUILDER_DERIVE, &builder, &error));
-    BuilderLane *lane = builder_lane(builder);
+    BuilderInput *input = builder_input(builder);
     SnapshotOutput output = {.fd = memfd_create("sample", MFD_CLOEXEC), .file = "sample"};
-    REQUIRE(lane && output.fd >= 0);
-    add_entries(lane, shape);
+    REQUIRE(input && output.fd >= 0);
+    add_entries(input, shape);
     REQUIRE_OK(
         builder_finish(builder, &(SnapshotLabel){.root = shape.imported ? NULL : "/mnt/top"}, &output, NULL, &error));
     builder_destroy(builder);

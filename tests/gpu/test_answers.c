@@ -2,8 +2,8 @@
 // method. WARPFIND_TEST_BRIEF leaves out the largest snapshot, for runs under compute-sanitizer.
 #include <stdlib.h>
 
+#include "tests/gpu/engine_pair.h"
 #include "tests/gpu/sample.h"
-#include "tests/gpu/twins.h"
 #include "tests/support/testing.h"
 
 typedef struct {
@@ -140,8 +140,8 @@ static int tear_down(void **state) {
 static void every_kind_of_leaf_matches_alike(void **state) {
     const Fixture *fixture = *state;
     for (size_t i = 0; i < COUNT_OF(queries); i++) {
-        twins_check_all(&fixture->engines, (EngineJob){fixture->root}, queries[i], "path");
-        twins_check_all(&fixture->engines, (EngineJob){fixture->import, .offline = true}, queries[i], NULL);
+        engine_pair_check_all(&fixture->engines, (EngineJob){fixture->root}, queries[i], "path");
+        engine_pair_check_all(&fixture->engines, (EngineJob){fixture->import, .offline = true}, queries[i], NULL);
     }
 }
 
@@ -154,7 +154,7 @@ static void sizes_at_the_edges_of_words_blocks_and_tiles(void **state) {
         Snapshot *snapshot = sample_make((SampleShape){i, sizes[i], .chain = sizes[i], .imported = sizes[i] == 0});
         assert_int_equal(snapshot->header.entries, sizes[i]);
         for (size_t query = 0; query < COUNT_OF(few); query++)
-            twins_check_all(&fixture->engines, (EngineJob){snapshot}, few[query], query % 2 ? "-name" : "path");
+            engine_pair_check_all(&fixture->engines, (EngineJob){snapshot}, few[query], query % 2 ? "-name" : "path");
         snapshot_close(snapshot);
     }
 }
@@ -171,27 +171,27 @@ static void hidden_ranges_never_match(void **state) {
             uint64_t end = min_u64(first + 1 + test_below(&seed, spread), fixture->root->header.entries);
             hidden[count] = (IdRange){first, (uint32_t)end};
         }
-        twins_check_all(&fixture->engines, (EngineJob){fixture->root, NULL, hidden, count}, "!qwertz", "path");
+        engine_pair_check_all(&fixture->engines, (EngineJob){fixture->root, NULL, hidden, count}, "!qwertz", "path");
     }
 }
 
 // In turn: a selection from each end, samples until they give way to one sort, and pages of that sort.
 static void check_order(const Fixture *fixture, const char *query, const char *order, uint64_t *seed) {
-    Twins twins;
-    twins_open(&twins, &fixture->engines, (EngineJob){fixture->root}, query, order);
-    uint32_t total = twins.cpu->count;
+    EnginePair pair;
+    engine_pair_open(&pair, &fixture->engines, (EngineJob){fixture->root}, query, order);
+    uint32_t total = pair.cpu->count;
     REQUIRE(total > 100);
     const IdRange pages[] = {{0, 100}, {total - 70, total}, {4000, 4096}, {total / 2, total / 2 + 1}, {4090, 4200}};
     for (size_t i = 0; i < COUNT_OF(pages) + 4; i++) {
         uint32_t first = i < COUNT_OF(pages) ? pages[i].first : test_below(seed, total);
-        twins_check_page(&twins, first, i < COUNT_OF(pages) ? pages[i].end - first : 50);
+        engine_pair_check_page(&pair, first, i < COUNT_OF(pages) ? pages[i].end - first : 50);
         Error error;
         uint32_t near = 0;
-        REQUIRE_OK(twins.cpu->engine->table->page(twins.cpu, (uint32_t)min_u64(first, total - 1), 1, &near, &error));
-        twins_check_before(&twins, i % 3 == 2 ? test_below(seed, fixture->root->header.entries) : near);
+        REQUIRE_OK(pair.cpu->engine->table->page(pair.cpu, (uint32_t)min_u64(first, total - 1), 1, &near, &error));
+        engine_pair_check_before(&pair, i % 3 == 2 ? test_below(seed, fixture->root->header.entries) : near);
     }
-    twins_check_page(&twins, 0, total);
-    twins_close(&twins);
+    engine_pair_check_page(&pair, 0, total);
+    engine_pair_close(&pair);
 }
 
 static void pages_and_bounds_agree_in_every_order(void **state) {
@@ -206,30 +206,31 @@ static void pages_and_bounds_agree_in_every_order(void **state) {
 // As a search over several snapshots does it: the second bound makes a selection, in which the others lie.
 static void bounds_close_in_on_a_page(void **state) {
     const Fixture *fixture = *state;
-    Twins twins;
-    twins_open(&twins, &fixture->engines, (EngineJob){fixture->root}, "", "ext,-size");
-    uint32_t middle = twins.cpu->count / 2;
+    EnginePair pair;
+    engine_pair_open(&pair, &fixture->engines, (EngineJob){fixture->root}, "", "ext,-size");
+    uint32_t middle = pair.cpu->count / 2;
     for (int distance = 200; distance; distance /= -3) {
         Error error;
         uint32_t entry = 0;
-        REQUIRE_OK(twins.cpu->engine->table->page(twins.cpu, middle + distance, 1, &entry, &error));
-        twins_check_before(&twins, entry);
+        REQUIRE_OK(pair.cpu->engine->table->page(pair.cpu, middle + distance, 1, &entry, &error));
+        engine_pair_check_before(&pair, entry);
     }
-    twins_check_page(&twins, middle, 100);
-    twins_close(&twins);
+    engine_pair_check_page(&pair, middle, 100);
+    engine_pair_close(&pair);
 }
 
 static void groups_agree(void **state) {
     static const char *const few[] = {"", "qwertz", "absent", "type:dir"};
     const Fixture *fixture = *state;
     for (size_t i = 0; i < 2 * COUNT_OF(few); i++) {
-        Twins twins;
-        twins_open(&twins, &fixture->engines, (EngineJob){i % 2 ? fixture->import : fixture->root}, few[i / 2], NULL);
+        EnginePair pair;
+        engine_pair_open(&pair, &fixture->engines, (EngineJob){i % 2 ? fixture->import : fixture->root}, few[i / 2],
+                         NULL);
         for (GroupField field = 0; field < GROUP_FIELD_COUNT; field++) {
-            twins_check_groups(&twins, field, UINT32_MAX);
-            twins_check_groups(&twins, field, 3);
+            engine_pair_check_groups(&pair, field, UINT32_MAX);
+            engine_pair_check_groups(&pair, field, 3);
         }
-        twins_close(&twins);
+        engine_pair_close(&pair);
     }
 }
 
@@ -237,7 +238,7 @@ static void *ask_many(void *context) {
     const Fixture *fixture = context;
     Snapshot *own = sample_make((SampleShape){.seed = 5, .entries = 5000});
     for (size_t i = 0; i < COUNT_OF(queries); i += 7)
-        twins_check_all(&fixture->engines, (EngineJob){i % 2 ? own : fixture->import}, queries[i], "-size");
+        engine_pair_check_all(&fixture->engines, (EngineJob){i % 2 ? own : fixture->import}, queries[i], "-size");
     snapshot_close(own);
     return NULL;
 }

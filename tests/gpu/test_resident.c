@@ -2,8 +2,8 @@
 #include <stdlib.h>
 
 #include "engine/gpu/private.h"
+#include "tests/gpu/engine_pair.h"
 #include "tests/gpu/sample.h"
-#include "tests/gpu/twins.h"
 #include "tests/support/testing.h"
 
 static const char mixed_query[] = "(lib|path:doc) size:>0";
@@ -29,7 +29,7 @@ static GpuInfo info_of(const Engines *engines) {
 static void check_upload(const Snapshot *snapshot) {
     Error error;
     Engines engines = engines_open((GpuOptions){0});
-    twins_check_all(&engines, (EngineJob){snapshot}, mixed_query, "name");
+    engine_pair_check_all(&engines, (EngineJob){snapshot}, mixed_query, "name");
     GpuEngine *gpu = (GpuEngine *)engines.gpu;
     size_t size = snapshot_section_size(snapshot, SECTION_NAME_BYTES);
     char *names = malloc(size);
@@ -91,7 +91,7 @@ static void ids_out_of_bounds_are_damage_despite_good_checksums(void **state) {
         assert_int_equal(info_of(&engines).memory_used, 0);
         snapshot_close(forged);
     }
-    twins_check_all(&engines, (EngineJob){sound}, mixed_query, NULL);
+    engine_pair_check_all(&engines, (EngineJob){sound}, mixed_query, NULL);
     engines_close(&engines);
 }
 
@@ -100,41 +100,41 @@ static void the_memory_limit_holds(void **state) {
     const Snapshot *snapshot = *state;
     GpuOptions options = {.memory_limit = gpu_resident_size(snapshot) + gpu_resident_reserve(snapshot)};
     Engines engines = engines_open(options);
-    Twins twins;
-    twins_open(&twins, &engines, (EngineJob){snapshot}, "", "size");
-    twins_check_page(&twins, 0, 10);
-    uint32_t *all = calloc(twins.gpu->count, sizeof *all);
+    EnginePair pair;
+    engine_pair_open(&pair, &engines, (EngineJob){snapshot}, "", "size");
+    engine_pair_check_page(&pair, 0, 10);
+    uint32_t *all = calloc(pair.gpu->count, sizeof *all);
     REQUIRE(all);
-    assert_int_equal(engines.gpu->table->page(twins.gpu, 0, twins.gpu->count, all, &error), STATUS_UNAVAILABLE);
+    assert_int_equal(engines.gpu->table->page(pair.gpu, 0, pair.gpu->count, all, &error), STATUS_UNAVAILABLE);
     assert_non_null(strstr(error.message, "too little GPU memory"));
     free(all);
-    twins_check_page(&twins, 0, 10);
-    twins_close(&twins);
+    engine_pair_check_page(&pair, 0, 10);
+    engine_pair_close(&pair);
     assert_in_range(info_of(&engines).memory_peak, 1, options.memory_limit);
     engines_close(&engines);
 }
 
 static void a_repeated_query_allocates_nothing(void **state) {
     Engines engines = engines_open((GpuOptions){0});
-    twins_check_all(&engines, (EngineJob){*state}, mixed_query, "size");
+    engine_pair_check_all(&engines, (EngineJob){*state}, mixed_query, "size");
     GpuRuntime without_memory = *((GpuEngine *)engines.gpu)->runtime;
     without_memory.allocate = NULL;
     ((GpuEngine *)engines.gpu)->runtime = &without_memory;
-    twins_check_all(&engines, (EngineJob){*state}, mixed_query, "size");
+    engine_pair_check_all(&engines, (EngineJob){*state}, mixed_query, "size");
     engines_close(&engines);
 }
 
 static void a_snapshot_leaves_with_its_last_hits(void **state) {
     Error error;
     Engines engines = engines_open((GpuOptions){0});
-    Twins twins;
-    twins_open(&twins, &engines, (EngineJob){*state}, mixed_query, "-modified");
+    EnginePair pair;
+    engine_pair_open(&pair, &engines, (EngineJob){*state}, mixed_query, "-modified");
     gpu_engine_keep_only(engines.gpu, NULL, 0);
     Hits *again = NULL;
-    assert_int_equal(engines.gpu->table->run(engines.gpu, &twins.job, &again, &error), STATUS_UNAVAILABLE);
-    twins_check_page(&twins, 0, 100);
+    assert_int_equal(engines.gpu->table->run(engines.gpu, &pair.job, &again, &error), STATUS_UNAVAILABLE);
+    engine_pair_check_page(&pair, 0, 100);
     uint64_t used = info_of(&engines).memory_used;
-    twins_close(&twins);
+    engine_pair_close(&pair);
     assert_int_equal(info_of(&engines).memory_used, used - gpu_resident_size(*state));
     engines_close(&engines);
 }
@@ -166,20 +166,20 @@ static Status ask_everything(Engine *engine, const EngineJob *job, Error *error)
 static void an_error_at_any_wait_is_passed_on_and_leaves_the_engine_usable(void **state) {
     Error error;
     Engines engines = engines_open((GpuOptions){0});
-    Twins twins;
-    twins_open(&twins, &engines, (EngineJob){*state}, "e|re:(..)\\1", "size");
+    EnginePair pair;
+    engine_pair_open(&pair, &engines, (EngineJob){*state}, "e|re:(..)\\1", "size");
     real_runtime = ((GpuEngine *)engines.gpu)->runtime;
     GpuRuntime failing = *real_runtime;
     failing.finish = finish_or_fail;
     ((GpuEngine *)engines.gpu)->runtime = &failing;
     for (int wait = 1; waits_to_failure <= 0; wait++) {
         waits_to_failure = wait;
-        Status status = ask_everything(engines.gpu, &twins.job, &error);
+        Status status = ask_everything(engines.gpu, &pair.job, &error);
         assert_int_equal(status, waits_to_failure <= 0 ? STATUS_UNAVAILABLE : STATUS_OK);
     }
     waits_to_failure = 0;
-    twins_check_page(&twins, 0, UINT32_MAX);
-    twins_close(&twins);
+    engine_pair_check_page(&pair, 0, UINT32_MAX);
+    engine_pair_close(&pair);
     engines_close(&engines);
 }
 
@@ -187,14 +187,14 @@ static void a_cancelled_job_stops(void **state) {
     Error error;
     Cancel cancel = {0};
     Engines engines = engines_open((GpuOptions){0});
-    Twins twins;
-    twins_open(&twins, &engines, (EngineJob){*state, .cancel = &cancel}, mixed_query, "size");
+    EnginePair pair;
+    engine_pair_open(&pair, &engines, (EngineJob){*state, .cancel = &cancel}, mixed_query, "size");
     cancel_request(&cancel);
     uint32_t entry = 0;
     Hits *again = NULL;
-    assert_int_equal(engines.gpu->table->page(twins.gpu, 0, 1, &entry, &error), STATUS_CANCELLED);
-    assert_int_equal(engines.gpu->table->run(engines.gpu, &twins.job, &again, &error), STATUS_CANCELLED);
-    twins_close(&twins);
+    assert_int_equal(engines.gpu->table->page(pair.gpu, 0, 1, &entry, &error), STATUS_CANCELLED);
+    assert_int_equal(engines.gpu->table->run(engines.gpu, &pair.job, &again, &error), STATUS_CANCELLED);
+    engine_pair_close(&pair);
     engines_close(&engines);
 }
 

@@ -4,8 +4,8 @@
 #include "base/file.h"
 #include "base/quote.h"
 #include "pattern/dfa.h"
+#include "query/exclude_set.h"
 #include "query/fields.h"
-#include "query/path_filter.h"
 #include "query/query.h"
 #include "tests/support/rounds.h"
 #include "tests/support/testing.h"
@@ -442,19 +442,18 @@ static void exclusions(void **state) {
         {"/tmp", "/", "tmp", true},      {"/tmp", "/var", "tmp", false},
     };
     Error error;
-    PathFilter *filter = NULL;
+    ExcludeSet *filter = NULL;
     setenv("HOME", "/h[1]", 1);
     for (size_t i = 0; i < COUNT_OF(rows); i++) {
         Buffer resolved = {0};
-        REQUIRE_OK(path_filter_append_resolved(&resolved, rows[i].glob, &error));
-        REQUIRE_OK(path_filter_compile((const char *[]){"other", buffer_string(&resolved)}, 2, &filter, &error));
-        assert_int_equal(path_filter_excludes(filter, text_of(rows[i].parent), text_of(rows[i].name)),
-                         rows[i].excluded);
-        path_filter_free(filter);
+        REQUIRE_OK(exclude_set_append_resolved(&resolved, rows[i].glob, &error));
+        REQUIRE_OK(exclude_set_compile((const char *[]){"other", buffer_string(&resolved)}, 2, &filter, &error));
+        assert_int_equal(exclude_set_matches(filter, text_of(rows[i].parent), text_of(rows[i].name)), rows[i].excluded);
+        exclude_set_free(filter);
         buffer_free(&resolved);
     }
-    assert_int_equal(path_filter_compile((const char *[]){""}, 1, &filter, &error), STATUS_BAD_INPUT);
-    assert_int_equal(path_filter_compile((const char *[]){"[z-a]"}, 1, &filter, &error), STATUS_BAD_INPUT);
+    assert_int_equal(exclude_set_compile((const char *[]){""}, 1, &filter, &error), STATUS_BAD_INPUT);
+    assert_int_equal(exclude_set_compile((const char *[]){"[z-a]"}, 1, &filter, &error), STATUS_BAD_INPUT);
 }
 
 // Under the sanitizers, this shows that what passes validation can be read.

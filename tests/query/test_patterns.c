@@ -8,8 +8,8 @@
 #include "pattern/automaton.h"
 #include "pattern/fuzzy.h"
 #include "pattern/pcre.h"
+#include "query/exclude_set.h"
 #include "query/locate.h"
-#include "query/path_filter.h"
 #include "query/query.h"
 #include "tests/support/naive_patterns.h"
 #include "tests/support/plan_runner.h"
@@ -168,19 +168,19 @@ static void exclusions_equal_the_naive_matcher(void **state) {
         trial.query.size = 0;
         random_glob(&trial.query, &seed, how.on_path);
         const char *glob = buffer_string(&trial.query);
-        PathFilter *filter = NULL;
-        REQUIRE_OK(path_filter_compile(&glob, 1, &filter, &error));
-        assert_int_equal(path_filter_needs_path(filter), how.on_path);
+        ExcludeSet *filter = NULL;
+        REQUIRE_OK(exclude_set_compile(&glob, 1, &filter, &error));
+        assert_int_equal(exclude_set_needs_path(filter), how.on_path);
         for (size_t i = 0; i < SUBJECTS; i++) {
             Text path = next_subject(&trial, &seed, true);
             Text name = text_of(strrchr(path.data, '/') + 1);
             Text parent = {path.data,
-                           path_filter_needs_path_of(filter, name) ? max_u64(path.size - name.size - 1, 1) : 0};
-            if (path_filter_excludes(filter, parent, name) !=
+                           exclude_set_needs_path_of(filter, name) ? max_u64(path.size - name.size - 1, 1) : 0};
+            if (exclude_set_matches(filter, parent, name) !=
                 naive_glob_matches(text_of(glob), how.on_path ? path : name, how))
                 fail_msg("excluding %s is wrong for %s", quoted(glob).text, quoted_text(path).text);
         }
-        path_filter_free(filter);
+        exclude_set_free(filter);
     }
     end_trial(&trial);
 }
@@ -328,7 +328,7 @@ static void exploding_patterns_stay_small_and_right(void **state) {
     end_trial(&trial);
 }
 
-static void everyday_patterns_need_no_settler(void **state) {
+static void everyday_patterns_need_no_exact_matcher(void **state) {
     (void)state;
     static const char *const queries[] = {
         "re:^lib.*\\.so(\\.[0-9]+)+$",
@@ -362,7 +362,7 @@ int main(void) {
         cmocka_unit_test(fuzzy_equals_the_table),
         cmocka_unit_test(posix_regexes_equal_the_c_library),
         cmocka_unit_test(exploding_patterns_stay_small_and_right),
-        cmocka_unit_test(everyday_patterns_need_no_settler),
+        cmocka_unit_test(everyday_patterns_need_no_exact_matcher),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

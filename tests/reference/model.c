@@ -139,15 +139,15 @@ static Snapshot *build(const Layer *layer, SnapshotLabel label) {
     Error error;
     Builder *builder;
     REQUIRE_OK(builder_create(BUILDER_KEEP_TOTALS, &builder, &error));
-    BuilderLane *lane = builder_lane(builder);
+    BuilderInput *input = builder_input(builder);
     uint32_t *nodes = calloc(layer->count + 1, sizeof *nodes);
-    REQUIRE(lane && nodes);
+    REQUIRE(input && nodes);
     for (size_t i = 0; i < layer->count; i++) {
         const ModelEntry *entry = &layer->entries[i];
         EntryFacts facts = entry->facts;
         facts.value[COLUMN_FLAGS] |=
             (entry->windows ? ENTRY_WINDOWS : 0) | (entry->has_children ? BUILDER_OCCUPIED : 0);
-        REQUIRE_OK(builder_add(lane, entry->parent == NO_ID ? NO_ID : nodes[entry->parent], text_of(entry->name),
+        REQUIRE_OK(builder_add(input, entry->parent == NO_ID ? NO_ID : nodes[entry->parent], text_of(entry->name),
                                &facts, &nodes[i], &error));
     }
     label.root = layer->root;

@@ -9,13 +9,13 @@ static Builder *build_one_file(int64_t size) {
     Error error;
     Builder *builder = NULL;
     REQUIRE_OK(builder_create(BUILDER_DERIVE, &builder, &error));
-    BuilderLane *lane = builder_lane(builder);
+    BuilderInput *input = builder_input(builder);
     EntryFacts folder = facts_unknown(TYPE_DIR);
     EntryFacts file = facts_unknown(TYPE_FILE);
     file.value[COLUMN_SIZE] = size;
     uint32_t top = 0;
-    REQUIRE_OK(builder_add(lane, NO_ID, text_of("root"), &folder, &top, &error));
-    REQUIRE_OK(builder_add(lane, top, text_of("Straße"), &file, NULL, &error));
+    REQUIRE_OK(builder_add(input, NO_ID, text_of("root"), &folder, &top, &error));
+    REQUIRE_OK(builder_add(input, top, text_of("Straße"), &file, NULL, &error));
     return builder;
 }
 

@@ -88,7 +88,7 @@ static Builder *build(const Model *model, State state) {
     Error error;
     Builder *builder = NULL;
     REQUIRE_OK(builder_create(BUILDER_DERIVE, &builder, &error));
-    BuilderLane *lane = builder_lane(builder);
+    BuilderInput *input = builder_input(builder);
     for (uint32_t i = 0; i < model->count; i++) {
         Node *node = &model->nodes[i];
         if (!node->in[state].exists || (state == LIVE && !node->restated))
@@ -98,7 +98,7 @@ static Builder *build(const Model *model, State state) {
         facts.value[COLUMN_MODIFIED] = node->in[state].modified;
         facts.value[COLUMN_INODE] = i;
         uint32_t parent = i == 0 ? NO_ID : model->nodes[node->parent].handle;
-        REQUIRE_OK(builder_add(lane, parent, text_of(node->name), &facts, &node->handle, &error));
+        REQUIRE_OK(builder_add(input, parent, text_of(node->name), &facts, &node->handle, &error));
     }
     return builder;
 }

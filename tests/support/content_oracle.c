@@ -15,11 +15,11 @@ typedef struct {
 } OneTerm;
 
 typedef struct {
-    Source source;
+    ContentSource source;
     Text left;
 } TextSource;
 
-static Status read_text(Source *source, char *data, size_t capacity, size_t *size, Error *error) {
+static Status read_text(ContentSource *source, char *data, size_t capacity, size_t *size, Error *error) {
     (void)error;
     Text *left = &((TextSource *)source)->left;
     *size = min_u64(min_u64(capacity, left->size), 50000);

@@ -16,7 +16,7 @@ Buffer image_make(void) {
     Error error;
     Builder *builder;
     REQUIRE_OK(builder_create(BUILDER_DERIVE, &builder, &error));
-    BuilderLane *lane = builder_lane(builder);
+    BuilderInput *input = builder_input(builder);
     uint32_t nodes[ENTRIES];
     for (int i = 0; i < ENTRIES; i++) {
         char name[32] = "top";
@@ -26,7 +26,7 @@ Buffer image_make(void) {
         facts.value[COLUMN_SIZE] = i % 9 ? (int64_t)i * i * i : VALUE_UNKNOWN;
         facts.value[COLUMN_MODIFIED] = (int64_t)(i - 20) * 40000000;
         facts.value[COLUMN_USER] = i % 3;
-        REQUIRE_OK(builder_add(lane, i ? nodes[(i - 1) / 6] : NO_ID, text_of(name), &facts, &nodes[i], &error));
+        REQUIRE_OK(builder_add(input, i ? nodes[(i - 1) / 6] : NO_ID, text_of(name), &facts, &nodes[i], &error));
     }
     builder_note(builder, (SnapshotNote){"skipped", "/r/top/x", "a reason"});
     SnapshotLabel label = {.root = "/r/top", .crawled = 1, .hidden = &(IdRange){3, 5}, .hidden_count = 1};

@@ -11,15 +11,15 @@
 PlanRunner plan_runner_open(const Plan *plan) {
     Error error;
     REQUIRE_OK(plan_validate(plan, plan->size, &error));
-    PlanRunner runner = {plan, calloc(plan_leaf_count(plan) + 1, sizeof(Settler *))};
-    REQUIRE(runner.settlers);
+    PlanRunner runner = {plan, calloc(plan_leaf_count(plan) + 1, sizeof(ExactMatcher *))};
+    REQUIRE(runner.matchers);
     return runner;
 }
 
 void plan_runner_close(PlanRunner *runner) {
     for (uint32_t i = 0; i < plan_leaf_count(runner->plan); i++)
-        settler_close(runner->settlers[i]);
-    free(runner->settlers);
+        exact_matcher_close(runner->matchers[i]);
+    free(runner->matchers);
 }
 
 static bool contains(Text text, Text part) {
@@ -48,11 +48,11 @@ static bool run_automaton(PlanRunner *runner, uint32_t index, Text subject) {
         return outcome == DFA_YES;
     REQUIRE(leaf->pattern.size);
     Error error;
-    if (!runner->settlers[index])
-        REQUIRE_OK(settler_open(runner->plan, leaf, &runner->settlers[index], &error));
+    if (!runner->matchers[index])
+        REQUIRE_OK(exact_matcher_open(runner->plan, leaf, &runner->matchers[index], &error));
     bool matches = false;
     runner->settled++;
-    runner->gave_up |= settler_match(runner->settlers[index], subject, &matches, &error) != STATUS_OK;
+    runner->gave_up |= exact_matcher_match(runner->matchers[index], subject, &matches, &error) != STATUS_OK;
     return matches;
 }
 

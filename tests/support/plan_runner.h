@@ -2,13 +2,13 @@
 // its required literals, its least size, or when it may say DFA_MAYBE.
 #pragma once
 
-#include "query/settle.h"
+#include "query/exact_matcher.h"
 
 typedef struct {
     const Plan *plan;
-    Settler **settlers;
+    ExactMatcher **matchers;
     uint64_t settled; // how often an automaton has said DFA_MAYBE
-    bool gave_up;     // a settler has failed
+    bool gave_up;     // an exact matcher has failed
 } PlanRunner;
 
 // Checks the plan with plan_validate().

@@ -7,7 +7,7 @@
 #include "tests/support/testing.h"
 #include "tui/editor.h"
 #include "tui/key.h"
-#include "tui/recall.h"
+#include "tui/prompt_history.h"
 
 static void key_names_are_read_and_written(void **state) {
     (void)state;
@@ -106,27 +106,27 @@ static void history_keeps_the_newest_queries_once(void **state) {
     (void)state;
     char *folder = test_folder_create();
     setenv("XDG_STATE_HOME", folder, 1);
-    Recall recall = {0};
-    recall_load(&recall);
-    for (int i = 0; i < 2 * RECALL_MAX_QUERIES; i++) {
+    PromptHistory history = {0};
+    prompt_history_load(&history);
+    for (int i = 0; i < 2 * PROMPT_HISTORY_MAX_QUERIES; i++) {
         char query[16];
         snprintf(query, sizeof query, "q%d", i);
-        recall_add(&recall, query);
+        prompt_history_add(&history, query);
     }
-    recall_add(&recall, "q998");
-    recall_add(&recall, "  ");
-    recall_free(&recall);
+    prompt_history_add(&history, "q998");
+    prompt_history_add(&history, "  ");
+    prompt_history_free(&history);
 
-    recall_load(&recall);
-    assert_string_equal(recall_step(&recall, "draft", true), "q998");
-    assert_string_equal(recall_step(&recall, "q998", true), "q999");
-    assert_string_equal(recall_step(&recall, "q999", true), "q997");
+    prompt_history_load(&history);
+    assert_string_equal(prompt_history_step(&history, "draft", true), "q998");
+    assert_string_equal(prompt_history_step(&history, "q998", true), "q999");
+    assert_string_equal(prompt_history_step(&history, "q999", true), "q997");
     Buffer file = {0};
     Error error;
-    REQUIRE_OK(file_read(recall.file, &file, &error));
-    assert_int_equal(file.size, RECALL_MAX_QUERIES * strlen("q500\n"));
+    REQUIRE_OK(file_read(history.file, &file, &error));
+    assert_int_equal(file.size, PROMPT_HISTORY_MAX_QUERIES * strlen("q500\n"));
     buffer_free(&file);
-    recall_free(&recall);
+    prompt_history_free(&history);
     test_folder_remove(folder);
 }
 

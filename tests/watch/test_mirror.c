@@ -104,12 +104,12 @@ static Snapshot *fold(Scene *scene) {
 
 static void settle(Scene *scene) {
     Error error;
-    Agenda *agenda = &scene->mirror.agenda;
+    ScanQueue *scan_queue = &scene->mirror.scan_queue;
     REQUIRE(monitor_read(scene->monitor, reconcile_event));
-    for (int round = 0; agenda_has(agenda, QUEUE_DEFERRED) || scene->mirror.inode_count; round++) {
+    for (int round = 0; scan_queue_has(scan_queue, QUEUE_DEFERRED) || scene->mirror.inode_count; round++) {
         REQUIRE(round < 100);
-        agenda_resume(agenda);
-        for (MirrorNode *folder; (folder = agenda_take(agenda, QUEUE_BACKGROUND));)
+        scan_queue_resume(scan_queue);
+        for (MirrorNode *folder; (folder = scan_queue_take(scan_queue, QUEUE_BACKGROUND));)
             REQUIRE_OK(reconcile_folder(&scene->reconciler, folder, &error));
         REQUIRE_OK(links_settle(&scene->reconciler, &error));
     }
@@ -138,7 +138,7 @@ static void take_base(Scene *scene, Snapshot *next) {
     Error error;
     if (scene->mirror.fold_epoch) {
         REQUIRE_OK(mirror_take_fold(&scene->mirror, next, &error));
-        assert_false(agenda_has(&scene->mirror.agenda, QUEUE_DEFERRED));
+        assert_false(scan_queue_has(&scene->mirror.scan_queue, QUEUE_DEFERRED));
     } else {
         REQUIRE_OK(mirror_take_crawl(&scene->mirror, next, &error));
         REQUIRE_OK(reconcile_start(&scene->reconciler, scene->fd, &error));

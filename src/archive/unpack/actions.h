@@ -3,8 +3,8 @@
 
 #include "archive/unpack/reader.h"
 
-void action_list(const Job *job);
+void action_list(const UnpackJob *job);
 
 // UNPACK_SEARCH and UNPACK_COPY. `names` are NUL-terminated.
-void action_search(const Job *job, Text names);
-void action_copy(const Job *job, Text names, bool exact); // `exact` keeps holes whole
+void action_search(const UnpackJob *job, Text names);
+void action_copy(const UnpackJob *job, Text names, bool exact); // `exact` keeps holes whole

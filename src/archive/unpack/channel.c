@@ -27,8 +27,8 @@ static void exit_if_abandoned(int signal_number) {
 
 // A bomb can keep libarchive from returning for minutes, so only a signal sees in time that the program was killed. The
 // parent's death signal would not do: it comes when the thread that started the helper ends.
-void channel_open(Channel *channel) {
-    *channel = (Channel){0};
+void channel_open(HelperChannel *channel) {
+    *channel = (HelperChannel){0};
     struct timeval period = {0, TICK_MILLISECONDS * 1000};
     sigaction(SIGVTALRM, &(struct sigaction){.sa_handler = exit_if_abandoned, .sa_flags = SA_RESTART}, NULL);
     setitimer(ITIMER_VIRTUAL, &(struct itimerval){period, period}, NULL);
@@ -47,7 +47,7 @@ static bool receive_exactly(void *data, size_t size) {
     return true;
 }
 
-bool channel_receive(Channel *channel, UnpackRequest *request, int *fd, Buffer *names) {
+bool channel_receive(HelperChannel *channel, UnpackRequest *request, int *fd, Buffer *names) {
     union {
         struct cmsghdr header;
         char space[CMSG_SPACE(sizeof *fd)];
@@ -67,18 +67,18 @@ bool channel_receive(Channel *channel, UnpackRequest *request, int *fd, Buffer *
     return channel_tick(channel);
 }
 
-static void write_out(Channel *channel, Text bytes) {
+static void write_out(HelperChannel *channel, Text bytes) {
     Error error;
     channel->failed = channel->failed || file_write_all(SOCKET, bytes.data, bytes.size, "socket", &error) != STATUS_OK;
 }
 
-void channel_flush(Channel *channel) {
+void channel_flush(HelperChannel *channel) {
     channel->failed |= channel->output.failed;
     write_out(channel, buffer_text(&channel->output));
     channel->output.size = 0;
 }
 
-void channel_send(Channel *channel, FrameKind kind, Text first, Text second) {
+void channel_send(HelperChannel *channel, FrameKind kind, Text first, Text second) {
     FrameHeader header = {kind, (uint32_t)(first.size + second.size)};
     buffer_append(&channel->output, &header, sizeof header);
     buffer_append_text(&channel->output, first);
@@ -91,16 +91,16 @@ void channel_send(Channel *channel, FrameKind kind, Text first, Text second) {
         write_out(channel, second);
 }
 
-void channel_send_data(Channel *channel, Text data) {
+void channel_send_data(HelperChannel *channel, Text data) {
     for (size_t at = 0; at < data.size; at += UNPACK_MAX_FRAME)
         channel_send(channel, FRAME_DATA, (Text){0}, (Text){data.data + at, min_u64(data.size - at, UNPACK_MAX_FRAME)});
 }
 
-void channel_send_done(Channel *channel, uint32_t flags, const char *reason) {
+void channel_send_done(HelperChannel *channel, uint32_t flags, const char *reason) {
     channel_send(channel, FRAME_DONE, (Text){(const char *)&flags, sizeof flags}, text_of(reason ? reason : ""));
 }
 
-bool channel_tick(Channel *channel) {
+bool channel_tick(HelperChannel *channel) {
     double now = clock_ms();
     if (now - channel->last_tick >= TICK_MILLISECONDS) {
         channel->last_tick = now;

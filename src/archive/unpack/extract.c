@@ -24,8 +24,8 @@ typedef struct {
 } Wish;
 
 typedef struct Extraction {
-    const Job *job;
-    void (*deliver)(struct Extraction *extraction, Reader *reader);
+    const UnpackJob *job;
+    void (*deliver)(struct Extraction *extraction, UnpackReader *reader);
     Wish *wishes; // by name
     size_t wish_count;
     uint64_t longest_hole;
@@ -85,7 +85,7 @@ static bool is_wanted_beneath(Extraction *extraction) {
 }
 
 // Records what the present member means for the wishes for `name`.
-static void meet_wishes(Extraction *extraction, const Reader *reader, const char *name) {
+static void meet_wishes(Extraction *extraction, const UnpackReader *reader, const char *name) {
     bool has_data = reader_has_data(reader);
     EntryType type = (EntryType)(reader->facts.value[COLUMN_FLAGS] & ENTRY_TYPE_MASK);
     for (Wish *wish = NULL; (wish = next_wish(extraction, name, wish));) {
@@ -106,10 +106,10 @@ static void meet_wishes(Extraction *extraction, const Reader *reader, const char
     }
 }
 
-static void visit_archive(Extraction *extraction, Reader *outer);
+static void visit_archive(Extraction *extraction, UnpackReader *outer);
 
 // `prefix_size` is how much of `path` names the inner archive that holds the member.
-static void visit_member(Extraction *extraction, Reader *reader, size_t prefix_size) {
+static void visit_member(Extraction *extraction, UnpackReader *reader, size_t prefix_size) {
     extraction->path.size = prefix_size;
     extraction->linked.size = extraction->indexes.size = 0;
     buffer_append_text(&extraction->linked, buffer_text(&extraction->path));
@@ -136,8 +136,8 @@ static bool implies_wish(Extraction *extraction) {
            extraction->path.data[size] == '/' && memcmp(extraction->path.data, extraction->wishes[0].name, size) == 0;
 }
 
-static void visit_archive(Extraction *extraction, Reader *outer) {
-    Reader reader;
+static void visit_archive(Extraction *extraction, UnpackReader *outer) {
+    UnpackReader reader;
     reader_open(&reader, extraction->job, outer);
     for (size_t prefix_size = extraction->path.size; !extraction->done && reader_next(&reader);) {
         visit_member(extraction, &reader, prefix_size);
@@ -193,20 +193,20 @@ static void extract(Extraction *extraction, Text names) {
     buffer_free(&extraction->indexes);
 }
 
-static void send_member(Extraction *extraction, Reader *reader) {
-    Channel *channel = extraction->job->channel;
+static void send_member(Extraction *extraction, UnpackReader *reader) {
+    HelperChannel *channel = extraction->job->channel;
     channel_send(channel, FRAME_BEGIN, buffer_text(&extraction->indexes), (Text){0});
     for (Text piece; (piece = reader_piece(reader, extraction->longest_hole)).size;)
         channel_send_data(channel, piece);
     channel_send(channel, FRAME_END, text_of(reader->data_failure.text), (Text){0});
 }
 
-void action_search(const Job *job, Text names) {
+void action_search(const UnpackJob *job, Text names) {
     extract(&(Extraction){.job = job, .deliver = send_member, .longest_hole = SEARCHED_HOLE}, names);
     channel_send_done(job->channel, 0, NULL);
 }
 
-static void deliver_in_rehearsal(Extraction *extraction, Reader *reader) {
+static void deliver_in_rehearsal(Extraction *extraction, UnpackReader *reader) {
     extraction->deliveries++;
     extraction->kept.size = 0;
     extraction->has_kept = false;
@@ -219,14 +219,14 @@ static void deliver_in_rehearsal(Extraction *extraction, Reader *reader) {
     extraction->kept_failure = reader->data_failure;
 }
 
-static void deliver_chosen(Extraction *extraction, Reader *reader) {
+static void deliver_chosen(Extraction *extraction, UnpackReader *reader) {
     if (++extraction->deliveries != extraction->chosen)
         return;
     send_member(extraction, reader);
     extraction->done = true;
 }
 
-void action_copy(const Job *job, Text names, bool exact) {
+void action_copy(const UnpackJob *job, Text names, bool exact) {
     Extraction rehearsal = {.job = job, .deliver = deliver_in_rehearsal};
     extract(&rehearsal, names);
     if (!rehearsal.missing.text[0] && rehearsal.has_kept) {

@@ -4,14 +4,14 @@
 enum { SLOW_MEMBER = 4 * 1024 * 1024 };
 
 // A zip that is read as a stream tells a member's size only after its bytes.
-static int64_t measure(Reader *reader) {
+static int64_t measure(UnpackReader *reader) {
     uint64_t size = 0;
     for (Text piece; (piece = reader_piece(reader, UINT64_MAX)).size;)
         size += piece.size;
     return reader->data_failure.text[0] ? VALUE_UNKNOWN : (int64_t)size;
 }
 
-static void send_member(Channel *channel, Reader *reader, uint32_t flags) {
+static void send_member(HelperChannel *channel, UnpackReader *reader, uint32_t flags) {
     UnpackMember member = {.facts = reader->facts, .name_size = reader->name.size};
     member.facts.value[COLUMN_FLAGS] |= flags;
     buffer_append_text(&reader->name, buffer_text(&reader->target));
@@ -21,8 +21,8 @@ static void send_member(Channel *channel, Reader *reader, uint32_t flags) {
         channel_flush(channel);
 }
 
-static void list_archive(const Job *job, Reader *outer) {
-    Reader reader;
+static void list_archive(const UnpackJob *job, UnpackReader *outer) {
+    UnpackReader reader;
     reader_open(&reader, job, outer);
     while (reader_next(&reader)) {
         if (!reader_is_at_archive(&reader)) {
@@ -42,6 +42,6 @@ static void list_archive(const Job *job, Reader *outer) {
     reader_close(&reader);
 }
 
-void action_list(const Job *job) {
+void action_list(const UnpackJob *job) {
     list_archive(job, NULL);
 }

@@ -43,8 +43,8 @@ static bool set_environment(void) {
     return chdir("/") == 0 && (setlocale(LC_CTYPE, "C.UTF-8") || setlocale(LC_CTYPE, "en_US.UTF-8"));
 }
 
-static void answer(Channel *channel, const UnpackRequest *request, int fd, Text names) {
-    Job job = {.channel = channel, .fd = fd};
+static void answer(HelperChannel *channel, const UnpackRequest *request, int fd, Text names) {
+    UnpackJob job = {.channel = channel, .fd = fd};
     if (request->charset[0]) {
         job.charset = iconv_open("UTF-8", request->charset);
         job.has_charset = (intptr_t)job.charset != -1;
@@ -63,7 +63,7 @@ int main(void) {
     confine();
     if (isatty(STDIN_FILENO) || !set_environment())
         return EXIT_FAILURE;
-    Channel channel;
+    HelperChannel channel;
     channel_open(&channel);
     UnpackRequest request;
     Buffer names = {0};

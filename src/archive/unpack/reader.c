@@ -28,20 +28,20 @@ Reason reason_of(const char *text) {
     return reason;
 }
 
-void reader_mark(Reader *reader, uint32_t flag, const char *reason) {
+void reader_mark(UnpackReader *reader, uint32_t flag, const char *reason) {
     if (!(reader->flags & ~ENTRY_ENCRYPTED))
         reader->reason = reason_of(reason);
     reader->flags |= flag;
 }
 
-static const char *library_message(const Reader *reader) {
+static const char *library_message(const UnpackReader *reader) {
     if (archive_errno(reader->archive) == ENOMEM)
         return REASON_NO_MEMORY;
     const char *message = archive_error_string(reader->archive);
     return message && *message ? message : "it is damaged or cut short";
 }
 
-static la_ssize_t read_file(Reader *reader, const void **data) {
+static la_ssize_t read_file(UnpackReader *reader, const void **data) {
     ssize_t count = pread(reader->job->fd, reader->input.data, reader->block_size, (off_t)reader->input_at);
     if (count < 0) {
         archive_set_error(reader->archive, errno, "%s", strerror(errno));
@@ -53,7 +53,7 @@ static la_ssize_t read_file(Reader *reader, const void **data) {
     return count;
 }
 
-static la_ssize_t read_inner(Reader *reader, const void **data) {
+static la_ssize_t read_inner(UnpackReader *reader, const void **data) {
     Text piece;
     if (reader->input_at < reader->input.size) {
         piece = (Text){reader->input.data + reader->input_at,
@@ -72,7 +72,7 @@ static la_ssize_t read_inner(Reader *reader, const void **data) {
 
 static la_ssize_t read_input(struct archive *archive, void *context, const void **data) {
     (void)archive;
-    Reader *reader = context;
+    UnpackReader *reader = context;
     if (!channel_tick(reader->job->channel))
         return -1;
     return reader->outer ? read_inner(reader, data) : read_file(reader, data);
@@ -81,7 +81,7 @@ static la_ssize_t read_input(struct archive *archive, void *context, const void 
 // It stops at the end, where a seek would not, so that libarchive notices an archive that is cut short.
 static la_int64_t skip_input(struct archive *archive, void *context, la_int64_t request) {
     (void)archive;
-    Reader *reader = context;
+    UnpackReader *reader = context;
     uint64_t left = reader->input_size - min_u64(reader->input_at, reader->input_size);
     uint64_t skipped = request > 0 ? min_u64((uint64_t)request, left) : 0;
     reader->input_at += skipped;
@@ -92,7 +92,7 @@ static la_int64_t skip_input(struct archive *archive, void *context, la_int64_t 
 
 static la_int64_t seek_input(struct archive *archive, void *context, la_int64_t offset, int whence) {
     (void)archive;
-    Reader *reader = context;
+    UnpackReader *reader = context;
     uint64_t place = (uint64_t)offset + (whence == SEEK_SET   ? 0
                                          : whence == SEEK_CUR ? reader->input_at
                                                               : reader->input_size);
@@ -105,8 +105,8 @@ static la_int64_t seek_input(struct archive *archive, void *context, la_int64_t 
 
 // Reads an inner archive into memory if it has a directory and fits. Otherwise it is read as a stream, from what has
 // been read so far.
-static void hold_inner(Reader *reader) {
-    Reader *outer = reader->outer;
+static void hold_inner(UnpackReader *reader) {
+    UnpackReader *outer = reader->outer;
     if (archive_layout(buffer_text(&outer->name)) != ARCHIVE_INDEXED || outer->facts.value[COLUMN_SIZE] > LARGEST_HELD)
         return;
     while (!reader->seekable && reader->input.size <= LARGEST_HELD) {
@@ -117,15 +117,16 @@ static void hold_inner(Reader *reader) {
     reader->input_size = reader->input.size;
 }
 
-static void prepare_file(Reader *reader) {
+static void prepare_file(UnpackReader *reader) {
     struct stat facts;
     reader->seekable = fstat(reader->job->fd, &facts) == 0;
     reader->input_size = reader->seekable ? (uint64_t)facts.st_size : 0;
     buffer_reserve(&reader->input, LARGEST_BLOCK);
 }
 
-void reader_open(Reader *reader, const Job *job, Reader *outer) {
-    *reader = (Reader){.job = job, .outer = outer, .level = outer ? outer->level + 1 : 0, .block_size = SMALLEST_BLOCK};
+void reader_open(UnpackReader *reader, const UnpackJob *job, UnpackReader *outer) {
+    *reader =
+        (UnpackReader){.job = job, .outer = outer, .level = outer ? outer->level + 1 : 0, .block_size = SMALLEST_BLOCK};
     if (outer)
         hold_inner(reader);
     else
@@ -145,7 +146,7 @@ void reader_open(Reader *reader, const Job *job, Reader *outer) {
         reader_mark(reader, ENTRY_UNREADABLE, library_message(reader));
 }
 
-void reader_close(Reader *reader) {
+void reader_close(UnpackReader *reader) {
     archive_read_free(reader->archive);
     buffer_free(&reader->name);
     buffer_free(&reader->target);
@@ -153,11 +154,11 @@ void reader_close(Reader *reader) {
     buffer_free(&reader->scratch);
 }
 
-static int format_family(const Reader *reader) {
+static int format_family(const UnpackReader *reader) {
     return archive_format(reader->archive) & ARCHIVE_FORMAT_BASE_MASK;
 }
 
-static EntryFacts read_facts(const Reader *reader) {
+static EntryFacts read_facts(const UnpackReader *reader) {
     struct archive_entry *entry = reader->entry;
     uint32_t type_bits = archive_entry_filetype(entry);
     EntryType type = type_bits ? type_of_mode(type_bits) : TYPE_FILE;
@@ -184,7 +185,7 @@ static EntryFacts read_facts(const Reader *reader) {
 }
 
 // Takes in the header that has been read. False if it is no member.
-static bool accept_header(Reader *reader) {
+static bool accept_header(UnpackReader *reader) {
     const char *name = archive_entry_pathname(reader->entry), *target = archive_entry_hardlink(reader->entry);
     char stand_in[64];
     if (!name) { // libarchive withholds a name that claims to be Unicode and is not
@@ -209,7 +210,7 @@ static bool accept_header(Reader *reader) {
     return reader->name.size && !repeats;
 }
 
-static void mark_failure(Reader *reader) {
+static void mark_failure(UnpackReader *reader) {
     uint32_t flag = reader->headers ? ENTRY_PARTIAL : ENTRY_UNREADABLE;
     const char *message = library_message(reader);
     if (!reader->headers && (strcasestr(message, "encrypt") || archive_read_has_encrypted_entries(reader->archive) > 0))
@@ -219,13 +220,13 @@ static void mark_failure(Reader *reader) {
 }
 
 // libarchive takes a tar that ends where a header should start as whole, although its closing blocks are missing.
-static void check_ending(Reader *reader) {
+static void check_ending(UnpackReader *reader) {
     if (format_family(reader) == ARCHIVE_FORMAT_TAR &&
         archive_filter_bytes(reader->archive, 0) == archive_read_header_position(reader->archive))
         reader_mark(reader, ENTRY_PARTIAL, "it is cut short");
 }
 
-bool reader_next(Reader *reader) {
+bool reader_next(UnpackReader *reader) {
     for (size_t bad_headers = 0; reader->opened && !reader->finished && channel_tick(reader->job->channel);) {
         int result = archive_read_next_header(reader->archive, &reader->entry);
         if (result == ARCHIVE_OK || result == ARCHIVE_WARN) {
@@ -243,19 +244,19 @@ bool reader_next(Reader *reader) {
     return false;
 }
 
-bool reader_has_data(const Reader *reader) {
+bool reader_has_data(const UnpackReader *reader) {
     return (reader->facts.value[COLUMN_FLAGS] & ENTRY_TYPE_MASK) == TYPE_FILE &&
            (reader->target.size == 0 || reader->facts.value[COLUMN_SIZE] > 0);
 }
 
-bool reader_is_at_archive(const Reader *reader) {
+bool reader_is_at_archive(const UnpackReader *reader) {
     return reader_has_data(reader) && reader->facts.value[COLUMN_SIZE] != 0 &&
            !(reader->facts.value[COLUMN_FLAGS] & ENTRY_ENCRYPTED) &&
            archive_layout(buffer_text(&reader->name)) != ARCHIVE_NONE;
 }
 
 // Fetches the next block, which starts at `piece_at`, perhaps after a hole.
-static void fetch_piece(Reader *reader) {
+static void fetch_piece(UnpackReader *reader) {
     const void *data = NULL;
     size_t size = 0;
     la_int64_t offset = 0;
@@ -278,7 +279,7 @@ static void fetch_piece(Reader *reader) {
     }
 }
 
-Text reader_piece(Reader *reader, uint64_t longest_hole) {
+Text reader_piece(UnpackReader *reader, uint64_t longest_hole) {
     while (channel_tick(reader->job->channel)) {
         if (reader->data_at < reader->piece_at) {
             uint64_t hole = min_u64(reader->piece_at - reader->data_at, longest_hole);

@@ -13,17 +13,17 @@
 
 // What all readers of one request share.
 typedef struct {
-    Channel *channel;
+    HelperChannel *channel;
     int fd;
     bool has_charset;
     iconv_t charset; // to UTF-8
-} Job;
+} UnpackJob;
 
 typedef struct {
     char text[UNPACK_MAX_REASON + 1];
 } Reason;
 
-typedef struct Reader {
+typedef struct UnpackReader {
     // The archive so far.
     uint32_t flags; // ENTRY_UNREADABLE, ENTRY_PARTIAL and ENTRY_ENCRYPTED
     Reason reason;  // for the first of them
@@ -34,8 +34,8 @@ typedef struct Reader {
     EntryFacts facts;
     Reason data_failure; // empty unless reader_piece() has ended early
     // Private.
-    const Job *job;
-    struct Reader *outer;
+    const UnpackJob *job;
+    struct UnpackReader *outer;
     struct archive *archive;
     struct archive_entry *entry;
     bool opened, finished;
@@ -48,25 +48,25 @@ typedef struct Reader {
     uint64_t piece_at, data_at;
     bool data_ended;
     Buffer scratch;
-} Reader;
+} UnpackReader;
 
 // Opens the job's file, or with `outer` that reader's present member. Close it in any case.
-void reader_open(Reader *reader, const Job *job, Reader *outer);
-void reader_close(Reader *reader);
+void reader_open(UnpackReader *reader, const UnpackJob *job, UnpackReader *outer);
+void reader_close(UnpackReader *reader);
 
 // Goes to the next member that has a name. False at the end.
-bool reader_next(Reader *reader);
+bool reader_next(UnpackReader *reader);
 
 // Whether the member is a regular file that has its bytes with it, unlike most hard links.
-bool reader_has_data(const Reader *reader);
+bool reader_has_data(const UnpackReader *reader);
 
 // Whether the member is one to open as an archive, if the limit on nesting allows.
-bool reader_is_at_archive(const Reader *reader);
+bool reader_is_at_archive(const UnpackReader *reader);
 
 // The next bytes of the member, valid until the next call. Empty at the end. A hole gives at most `longest_hole` zeros.
-Text reader_piece(Reader *reader, uint64_t longest_hole);
+Text reader_piece(UnpackReader *reader, uint64_t longest_hole);
 
 // Adds a flag, and its reason unless there is a weightier one.
-void reader_mark(Reader *reader, uint32_t flag, const char *reason);
+void reader_mark(UnpackReader *reader, uint32_t flag, const char *reason);
 
 Reason reason_of(const char *text);

@@ -1,11 +1,11 @@
 // The CPU engine's table, and the choice of how a page is found. The parts, in the order in which a job meets them:
 //
-//   formula    the plan's program as a tree, whose leaves are a name_test, a path_test or a column_test
+//   formula    the plan's program as a tree, whose leaves are a name_filter, a path_filter or a column_filter
 //   prepare    matches the names (needle, dfa_stream), and finds their entries (name_set) and literal paths (path_text)
 //   matches    the one pass over entries, and the count
 //   selection  a page near either end; sorting has any other page, and grouping the totals
 //
-// Sets are an idset, threads come from the crew, and the kernels have the vector code.
+// Sets are an idset, threads come from the workers, and the kernels have the vector code.
 #include <stdlib.h>
 
 #include "engine/cpu/cpu.h"
@@ -95,12 +95,12 @@ static Status select_end(CpuHits *own, bool last, uint32_t needed, uint32_t most
 }
 
 static Status check_cancel(const CpuHits *own, Error *error) {
-    return cancel_requested(own->matches.crew.job.cancel) ? error_cancelled(error) : STATUS_OK;
+    return cancel_requested(own->matches.workers.job.cancel) ? error_cancelled(error) : STATUS_OK;
 }
 
 static Status find_page(Hits *hits, uint32_t offset, uint32_t count, uint32_t *entries, Error *error) {
     CpuHits *own = (CpuHits *)hits;
-    SortKey first = own->matches.crew.job.plan->order.keys[0];
+    SortKey first = own->matches.workers.job.plan->order.keys[0];
     if (offset > hits->count || count > hits->count - offset)
         return error_set(error, STATUS_BAD_INPUT, "a page lies beyond the matches");
     TRY(check_cancel(own, error));
@@ -126,7 +126,7 @@ static Status find_page(Hits *hits, uint32_t offset, uint32_t count, uint32_t *e
 
 static Status cpu_page(Hits *hits, uint32_t offset, uint32_t count, uint32_t *entries, Error *error) {
     TRY(find_page(hits, offset, count, entries, error));
-    readahead_paths(((CpuHits *)hits)->matches.crew.snapshot, entries, count);
+    readahead_paths(((CpuHits *)hits)->matches.workers.snapshot, entries, count);
     return STATUS_OK;
 }
 

@@ -8,13 +8,13 @@ enum {
     NARROW_SHARE = 8, // a node that leaves less than this part of the entries goes before any that is cheaper
 };
 
-static Node *add_node(Formula *formula, NodeKind kind) {
-    Node *node = &formula->nodes[formula->count++];
-    *node = (Node){.kind = kind, .weight = UINT32_MAX};
+static FormulaNode *add_node(Formula *formula, NodeKind kind) {
+    FormulaNode *node = &formula->nodes[formula->count++];
+    *node = (FormulaNode){.kind = kind, .weight = UINT32_MAX};
     return node;
 }
 
-static void adopt(Node *parent, Node *child) {
+static void adopt(FormulaNode *parent, FormulaNode *child) {
     child->parent = parent;
     child->next = parent->child;
     parent->child = child;
@@ -22,9 +22,9 @@ static void adopt(Node *parent, Node *child) {
 }
 
 // Runs of one operator become one node.
-static Node *join(Formula *formula, NodeKind kind, Node *left, Node *right) {
+static FormulaNode *join(Formula *formula, NodeKind kind, FormulaNode *left, FormulaNode *right) {
     bool of_names = left->of_names && right->of_names;
-    Node *node = left;
+    FormulaNode *node = left;
     if (left->kind != kind || left->negated) {
         node = add_node(formula, kind);
         adopt(node, left);
@@ -32,7 +32,7 @@ static Node *join(Formula *formula, NodeKind kind, Node *left, Node *right) {
     if (right->kind != kind || right->negated) {
         adopt(node, right);
     } else {
-        for (Node *child = right->child, *next = NULL; child; child = next) {
+        for (FormulaNode *child = right->child, *next = NULL; child; child = next) {
             next = child->next;
             adopt(node, child);
         }
@@ -41,23 +41,23 @@ static Node *join(Formula *formula, NodeKind kind, Node *left, Node *right) {
     return node;
 }
 
-static Status add_leaf(Formula *formula, const Crew *crew, uint32_t index, Node **made, Error *error) {
-    const PlanLeaf *leaf = plan_leaf(crew->job.plan, index);
-    Node *node = *made = add_node(formula, NODE_LEAF);
+static Status add_leaf(Formula *formula, const Workers *workers, uint32_t index, FormulaNode **made, Error *error) {
+    const PlanLeaf *leaf = plan_leaf(workers->job.plan, index);
+    FormulaNode *node = *made = add_node(formula, NODE_LEAF);
     node->leaf = index;
     node->of_names = leaf_is_name(leaf);
     if (leaf_is_name(leaf))
-        return name_test_open(crew, index, &node->name_test, error);
+        return name_filter_open(workers, index, &node->name_filter, error);
     if (leaf_is_path(leaf))
-        return path_test_open(&node->path_test, crew, index, error);
+        return path_filter_open(&node->path_filter, workers, index, error);
     if (leaf->kind == LEAF_CONTENT)
         return error_set(error, STATUS_BAD_INPUT, "a content: term cannot be decided from a snapshot");
     return STATUS_OK;
 }
 
 // The negation moves outside, where it applies to a set that is usually small.
-static Node *wrap_names(Formula *formula, Node *names) {
-    Node *node = add_node(formula, NODE_NAMES);
+static FormulaNode *wrap_names(Formula *formula, FormulaNode *names) {
+    FormulaNode *node = add_node(formula, NODE_NAMES);
     node->negated = names->negated;
     names->negated = false;
     adopt(node, names);
@@ -65,11 +65,11 @@ static Node *wrap_names(Formula *formula, Node *names) {
 }
 
 // Gathers the children that are decided by names alone, so that each name is matched once and looked up once.
-static void group_names(Formula *formula, Node *node) {
-    Node *names = NULL;
-    Node *children = node->child;
+static void group_names(Formula *formula, FormulaNode *node) {
+    FormulaNode *names = NULL;
+    FormulaNode *children = node->child;
     node->child = NULL;
-    for (Node *child = children, *next = NULL; child; child = next) {
+    for (FormulaNode *child = children, *next = NULL; child; child = next) {
         next = child->next;
         if (child->of_names) {
             names = names ? join(formula, node->kind, names, child) : child;
@@ -82,13 +82,13 @@ static void group_names(Formula *formula, Node *node) {
         adopt(node, wrap_names(formula, names));
 }
 
-Status formula_build(Formula *formula, const Crew *crew, Error *error) {
-    const Plan *plan = crew->job.plan;
+Status formula_build(Formula *formula, const Workers *workers, Error *error) {
+    const Plan *plan = workers->job.plan;
     // A node for each step, and at most two more for each operator's names, or one for the root's.
-    *formula = (Formula){.nodes = malloc(((size_t)plan_step_count(plan) * 2 + 1) * sizeof(Node))};
+    *formula = (Formula){.nodes = malloc(((size_t)plan_step_count(plan) * 2 + 1) * sizeof(FormulaNode))};
     if (!formula->nodes)
         return error_no_memory(error);
-    Node *stack[PLAN_MAX_STACK];
+    FormulaNode *stack[PLAN_MAX_STACK];
     size_t depth = 0;
     for (uint32_t i = 0; i < plan_step_count(plan); i++) {
         uint16_t step = plan_steps(plan)[i];
@@ -100,7 +100,7 @@ Status formula_build(Formula *formula, const Crew *crew, Error *error) {
         } else if ((step == STEP_TRUE || step == STEP_FALSE) && depth < PLAN_MAX_STACK) {
             stack[depth++] = add_node(formula, step == STEP_TRUE ? NODE_ALL : NODE_ANY);
         } else if (step < plan_leaf_count(plan) && depth < PLAN_MAX_STACK) {
-            TRY(add_leaf(formula, crew, step, &stack[depth++], error));
+            TRY(add_leaf(formula, workers, step, &stack[depth++], error));
         } else {
             depth = 0;
             break;
@@ -116,8 +116,8 @@ Status formula_build(Formula *formula, const Crew *crew, Error *error) {
 
 void formula_free(Formula *formula) {
     for (uint32_t i = 0; i < formula->count; i++) {
-        name_test_close(formula->nodes[i].name_test);
-        path_test_close(&formula->nodes[i].path_test);
+        name_filter_close(formula->nodes[i].name_filter);
+        path_filter_close(&formula->nodes[i].path_filter);
         idset_free(&formula->nodes[i].names);
         idset_free(&formula->nodes[i].entries);
     }
@@ -125,34 +125,34 @@ void formula_free(Formula *formula) {
 }
 
 // The cost of testing an entry, roughly in nanoseconds.
-enum { COST_SET = 0, COST_COLUMN = 1, COST_NAME_BIT = 2, COST_PATH_NAMES = 6, COST_PATH = 50, COST_JUDGE = 100 };
+enum { COST_SET = 0, COST_COLUMN = 1, COST_NAME_BIT = 2, COST_PATH_NAMES = 6, COST_PATH = 50, COST_EVALUATE = 100 };
 
-static void measure_leaf(Node *node, const Crew *crew) {
-    const PlanLeaf *leaf = plan_leaf(crew->job.plan, node->leaf);
+static void measure_leaf(FormulaNode *node, const Workers *workers) {
+    const PlanLeaf *leaf = plan_leaf(workers->job.plan, node->leaf);
     if (leaf_is_name(leaf)) {
-        node->cost = name_test_cost(node->name_test);
+        node->cost = name_filter_cost(node->name_filter);
     } else if (leaf_is_path(leaf)) {
-        node->cost = node->exact ? COST_SET : (node->path_test.names.present ? COST_PATH_NAMES : COST_PATH);
+        node->cost = node->exact ? COST_SET : (node->path_filter.names.present ? COST_PATH_NAMES : COST_PATH);
     } else if (leaf_is_column(leaf)) {
         node->cost = COST_COLUMN;
     } else {
-        IdRange range = crew->bindings[node->leaf].range;
+        IdRange range = workers->bindings[node->leaf].range;
         node->most = range.end - range.first;
         node->cost = leaf->kind == LEAF_CHILD ? COST_COLUMN : COST_SET;
     }
 }
 
-static uint64_t turn_of(const Node *node, uint32_t entries) {
+static uint64_t turn_of(const FormulaNode *node, uint32_t entries) {
     bool narrow = node->parent->kind == NODE_ALL && node->most < entries / NARROW_SHARE;
     return narrow ? node->most : entries + node->cost;
 }
 
-static void sort_children(Node *node, uint32_t entries) {
-    Node *children = node->child;
+static void sort_children(FormulaNode *node, uint32_t entries) {
+    FormulaNode *children = node->child;
     node->child = NULL;
-    for (Node *child = children, *next = NULL; child; child = next) {
+    for (FormulaNode *child = children, *next = NULL; child; child = next) {
         next = child->next;
-        Node **place = &node->child;
+        FormulaNode **place = &node->child;
         while (*place && turn_of(*place, entries) <= turn_of(child, entries))
             place = &(*place)->next;
         child->next = *place;
@@ -160,13 +160,13 @@ static void sort_children(Node *node, uint32_t entries) {
     }
 }
 
-void formula_arrange(Node *node, const Crew *crew) {
-    uint32_t entries = crew->snapshot->header.entries;
+void formula_arrange(FormulaNode *node, const Workers *workers) {
+    uint32_t entries = workers->snapshot->header.entries;
     uint64_t sum = 0;
     node->most = entries;
     node->cost = 0;
-    for (Node *child = node->child; child; child = child->next) {
-        formula_arrange(child, crew);
+    for (FormulaNode *child = node->child; child; child = child->next) {
+        formula_arrange(child, workers);
         node->most = (uint32_t)min_u64(node->most, child->most);
         node->cost += child->cost;
         sum += child->most;
@@ -175,8 +175,8 @@ void formula_arrange(Node *node, const Crew *crew) {
     if (node->kind == NODE_ANY)
         node->most = (uint32_t)min_u64(sum, entries);
     else if (node->kind == NODE_LEAF)
-        measure_leaf(node, crew);
+        measure_leaf(node, workers);
     else if (node->kind == NODE_NAMES)
-        node->cost = node->entries.present ? COST_SET : (node->names.present ? COST_NAME_BIT : COST_JUDGE);
+        node->cost = node->entries.present ? COST_SET : (node->names.present ? COST_NAME_BIT : COST_EVALUATE);
     node->most = node->negated ? entries : (uint32_t)min_u64(node->most, node->weight);
 }

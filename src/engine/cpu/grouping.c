@@ -15,10 +15,10 @@ typedef struct {
     size_t size;
     size_t used;
     Group *small; // by key, which it does not hold
-} Table;
+} GroupTable;
 
 // Neighbouring keys, such as the folders of one block, share cache lines.
-static Group *find_slot(const Table *table, int64_t key) {
+static Group *find_slot(const GroupTable *table, int64_t key) {
     enum { NEIGHBOURS = 16 };
     size_t at = ((uint64_t)key / NEIGHBOURS * 0x9e3779b97f4a7c15 >> 32) * NEIGHBOURS + (uint64_t)key % NEIGHBOURS;
     for (;; at += NEIGHBOURS + 1) {
@@ -28,8 +28,8 @@ static Group *find_slot(const Table *table, int64_t key) {
     }
 }
 
-static bool grow(Table *table) {
-    Table grown = {NULL, table->size ? table->size * 4 : FIRST_SLOTS, table->used, table->small};
+static bool grow(GroupTable *table) {
+    GroupTable grown = {NULL, table->size ? table->size * 4 : FIRST_SLOTS, table->used, table->small};
     grown.slots = calloc(grown.size, sizeof *grown.slots);
     if (!grown.slots)
         return false;
@@ -41,7 +41,7 @@ static bool grow(Table *table) {
     return true;
 }
 
-static bool add(Table *table, Group group) {
+static bool add(GroupTable *table, Group group) {
     if (!group.count)
         return true;
     if (table->used >= table->size / 2 && !grow(table))
@@ -55,7 +55,7 @@ static bool add(Table *table, Group group) {
 typedef struct {
     const Matches *matches;
     const GroupRequest *request;
-    Table *tables; // by worker
+    GroupTable *tables; // by worker
     uint64_t small_keys;
 } Grouping;
 
@@ -95,7 +95,7 @@ static void read_keys(const Snapshot *snapshot, const GroupRequest *request, con
     }
 }
 
-static bool add_all(Table *table, uint64_t small_keys, const int64_t *keys, const int64_t *sizes, uint32_t count) {
+static bool add_all(GroupTable *table, uint64_t small_keys, const int64_t *keys, const int64_t *sizes, uint32_t count) {
     if (!table->small && !(table->small = calloc(small_keys + 1, sizeof *table->small)))
         return false;
     Group run = {0};
@@ -117,7 +117,7 @@ static bool add_all(Table *table, uint64_t small_keys, const int64_t *keys, cons
 
 static void total_block(void *context, Worker *worker, uint32_t index) {
     const Grouping *grouping = context;
-    const Snapshot *snapshot = worker->crew->snapshot;
+    const Snapshot *snapshot = worker->workers->snapshot;
     const uint64_t *words = idset_block(&grouping->matches->entries, index);
     if (!words)
         return;
@@ -134,7 +134,7 @@ static void total_block(void *context, Worker *worker, uint32_t index) {
 
 // Moves the first `limit` groups, in order, to the start of the table, and returns how many there are. Whenever twice
 // the limit have gathered, the worse half goes, and what is worse than all that stay is passed over from then on.
-static size_t take_first(Table *table, size_t limit) {
+static size_t take_first(GroupTable *table, size_t limit) {
     size_t count = 0;
     bool limited = false;
     for (size_t i = 0; limit && i < table->size; i++) {
@@ -152,14 +152,14 @@ static size_t take_first(Table *table, size_t limit) {
 }
 
 static Status total(Matches *matches, Grouping *grouping, Error *error) {
-    Table *sum = grouping->tables;
+    GroupTable *sum = grouping->tables;
     if (!grow(sum))
         return error_no_memory(error);
     TRY(matches_list(matches, error));
-    TRY(crew_sweep(&matches->crew, matches->entries.tiles * TILE_BLOCKS, (uint64_t)matches->count * ENTRY_NANOSECONDS,
-                   total_block, grouping, error));
+    TRY(workers_sweep(&matches->workers, matches->entries.tiles * TILE_BLOCKS,
+                      (uint64_t)matches->count * ENTRY_NANOSECONDS, total_block, grouping, error));
     bool added = true;
-    for (const Table *table = sum; table < sum + matches->crew.width; table++) {
+    for (const GroupTable *table = sum; table < sum + matches->workers.width; table++) {
         for (size_t key = 0; added && table->small && key < grouping->small_keys; key++)
             added = add(sum, (Group){(int64_t)key, table->small[key].count, table->small[key].bytes});
         for (size_t i = 0; added && table != sum && i < table->size; i++)
@@ -170,7 +170,7 @@ static Status total(Matches *matches, Grouping *grouping, Error *error) {
 
 static uint64_t count_small_keys(const Matches *matches, const GroupRequest *request) {
     const uint64_t keys[GROUP_FIELD_COUNT] = {
-        [GROUP_EXTENSION] = matches->crew.snapshot->header.extensions,
+        [GROUP_EXTENSION] = matches->workers.snapshot->header.extensions,
         [GROUP_TYPE] = TYPE_COUNT,
         [GROUP_USER] = SMALL_KEYS,
         [GROUP_YEAR] = request->year_count + UINT64_C(1),
@@ -179,8 +179,9 @@ static uint64_t count_small_keys(const Matches *matches, const GroupRequest *req
 }
 
 Status grouping_total(Matches *matches, const GroupRequest *request, Group **groups, size_t *count, Error *error) {
-    size_t size = matches->crew.width * sizeof(Table);
-    Grouping grouping = {matches, request, aligned_alloc(_Alignof(Table), size), count_small_keys(matches, request)};
+    size_t size = matches->workers.width * sizeof(GroupTable);
+    Grouping grouping = {matches, request, aligned_alloc(_Alignof(GroupTable), size),
+                         count_small_keys(matches, request)};
     *groups = NULL;
     *count = 0;
     if (!grouping.tables)
@@ -193,7 +194,7 @@ Status grouping_total(Matches *matches, const GroupRequest *request, Group **gro
         *groups = shrunk ? shrunk : grouping.tables->slots;
         grouping.tables->slots = NULL;
     }
-    for (unsigned i = 0; i < matches->crew.width; i++) {
+    for (unsigned i = 0; i < matches->workers.width; i++) {
         free(grouping.tables[i].slots);
         free(grouping.tables[i].small);
     }

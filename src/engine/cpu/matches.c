@@ -17,9 +17,9 @@ enum {
     ENTRIES_PER_RANGE = 2,  // looking into a hidden range costs as much as listing this many matches
 };
 
-static void drop_hidden(const Crew *crew, Tile *tile) {
-    const EngineJob *job = &crew->job;
-    for (uint32_t i = crew_next_hidden(crew, tile->first);
+static void drop_hidden(const Workers *workers, Tile *tile) {
+    const EngineJob *job = &workers->job;
+    for (uint32_t i = workers_next_hidden(workers, tile->first);
          i < job->hidden_count && job->hidden[i].first < tile->first + TILE_IDS; i++)
         tile_drop_range(tile, job->hidden[i]);
 }
@@ -27,7 +27,7 @@ static void drop_hidden(const Crew *crew, Tile *tile) {
 // Without a filter, `entries` already holds the matches and the hidden entries that would match.
 typedef struct {
     Matches *matches;
-    const Node *filter;
+    const FormulaNode *filter;
     uint64_t *reach; // of the filter
 } Pass;
 
@@ -42,7 +42,7 @@ static void pass_tile(void *context, Worker *worker, uint32_t index) {
         tile_fill(&tile, index, reach, entries->limit);
     else
         idset_load(entries, index, &tile);
-    drop_hidden(worker->crew, &tile);
+    drop_hidden(worker->workers, &tile);
     if (pass->filter)
         formula_filter(pass->filter, worker, &tile);
     idset_store(entries, &tile);
@@ -50,19 +50,19 @@ static void pass_tile(void *context, Worker *worker, uint32_t index) {
 }
 
 static Status list_entries(Matches *matches, Error *error) {
-    Crew *crew = &matches->crew;
-    Node *root = matches->formula.root;
+    Workers *workers = &matches->workers;
+    FormulaNode *root = matches->formula.root;
     Pass pass = {matches, NULL};
     if (root->kind == NODE_NAMES && root->negated && !root->exact) {
         idset_free(&root->entries);
-        TRY(name_set_expand(crew, &root->names, root->weight, &root->entries, error));
+        TRY(name_set_expand(workers, &root->names, root->weight, &root->entries, error));
         root->exact = true;
     }
     if (root->kind == NODE_NAMES && !root->negated) {
-        TRY(name_set_expand(crew, &root->names, root->weight, &matches->entries, error));
+        TRY(name_set_expand(workers, &root->names, root->weight, &matches->entries, error));
     } else {
         pass.filter = root;
-        TRY(idset_make(&matches->entries, crew->snapshot->header.entries, error));
+        TRY(idset_make(&matches->entries, workers->snapshot->header.entries, error));
     }
     uint32_t tiles = matches->entries.tiles;
     matches->starts = calloc((size_t)tiles + 1, sizeof *matches->starts);
@@ -70,12 +70,12 @@ static Status list_entries(Matches *matches, Error *error) {
         return error_no_memory(error);
     uint64_t nanoseconds = (uint64_t)root->most * (pass.filter ? root->cost : 0) + root->most / 16;
     if (pass.filter) {
-        pass.reach = formula_reach(root, crew, tiles);
+        pass.reach = formula_reach(root, workers, tiles);
         if (!pass.reach)
             return error_no_memory(error);
-        formula_read_ahead(root, crew, pass.reach, tiles);
+        formula_read_ahead(root, workers, pass.reach, tiles);
     }
-    Status status = crew_sweep(crew, tiles, nanoseconds, pass_tile, &pass, error);
+    Status status = workers_sweep(workers, tiles, nanoseconds, pass_tile, &pass, error);
     free(pass.reach);
     for (uint32_t index = 0; index < tiles; index++)
         matches->starts[index + 1] += matches->starts[index];
@@ -95,7 +95,7 @@ Status matches_list(Matches *matches, Error *error) {
     if (status != STATUS_OK)
         unlist(matches);
     else if (matches_listed(matches) != matches->count)
-        snapshot_mark_damaged(matches->crew.snapshot);
+        snapshot_mark_damaged(matches->workers.snapshot);
     return status;
 }
 
@@ -106,7 +106,7 @@ typedef struct {
 
 static void count_hidden_ranges(void *context, Worker *worker, uint32_t index) {
     HiddenCount *hidden = context;
-    const EngineJob *job = &worker->crew->job;
+    const EngineJob *job = &worker->workers->job;
     const IdRange *ranges = job->hidden + (size_t)index * RANGES_PER_STEP;
     uint32_t range_count = (uint32_t)min_u64(RANGES_PER_STEP, job->hidden_count - index * RANGES_PER_STEP);
     const uint32_t *names[RANGES_PER_STEP];
@@ -124,38 +124,38 @@ static void count_hidden_ranges(void *context, Worker *worker, uint32_t index) {
 
 // Counts a plan of names alone from their weight. False in `counted` if the hidden entries make that the slower way.
 static Status count_by_names(Matches *matches, bool *counted, Error *error) {
-    Crew *crew = &matches->crew;
-    const Node *root = matches->formula.root;
-    uint32_t entries = crew->snapshot->header.entries;
+    Workers *workers = &matches->workers;
+    const FormulaNode *root = matches->formula.root;
+    uint32_t entries = workers->snapshot->header.entries;
     uint64_t size = 0;
-    for (uint32_t i = 0; i < crew->job.hidden_count; i++)
-        size += crew->job.hidden[i].end - crew->job.hidden[i].first;
-    uint64_t effort = size + (uint64_t)crew->job.hidden_count * ENTRIES_PER_RANGE;
-    bool listing_is_cheaper = name_set_is_light(crew, root->most) && root->most < effort;
+    for (uint32_t i = 0; i < workers->job.hidden_count; i++)
+        size += workers->job.hidden[i].end - workers->job.hidden[i].first;
+    uint64_t effort = size + (uint64_t)workers->job.hidden_count * ENTRIES_PER_RANGE;
+    bool listing_is_cheaper = name_set_is_light(workers, root->most) && root->most < effort;
     *counted = !size || (size <= entries / HIDDEN_SHARE && !listing_is_cheaper);
     if (!*counted)
         return STATUS_OK;
     HiddenCount hidden = {&root->names, 0};
-    uint32_t steps = (uint32_t)groups_of(crew->job.hidden_count, RANGES_PER_STEP);
-    TRY(crew_sweep(crew, steps, effort * ENTRY_NANOSECONDS, count_hidden_ranges, &hidden, error));
+    uint32_t steps = (uint32_t)groups_of(workers->job.hidden_count, RANGES_PER_STEP);
+    TRY(workers_sweep(workers, steps, effort * ENTRY_NANOSECONDS, count_hidden_ranges, &hidden, error));
     uint32_t named = root->weight - hidden.count;
     matches->count = root->negated ? entries - (uint32_t)size - named : named;
     if (matches->count > entries) {
-        snapshot_mark_damaged(crew->snapshot);
+        snapshot_mark_damaged(workers->snapshot);
         matches->count = 0;
     }
     return STATUS_OK;
 }
 
 static bool has_few(const Matches *matches) {
-    const Node *root = matches->formula.root;
+    const FormulaNode *root = matches->formula.root;
     return root->kind == NODE_NAMES && !root->negated && root->weight <= FEW_ENTRIES;
 }
 
 // Makes `few`, and adds their number to `found`.
 static Status find_few(Matches *matches, uint32_t *found, Error *error) {
     uint32_t weight = matches->formula.root->weight;
-    const Snapshot *snapshot = matches->crew.snapshot;
+    const Snapshot *snapshot = matches->workers.snapshot;
     const IdSet *names = matches->names;
     matches->few = calloc(weight + 1, sizeof *matches->few);
     if (!matches->few)
@@ -176,8 +176,9 @@ static Status find_few(Matches *matches, uint32_t *found, Error *error) {
     return STATUS_OK;
 }
 
-static const IdSet *required_names(const Node *node) {
-    for (const Node *child = node->kind == NODE_ALL && !node->negated ? node->child : NULL; child; child = child->next)
+static const IdSet *required_names(const FormulaNode *node) {
+    for (const FormulaNode *child = node->kind == NODE_ALL && !node->negated ? node->child : NULL; child;
+         child = child->next)
         if (child->kind == NODE_NAMES)
             return required_names(child);
     return node->names.present && !node->negated ? &node->names : NULL;
@@ -185,14 +186,14 @@ static const IdSet *required_names(const Node *node) {
 
 Status matches_find(Matches *matches, const EngineJob *job, const Kernels *kernels, Pool *pool, Error *error) {
     *matches = (Matches){0};
-    TRY(crew_open(&matches->crew, job, kernels, pool, error));
+    TRY(workers_open(&matches->workers, job, kernels, pool, error));
     if (cancel_requested(job->cancel))
         return error_cancelled(error);
-    TRY(formula_build(&matches->formula, &matches->crew, error));
-    TRY(prepare_formula(&matches->formula, &matches->crew, error));
+    TRY(formula_build(&matches->formula, &matches->workers, error));
+    TRY(prepare_formula(&matches->formula, &matches->workers, error));
     matches->names = required_names(matches->formula.root);
     bool counted = false;
-    const Node *root = matches->formula.root;
+    const FormulaNode *root = matches->formula.root;
     // Without hidden entries the weight is the count, and the list can wait for a page.
     if (job->hidden_count && has_few(matches))
         return find_few(matches, &matches->count, error);
@@ -209,19 +210,19 @@ void matches_free(Matches *matches) {
     unlist(matches);
     free(matches->few);
     formula_free(&matches->formula);
-    crew_close(&matches->crew);
+    workers_close(&matches->workers);
 }
 
 bool matches_have(const Matches *matches, uint32_t entry) {
     if (matches_are_listed(matches))
         return idset_has(&matches->entries, entry);
-    const Crew *crew = &matches->crew;
-    if (entry >= crew->snapshot->header.entries) {
-        snapshot_mark_damaged(crew->snapshot);
+    const Workers *workers = &matches->workers;
+    if (entry >= workers->snapshot->header.entries) {
+        snapshot_mark_damaged(workers->snapshot);
         return false;
     }
-    uint32_t next = crew_next_hidden(crew, entry);
-    return next == crew->job.hidden_count || entry < crew->job.hidden[next].first;
+    uint32_t next = workers_next_hidden(workers, entry);
+    return next == workers->job.hidden_count || entry < workers->job.hidden[next].first;
 }
 
 static void read_listed(const Matches *matches, uint32_t offset, uint32_t count, uint32_t *entries) {
@@ -247,7 +248,7 @@ static void read_listed(const Matches *matches, uint32_t offset, uint32_t count,
 }
 
 bool matches_can_filter(const Matches *matches) {
-    return !matches_are_listed(matches) && matches->names && !name_set_is_light(&matches->crew, matches->count);
+    return !matches_are_listed(matches) && matches->names && !name_set_is_light(&matches->workers, matches->count);
 }
 
 void matches_filter(const Matches *matches, uint32_t block, uint64_t *words) {
@@ -255,14 +256,14 @@ void matches_filter(const Matches *matches, uint32_t block, uint64_t *words) {
     uint32_t first = block % TILE_BLOCKS * BLOCK_WORDS;
     for (uint32_t word = 0; word < BLOCK_WORDS; word++)
         tile_put(&tile, first + word, words[word]);
-    drop_hidden(&matches->crew, &tile);
-    name_set_filter(&matches->crew, matches->names, &tile);
+    drop_hidden(&matches->workers, &tile);
+    name_set_filter(&matches->workers, matches->names, &tile);
     memcpy(words, tile.words + first, BLOCK_WORDS * sizeof *words);
 }
 
 // Reads unlisted matches from the start. False if they do not come soon enough.
 static bool read_early(const Matches *matches, uint32_t offset, uint32_t count, uint32_t *entries) {
-    uint32_t limit = matches->crew.snapshot->header.entries;
+    uint32_t limit = matches->workers.snapshot->header.entries;
     for (uint32_t block = 0; count && block <= limit / COLUMN_BLOCK / EARLY_SHARE; block++) {
         uint64_t words[BLOCK_WORDS];
         uint32_t ids[COLUMN_BLOCK];
@@ -284,7 +285,7 @@ Status matches_read(Matches *matches, uint32_t offset, uint32_t count, uint32_t 
         uint32_t found = 0;
         TRY(find_few(matches, &found, error));
         if (found != matches->count)
-            snapshot_mark_damaged(matches->crew.snapshot);
+            snapshot_mark_damaged(matches->workers.snapshot);
     }
     if (matches->few) {
         memcpy(entries, matches->few + offset, count * sizeof *entries);

@@ -4,7 +4,7 @@
 #include "engine/cpu/formula.h"
 
 typedef struct {
-    Crew crew;
+    Workers workers;
     Formula formula;
     uint32_t count;
     const IdSet *names; // holds the name of every match; may be NULL

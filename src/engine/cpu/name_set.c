@@ -1,6 +1,6 @@
 #include "engine/cpu/name_set.h"
 
-#include "engine/cpu/column_test.h"
+#include "engine/cpu/column_filter.h"
 #include "engine/cpu/readahead.h"
 
 enum {
@@ -20,21 +20,21 @@ static void weigh_tile(void *context, Worker *worker, uint32_t index) {
     EACH_BIT (word, work->names->present[index]) {
         uint32_t first = index * TILE_IDS + (uint32_t)word * 64;
         uint64_t count = min_u64(64, work->names->limit - first) + 1;
-        const uint32_t *starts = SNAPSHOT_ITEMS(worker->crew->snapshot, SECTION_NAME_FIRST, uint32_t, first, count);
+        const uint32_t *starts = SNAPSHOT_ITEMS(worker->workers->snapshot, SECTION_NAME_FIRST, uint32_t, first, count);
         if (starts)
-            weight += worker->crew->kernels->weigh(starts, work->names->words[first / 64]);
+            weight += worker->workers->kernels->weigh(starts, work->names->words[first / 64]);
     }
     if (weight)
         __atomic_fetch_add(&work->weight, weight, __ATOMIC_RELAXED);
 }
 
-Status name_set_weigh(Crew *crew, IdSet *names, uint32_t *weight, Error *error) {
+Status name_set_weigh(Workers *workers, IdSet *names, uint32_t *weight, Error *error) {
     Work work = {.names = names};
-    readahead_words(crew->snapshot, SECTION_NAME_FIRST, names->present, names->tiles);
-    TRY(crew_sweep(crew, names->tiles, (uint64_t)idset_count_words(names) * WORD_NANOSECONDS, weigh_tile, &work,
-                   error));
-    if (work.weight > crew->snapshot->header.entries) {
-        snapshot_mark_damaged(crew->snapshot);
+    readahead_words(workers->snapshot, SECTION_NAME_FIRST, names->present, names->tiles);
+    TRY(workers_sweep(workers, names->tiles, (uint64_t)idset_count_words(names) * WORD_NANOSECONDS, weigh_tile, &work,
+                      error));
+    if (work.weight > workers->snapshot->header.entries) {
+        snapshot_mark_damaged(workers->snapshot);
         for (uint32_t index = 0; index < names->tiles; index++)
             idset_store(names, &(Tile){.first = index * TILE_IDS});
         work.weight = 0;
@@ -43,8 +43,8 @@ Status name_set_weigh(Crew *crew, IdSet *names, uint32_t *weight, Error *error) 
     return STATUS_OK;
 }
 
-bool name_set_is_light(const Crew *crew, uint32_t weight) {
-    return weight <= crew->snapshot->header.entries / LIGHT_SHARE;
+bool name_set_is_light(const Workers *workers, uint32_t weight) {
+    return weight <= workers->snapshot->header.entries / LIGHT_SHARE;
 }
 
 const uint32_t *name_set_entries(const Snapshot *snapshot, IdRange names, uint32_t *count) {
@@ -57,7 +57,7 @@ const uint32_t *name_set_entries(const Snapshot *snapshot, IdRange names, uint32
 
 static void scatter_tile(void *context, Worker *worker, uint32_t index) {
     Work *work = context;
-    const Snapshot *snapshot = worker->crew->snapshot;
+    const Snapshot *snapshot = worker->workers->snapshot;
     uint64_t weight = 0;
     EACH_BIT (word, work->names->present[index]) {
         uint32_t first = index * TILE_IDS + (uint32_t)word * 64;
@@ -86,14 +86,15 @@ static void scatter_tile(void *context, Worker *worker, uint32_t index) {
         __atomic_fetch_add(&work->weight, weight, __ATOMIC_RELAXED);
 }
 
-void name_set_filter(const Crew *crew, const IdSet *names, Tile *tile) {
+void name_set_filter(const Workers *workers, const IdSet *names, Tile *tile) {
     for (uint32_t block = 0; block < TILE_BLOCKS; block++) {
         if (!tile_has_block(tile, block))
             continue;
         uint64_t *words = tile->words + block * BLOCK_WORDS;
-        const uint32_t *ids = column_ids_read(crew->snapshot, SECTION_ENTRY_NAMES, tile->first / COLUMN_BLOCK + block);
+        const uint32_t *ids =
+            column_ids_read(workers->snapshot, SECTION_ENTRY_NAMES, tile->first / COLUMN_BLOCK + block);
         if (ids && names->limit)
-            crew->kernels->keep_named(ids, names, words);
+            workers->kernels->keep_named(ids, names, words);
         else
             memset(words, 0, BLOCK_WORDS * sizeof *words);
     }
@@ -104,18 +105,18 @@ static void gather_tile(void *context, Worker *worker, uint32_t index) {
     Work *work = context;
     Tile tile;
     tile_fill(&tile, index, UINT64_MAX, work->entries->limit);
-    name_set_filter(worker->crew, work->names, &tile);
+    name_set_filter(worker->workers, work->names, &tile);
     idset_store(work->entries, &tile);
 }
 
-Status name_set_expand(Crew *crew, const IdSet *names, uint32_t weight, IdSet *entries, Error *error) {
-    TRY(idset_make(entries, crew->snapshot->header.entries, error));
+Status name_set_expand(Workers *workers, const IdSet *names, uint32_t weight, IdSet *entries, Error *error) {
+    TRY(idset_make(entries, workers->snapshot->header.entries, error));
     Work work = {names, entries};
-    if (!name_set_is_light(crew, weight)) {
-        readahead_words(crew->snapshot, SECTION_ENTRY_NAMES, NULL, entries->tiles);
-        return crew_sweep(crew, entries->tiles, entries->limit, gather_tile, &work, error);
+    if (!name_set_is_light(workers, weight)) {
+        readahead_words(workers->snapshot, SECTION_ENTRY_NAMES, NULL, entries->tiles);
+        return workers_sweep(workers, entries->tiles, entries->limit, gather_tile, &work, error);
     }
-    readahead_words(crew->snapshot, SECTION_BY_NAME, names->present, names->tiles);
+    readahead_words(workers->snapshot, SECTION_BY_NAME, names->present, names->tiles);
     uint64_t nanoseconds = (uint64_t)idset_count_words(names) * WORD_NANOSECONDS + (uint64_t)weight * LIGHT_SHARE;
-    return crew_sweep(crew, names->tiles, nanoseconds, scatter_tile, &work, error);
+    return workers_sweep(workers, names->tiles, nanoseconds, scatter_tile, &work, error);
 }

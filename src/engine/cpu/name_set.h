@@ -1,19 +1,19 @@
 // From a set of names to the entries that have them.
 #pragma once
 
-#include "engine/cpu/crew.h"
+#include "engine/cpu/workers.h"
 
 // Counts those entries without looking at any. On damage it empties the set.
-Status name_set_weigh(Crew *crew, IdSet *names, uint32_t *weight, Error *error);
+Status name_set_weigh(Workers *workers, IdSet *names, uint32_t *weight, Error *error);
 
 // Whether so few entries are found sooner through SECTION_BY_NAME than by a pass over all.
-bool name_set_is_light(const Crew *crew, uint32_t weight);
+bool name_set_is_light(const Workers *workers, uint32_t weight);
 
 // Makes the set of those entries, in the faster way for their weight.
-Status name_set_expand(Crew *crew, const IdSet *names, uint32_t weight, IdSet *entries, Error *error);
+Status name_set_expand(Workers *workers, const IdSet *names, uint32_t weight, IdSet *entries, Error *error);
 
 // Drops the entries of a tile whose name is not in the set.
-void name_set_filter(const Crew *crew, const IdSet *names, Tile *tile);
+void name_set_filter(const Workers *workers, const IdSet *names, Tile *tile);
 
 // The entries of a range of names, by name and then ascending. They are not checked against the number of entries.
 const uint32_t *name_set_entries(const Snapshot *snapshot, IdRange names, uint32_t *count);

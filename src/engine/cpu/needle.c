@@ -89,14 +89,14 @@ uint64_t needle_find(const Needle *needle, const Kernels *kernels, const BlockTe
     return found & wanted;
 }
 
-void needle_filter(const Needle *needle, const Crew *crew, Tile *tile) {
+void needle_filter(const Needle *needle, const Workers *workers, Tile *tile) {
     uint64_t reach = needle_reach(needle, tile->first / TILE_IDS);
     EACH_BIT (word, tile->present) {
         uint64_t wanted = reach >> word & 1 ? tile->words[word] : 0;
         if (wanted) {
             uint32_t block = tile_id(tile, word, 0) / NAME_BLOCK;
-            BlockText text = block_text_read(crew->snapshot, block, needle->ascii ? wanted : 0, wanted);
-            wanted = needle_find(needle, crew->kernels, &text, wanted);
+            BlockText text = block_text_read(workers->snapshot, block, needle->ascii ? wanted : 0, wanted);
+            wanted = needle_find(needle, workers->kernels, &text, wanted);
         }
         tile_put(tile, word, wanted);
     }

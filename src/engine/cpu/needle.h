@@ -1,7 +1,7 @@
 // A literal to look for in the keys of names: first in the signatures, then in the blocks that they leave.
 #pragma once
 
-#include "engine/cpu/crew.h"
+#include "engine/cpu/workers.h"
 
 enum { NEEDLE_ROWS = 12 }; // more trigrams than this hardly narrow the blocks
 
@@ -41,4 +41,4 @@ BlockText block_text_read(const Snapshot *snapshot, uint32_t block, uint64_t sto
 uint64_t needle_find(const Needle *needle, const Kernels *kernels, const BlockText *text, uint64_t wanted);
 
 // Drops the names of a tile whose key lacks the literal.
-void needle_filter(const Needle *needle, const Crew *crew, Tile *tile);
+void needle_filter(const Needle *needle, const Workers *workers, Tile *tile);

@@ -45,10 +45,10 @@ static void add_earlier(Components *parts, const Component *component) {
         parts->earlier[at] = *component;
 }
 
-static void add_component(const PathTest *test, Text literal, bool last, Components *parts) {
+static void add_component(const PathFilter *test, Text literal, bool last, Components *parts) {
     Component component;
-    needle_make(&component.needle, test->crew->snapshot, literal);
-    component.blocks = needle_count_blocks(&component.needle, test->crew->snapshot);
+    needle_make(&component.needle, test->workers->snapshot, literal);
+    component.blocks = needle_count_blocks(&component.needle, test->workers->snapshot);
     if (last) {
         parts->usable = true;
         parts->last = component;
@@ -62,13 +62,13 @@ static void append_folded(Buffer *out, Text text, char slash) {
         buffer_append_byte(out, text.data[i] == '/' ? slash : (char)ascii_fold((uint8_t)text.data[i]));
 }
 
-static Status split(const PathTest *test, Components *parts, Error *error) {
-    Text source = {plan_at(test->crew->job.plan, test->leaf->text), test->leaf->text.size};
+static Status split(const PathFilter *test, Components *parts, Error *error) {
+    Text source = {plan_at(test->workers->job.plan, test->leaf->text), test->leaf->text.size};
     Buffer text = {0}; // with a NUL, the end of a name, for each slash
     Buffer prefix = {0};
     Buffer scratch = {0};
     append_folded(&text, source, 0);
-    append_folded(&prefix, text_keyed(text_of(test->crew->snapshot->prefix), &scratch).key, 0);
+    append_folded(&prefix, text_keyed(text_of(test->workers->snapshot->prefix), &scratch).key, 0);
     bool failed = text.failed || prefix.failed || scratch.failed;
     *parts = (Components){0};
     for (size_t start = 0, end = 0; !failed && start < text.size; start = end + 1) {
@@ -86,14 +86,14 @@ static Status split(const PathTest *test, Components *parts, Error *error) {
     parts->plain =
         test->leaf->subject == SUBJECT_KEY && parts->last.needle.exact && !memchr(source.data, '/', source.size);
     // The text may also end before the top entries.
-    parts->usable &= dfa_outcome(test->dfa, test->crew->bindings[test->index].top_state) == DFA_NO;
+    parts->usable &= dfa_outcome(test->dfa, test->workers->bindings[test->index].top_state) == DFA_NO;
     buffer_free(&text);
     buffer_free(&prefix);
     buffer_free(&scratch);
     return failed ? error_no_memory(error) : STATUS_OK;
 }
 
-Status path_text_cost(const PathTest *test, uint64_t *nanoseconds, Error *error) {
+Status path_text_cost(const PathFilter *test, uint64_t *nanoseconds, Error *error) {
     Components parts;
     TRY(split(test, &parts, error));
     *nanoseconds = parts.usable ? (uint64_t)parts.last.blocks * BLOCK_NANOSECONDS : UINT64_MAX;
@@ -114,13 +114,13 @@ static void scan_tile(void *context, Worker *worker, uint32_t index) {
         return;
     Tile tile;
     tile_fill(&tile, index, reach, anchors->names.limit);
-    needle_filter(anchors->needle, worker->crew, &tile);
+    needle_filter(anchors->needle, worker->workers, &tile);
     idset_store(&anchors->names, &tile);
 }
 
-static Status find_names(Crew *crew, const Component *component, Anchors *anchors, Error *error) {
+static Status find_names(Workers *workers, const Component *component, Anchors *anchors, Error *error) {
     anchors->needle = &component->needle;
-    TRY(idset_make(&anchors->names, crew->snapshot->header.names, error));
+    TRY(idset_make(&anchors->names, workers->snapshot->header.names, error));
     uint64_t nanoseconds = (uint64_t)component->blocks * BLOCK_NANOSECONDS;
     uint32_t tiles = anchors->names.tiles;
     anchors->reach = malloc(((size_t)tiles + 1) * sizeof *anchors->reach);
@@ -128,8 +128,8 @@ static Status find_names(Crew *crew, const Component *component, Anchors *anchor
         return error_no_memory(error);
     for (uint32_t tile = 0; tile < tiles; tile++)
         anchors->reach[tile] = needle_reach(anchors->needle, tile);
-    readahead_words(crew->snapshot, SECTION_NAME_BYTES, anchors->reach, tiles);
-    Status status = crew_sweep(crew, tiles, nanoseconds, scan_tile, anchors, error);
+    readahead_words(workers->snapshot, SECTION_NAME_BYTES, anchors->reach, tiles);
+    Status status = workers_sweep(workers, tiles, nanoseconds, scan_tile, anchors, error);
     free(anchors->reach);
     return status;
 }
@@ -138,21 +138,21 @@ enum { SPAN_IDS = 16 * TILE_IDS };
 
 // Each step has a span of entries to itself, and notes how far beyond it its subtrees go.
 typedef struct {
-    const PathTest *verify; // NULL if every anchor's subtree is wanted
+    const PathFilter *verify; // NULL if every anchor's subtree is wanted
     IdSet anchors;
     IdSet *entries;
     uint32_t *ends;
 } Spread;
 
-static IdRange subtree_matches(const PathTest *test, Worker *worker, uint32_t anchor) {
+static IdRange subtree_matches(const PathFilter *test, Worker *worker, uint32_t anchor) {
     uint32_t first = anchor;
     if (test) {
-        uint32_t state = path_test_state(test, worker, anchor);
+        uint32_t state = path_filter_state(test, worker, anchor);
         first += dfa_outcome(test->dfa, state) != DFA_YES;
         if (first > anchor && dfa_outcome(test->dfa, dfa_step(test->dfa, state, '/')) != DFA_YES)
             return (IdRange){first, first};
     }
-    return (IdRange){first, entry_end(worker->crew->snapshot, anchor)};
+    return (IdRange){first, entry_end(worker->workers->snapshot, anchor)};
 }
 
 static void spread_span(void *context, Worker *worker, uint32_t index) {
@@ -166,16 +166,18 @@ static void spread_span(void *context, Worker *worker, uint32_t index) {
     }
 }
 
-static Status spread_anchors(Crew *crew, const Anchors *anchors, const PathTest *verify, IdSet *entries, Error *error) {
-    uint32_t limit = crew->snapshot->header.entries;
+static Status spread_anchors(Workers *workers, const Anchors *anchors, const PathFilter *verify, IdSet *entries,
+                             Error *error) {
+    uint32_t limit = workers->snapshot->header.entries;
     uint32_t spans = (uint32_t)groups_of(limit, SPAN_IDS);
     TRY(idset_make(entries, limit, error));
     Spread spread = {.verify = verify, .entries = entries, .ends = calloc(spans + 1, sizeof *spread.ends)};
     if (!spread.ends)
         return error_no_memory(error);
-    Status status = name_set_expand(crew, &anchors->names, anchors->weight, &spread.anchors, error);
+    Status status = name_set_expand(workers, &anchors->names, anchors->weight, &spread.anchors, error);
     if (status == STATUS_OK)
-        status = crew_sweep(crew, spans, (uint64_t)anchors->weight * ANCHOR_NANOSECONDS, spread_span, &spread, error);
+        status =
+            workers_sweep(workers, spans, (uint64_t)anchors->weight * ANCHOR_NANOSECONDS, spread_span, &spread, error);
     for (uint32_t span = 0, filled = 0; status == STATUS_OK && span + 1 < spans; span++) {
         idset_add_range(entries, (IdRange){(uint32_t)max_u64(filled, (span + 1) * SPAN_IDS), spread.ends[span]});
         filled = (uint32_t)max_u64(filled, spread.ends[span]);
@@ -199,43 +201,43 @@ static bool subtrees_fit(const Snapshot *snapshot, const Anchors *anchors, uint6
 }
 
 // Makes the set if an earlier component leads to fewer entries than `budget`.
-static Status try_earlier(Crew *crew, const Components *parts, uint64_t budget, IdSet *entries, Error *error) {
+static Status try_earlier(Workers *workers, const Components *parts, uint64_t budget, IdSet *entries, Error *error) {
     Status status = STATUS_OK;
     for (uint32_t i = 0; i < parts->earlier_count && status == STATUS_OK && !entries->present; i++) {
         if (budget <= FEW_ANCHORS || (uint64_t)parts->earlier[i].blocks * ENTRIES_PER_BLOCK * 2 > budget)
             break;
         Anchors anchors = {0};
-        status = find_names(crew, &parts->earlier[i], &anchors, error);
+        status = find_names(workers, &parts->earlier[i], &anchors, error);
         if (status == STATUS_OK)
-            status = name_set_weigh(crew, &anchors.names, &anchors.weight, error);
-        if (status == STATUS_OK && subtrees_fit(crew->snapshot, &anchors, budget))
-            status = spread_anchors(crew, &anchors, NULL, entries, error);
+            status = name_set_weigh(workers, &anchors.names, &anchors.weight, error);
+        if (status == STATUS_OK && subtrees_fit(workers->snapshot, &anchors, budget))
+            status = spread_anchors(workers, &anchors, NULL, entries, error);
         idset_free(&anchors.names);
     }
     return status;
 }
 
-Status path_text_find(PathTest *test, Crew *crew, uint32_t seen, IdSet *entries, bool *exact, Error *error) {
+Status path_text_find(PathFilter *test, Workers *workers, uint32_t seen, IdSet *entries, bool *exact, Error *error) {
     Components parts;
     *exact = false;
     TRY(split(test, &parts, error));
-    TRY(try_earlier(crew, &parts, (uint64_t)parts.last.blocks * ENTRIES_PER_BLOCK, entries, error));
+    TRY(try_earlier(workers, &parts, (uint64_t)parts.last.blocks * ENTRIES_PER_BLOCK, entries, error));
     if (entries->present)
         return STATUS_OK;
     Anchors anchors = {0};
-    Status status = find_names(crew, &parts.last, &anchors, error);
-    if (status == STATUS_OK && parts.plain && seen < crew->snapshot->header.entries &&
+    Status status = find_names(workers, &parts.last, &anchors, error);
+    if (status == STATUS_OK && parts.plain && seen < workers->snapshot->header.entries &&
         seen / ENTRIES_PER_NAME < idset_count(&anchors.names)) {
         test->names = anchors.names;
         return STATUS_OK;
     }
     if (status == STATUS_OK)
-        status = name_set_weigh(crew, &anchors.names, &anchors.weight, error);
+        status = name_set_weigh(workers, &anchors.names, &anchors.weight, error);
     if (status == STATUS_OK)
-        status = try_earlier(crew, &parts, anchors.weight, entries, error);
+        status = try_earlier(workers, &parts, anchors.weight, entries, error);
     if (status == STATUS_OK && !entries->present) {
         *exact = true;
-        status = spread_anchors(crew, &anchors, parts.plain ? NULL : test, entries, error);
+        status = spread_anchors(workers, &anchors, parts.plain ? NULL : test, entries, error);
     }
     idset_free(&anchors.names);
     return status;

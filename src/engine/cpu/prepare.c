@@ -13,7 +13,7 @@ enum {
 };
 
 typedef struct {
-    Node *node;
+    FormulaNode *node;
     uint64_t nanoseconds;
     uint64_t *reach; // NODE_NAMES: the blocks that the signatures leave
     uint32_t blocks; // their number
@@ -23,19 +23,19 @@ static int compare_chores(const void *a, const void *b) {
     return compare_u64(((const Chore *)a)->nanoseconds, ((const Chore *)b)->nanoseconds);
 }
 
-static Status list_chores(Formula *formula, const Crew *crew, Chore *chores, size_t *count, Error *error) {
-    uint32_t names = crew->snapshot->header.names;
-    for (Node *node = formula->nodes; node < formula->nodes + formula->count; node++) {
+static Status list_chores(Formula *formula, const Workers *workers, Chore *chores, size_t *count, Error *error) {
+    uint32_t names = workers->snapshot->header.names;
+    for (FormulaNode *node = formula->nodes; node < formula->nodes + formula->count; node++) {
         Chore chore = {node, UINT64_MAX, NULL, 0};
         if (node->kind == NODE_NAMES) {
             uint32_t tiles = (uint32_t)groups_of(names, TILE_IDS);
-            chore.reach = formula_reach(node->child, crew, tiles);
+            chore.reach = formula_reach(node->child, workers, tiles);
             if (!chore.reach)
                 return error_no_memory(error);
             chore.blocks = (uint32_t)min_u64(bits_count_words(chore.reach, tiles), groups_of(names, NAME_BLOCK));
             chore.nanoseconds = chore.blocks * node->child->cost;
-        } else if (node->path_test.leaf && node->path_test.leaf->kind == LEAF_PATH_TEXT) {
-            TRY(path_text_cost(&node->path_test, &chore.nanoseconds, error));
+        } else if (node->path_filter.leaf && node->path_filter.leaf->kind == LEAF_PATH_TEXT) {
+            TRY(path_text_cost(&node->path_filter, &chore.nanoseconds, error));
         }
         if (chore.nanoseconds != UINT64_MAX)
             chores[(*count)++] = chore;
@@ -44,10 +44,10 @@ static Status list_chores(Formula *formula, const Crew *crew, Chore *chores, siz
     return STATUS_OK;
 }
 
-static Status prepare_name_tests(const Node *node, uint32_t blocks, Error *error) {
-    for (const Node *child = node->child; child; child = child->next)
-        TRY(prepare_name_tests(child, blocks, error));
-    return node->name_test ? name_test_prepare(node->name_test, blocks, error) : STATUS_OK;
+static Status prepare_name_filters(const FormulaNode *node, uint32_t blocks, Error *error) {
+    for (const FormulaNode *child = node->child; child; child = child->next)
+        TRY(prepare_name_filters(child, blocks, error));
+    return node->name_filter ? name_filter_prepare(node->name_filter, blocks, error) : STATUS_OK;
 }
 
 static void match_tile(void *context, Worker *worker, uint32_t index) {
@@ -60,58 +60,58 @@ static void match_tile(void *context, Worker *worker, uint32_t index) {
     idset_store(&chore->node->names, &tile);
 }
 
-static Status match_names(Chore *chore, Crew *crew, Error *error) {
-    Node *node = chore->node;
-    TRY(prepare_name_tests(node->child, chore->blocks, error));
-    TRY(idset_make(&node->names, crew->snapshot->header.names, error));
-    formula_read_ahead(node->child, crew, chore->reach, node->names.tiles);
-    return crew_sweep(crew, node->names.tiles, chore->nanoseconds, match_tile, chore, error);
+static Status match_names(Chore *chore, Workers *workers, Error *error) {
+    FormulaNode *node = chore->node;
+    TRY(prepare_name_filters(node->child, chore->blocks, error));
+    TRY(idset_make(&node->names, workers->snapshot->header.names, error));
+    formula_read_ahead(node->child, workers, chore->reach, node->names.tiles);
+    return workers_sweep(workers, node->names.tiles, chore->nanoseconds, match_tile, chore, error);
 }
 
-static Status prepare_names(Chore *chore, Crew *crew, uint32_t seen, Error *error) {
-    Node *node = chore->node;
-    TRY(match_names(chore, crew, error));
+static Status prepare_names(Chore *chore, Workers *workers, uint32_t seen, Error *error) {
+    FormulaNode *node = chore->node;
+    TRY(match_names(chore, workers, error));
     if (node->parent && idset_count(&node->names) > min_u64(node->names.limit / HEAVY_NAME_SHARE, seen))
         return STATUS_OK;
-    TRY(name_set_weigh(crew, &node->names, &node->weight, error));
-    if (!node->parent || node->weight > seen || !name_set_is_light(crew, node->weight))
+    TRY(name_set_weigh(workers, &node->names, &node->weight, error));
+    if (!node->parent || node->weight > seen || !name_set_is_light(workers, node->weight))
         return STATUS_OK;
     node->exact = true;
-    return name_set_expand(crew, &node->names, node->weight, &node->entries, error);
+    return name_set_expand(workers, &node->names, node->weight, &node->entries, error);
 }
 
 // How many entries the node can be asked about, at most.
-static uint32_t entries_seen(const Node *node, const Crew *crew) {
-    uint32_t seen = crew->snapshot->header.entries;
-    for (const Node *above = node->parent; above; above = above->parent)
+static uint32_t entries_seen(const FormulaNode *node, const Workers *workers) {
+    uint32_t seen = workers->snapshot->header.entries;
+    for (const FormulaNode *above = node->parent; above; above = above->parent)
         if (above->kind == NODE_ALL)
             seen = (uint32_t)min_u64(seen, above->child->most);
     return seen;
 }
 
-static Status do_chore(Chore *chore, Crew *crew, Error *error) {
-    Node *node = chore->node;
-    uint32_t seen = entries_seen(node, crew);
+static Status do_chore(Chore *chore, Workers *workers, Error *error) {
+    FormulaNode *node = chore->node;
+    uint32_t seen = entries_seen(node, workers);
     if (node->parent && (uint64_t)seen * ENTRY_NANOSECONDS < chore->nanoseconds)
         return STATUS_OK;
     if (node->kind == NODE_NAMES)
-        return prepare_names(chore, crew, seen, error);
-    TRY(path_text_find(&node->path_test, crew, seen, &node->entries, &node->exact, error));
+        return prepare_names(chore, workers, seen, error);
+    TRY(path_text_find(&node->path_filter, workers, seen, &node->entries, &node->exact, error));
     if (node->entries.present)
         node->weight = idset_count(&node->entries);
     return STATUS_OK;
 }
 
-Status prepare_formula(Formula *formula, Crew *crew, Error *error) {
+Status prepare_formula(Formula *formula, Workers *workers, Error *error) {
     Chore *chores = malloc(formula->count * sizeof *chores);
     if (!chores)
         return error_no_memory(error);
     size_t count = 0;
-    formula_arrange(formula->root, crew);
-    Status status = list_chores(formula, crew, chores, &count, error);
+    formula_arrange(formula->root, workers);
+    Status status = list_chores(formula, workers, chores, &count, error);
     for (size_t i = 0; i < count && status == STATUS_OK; i++) {
-        status = do_chore(&chores[i], crew, error);
-        formula_arrange(formula->root, crew);
+        status = do_chore(&chores[i], workers, error);
+        formula_arrange(formula->root, workers);
     }
     for (size_t i = 0; i < count; i++)
         free(chores[i].reach);

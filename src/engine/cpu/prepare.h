@@ -5,4 +5,4 @@
 
 // Fills in the sets of the nodes for which that pays, and arranges the formula. A root that is a NODE_NAMES gets its
 // names and their weight, and no entries.
-Status prepare_formula(Formula *formula, Crew *crew, Error *error);
+Status prepare_formula(Formula *formula, Workers *workers, Error *error);

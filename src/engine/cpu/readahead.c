@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "engine/cpu/column_test.h"
+#include "engine/cpu/column_filter.h"
 
 enum {
     GAP_PAGES = 4, // reading this many pages that nobody wants costs less than another request

@@ -9,7 +9,7 @@
 
 #include <stdlib.h>
 
-#include "engine/cpu/column_test.h"
+#include "engine/cpu/column_filter.h"
 #include "engine/cpu/name_set.h"
 #include "engine/cpu/shortlist.h"
 #include "engine/cpu/values.h"
@@ -54,9 +54,9 @@ static uint64_t best_of_block(const Selection *selection, uint32_t index) {
     if (selection->folders_only)
         return shortlist_encode(list, 0, 0);
     if (!field_is_column(field) && !(field == SORT_EXTENSION && selection->by_name))
-        return best_between(list, 0, values_highest(list->crew, field));
+        return best_between(list, 0, values_highest(list->workers, field));
     Column column = field == SORT_EXTENSION ? COLUMN_EXTENSION : order_column(field);
-    ColumnBlock block = column_block_read(list->crew->snapshot, column, index);
+    ColumnBlock block = column_block_read(list->workers->snapshot, column, index);
     uint64_t unknown = shortlist_encode(list, 0, VALUE_UNKNOWN);
     if (block.minimum > block.maximum)
         return unknown;
@@ -72,7 +72,7 @@ static const IdSet *candidates_of(const Selection *selection) {
 }
 
 static uint32_t id_limit(const Selection *selection) {
-    const SnapshotHeader *header = &selection->matches->crew.snapshot->header;
+    const SnapshotHeader *header = &selection->matches->workers.snapshot->header;
     return selection->by_name ? header->names : header->entries;
 }
 
@@ -121,21 +121,21 @@ static bool block_may_help(const Selection *selection, const Shortlist *list, co
 }
 
 static void keep_within_limit(const Shortlist *list, Column column, uint32_t index, uint64_t *words) {
-    ColumnSlice slice = column_slice(list->crew->snapshot, column, index);
+    ColumnSlice slice = column_slice(list->workers->snapshot, column, index);
     int64_t low = 0;
     int64_t high = 0;
     bool unknown_may_help = slice.block.has_unknown && shortlist_encode(list, 0, VALUE_UNKNOWN) <= list->limit.keys[0];
     if (!unknown_may_help && shortlist_value_range(list, &low, &high))
-        column_keep_range(list->crew->kernels, &slice, low, high, words);
+        column_keep_range(list->workers->kernels, &slice, low, high, words);
 }
 
 static void keep_names_within_limit(const Shortlist *list, uint32_t index, uint64_t *words) {
-    const uint32_t *names = column_ids_read(list->crew->snapshot, SECTION_ENTRY_NAMES, index);
+    const uint32_t *names = column_ids_read(list->workers->snapshot, SECTION_ENTRY_NAMES, index);
     int64_t low = 0;
     int64_t high = 0;
     if (names && shortlist_value_range(list, &low, &high)) {
         CodeTest test = column_code_test(low < 0 ? 0 : low, min_u64(high, UINT32_MAX));
-        list->crew->kernels->keep_codes(names, sizeof *names, &test, words);
+        list->workers->kernels->keep_codes(names, sizeof *names, &test, words);
     }
 }
 
@@ -143,7 +143,7 @@ static void visit_entries(const Selection *selection, Shortlist *list, uint32_t 
     static const PlanLeaf is_folder = {
         .kind = LEAF_BITS_EQUAL, .column = COLUMN_FLAGS, .low = TYPE_DIR, .high = ENTRY_TYPE_MASK};
     if (selection->folders_only)
-        column_test_block(list->crew, &is_folder, index, words);
+        column_filter_block(list->workers, &is_folder, index, words);
     else if (field_is_column(selection->field))
         keep_within_limit(list, order_column(selection->field), index, words);
     else if (selection->field == SORT_NAME)
@@ -153,16 +153,16 @@ static void visit_entries(const Selection *selection, Shortlist *list, uint32_t 
     uint32_t entries[COLUMN_BLOCK];
     int64_t values[COLUMN_BLOCK];
     uint32_t count = bits_list(words, BLOCK_WORDS, index * COLUMN_BLOCK, entries);
-    values_read_field(list->crew, selection->field, entries, count, values);
+    values_read_field(list->workers, selection->field, entries, count, values);
     for (uint32_t i = 0; i < count; i++)
         shortlist_offer(list, shortlist_encode(list, 0, values[i]), entries[i]);
 }
 
 // An ASCII name is as long as its key, so the offsets alone bound its rank.
 static void keep_ranks_within_limit(const Shortlist *list, uint32_t index, uint64_t *words) {
-    const Snapshot *snapshot = list->crew->snapshot;
+    const Snapshot *snapshot = list->workers->snapshot;
     uint32_t edits =
-        shortlist_descends(list, 0) ? (uint32_t)(values_highest(list->crew, SORT_RANK) >> RANK_LENGTH_BITS) : 0;
+        shortlist_descends(list, 0) ? (uint32_t)(values_highest(list->workers, SORT_RANK) >> RANK_LENGTH_BITS) : 0;
     for (uint32_t word = 0; word < BLOCK_WORDS; word++) {
         if (!words[word])
             continue;
@@ -180,20 +180,20 @@ static void keep_ranks_within_limit(const Shortlist *list, uint32_t index, uint6
 }
 
 static void visit_name(const Selection *selection, Shortlist *list, uint32_t name) {
-    const Crew *crew = list->crew;
+    const Workers *workers = list->workers;
     int64_t value = name;
     if (selection->field == SORT_EXTENSION)
-        value = column_value(crew->snapshot, COLUMN_EXTENSION, name);
+        value = column_value(workers->snapshot, COLUMN_EXTENSION, name);
     else if (selection->field == SORT_RANK)
-        value = binding_name_rank(crew->snapshot, crew->job.plan, name);
+        value = binding_name_rank(workers->snapshot, workers->job.plan, name);
     uint64_t key = shortlist_encode(list, 0, value);
     if (key > list->limit.keys[0])
         return;
     uint32_t count = 0;
-    const uint32_t *entries = name_set_entries(crew->snapshot, (IdRange){name, name + 1}, &count);
+    const uint32_t *entries = name_set_entries(workers->snapshot, (IdRange){name, name + 1}, &count);
     list->names_weight += count;
-    if (list->names_weight > crew->snapshot->header.entries) {
-        snapshot_mark_damaged(crew->snapshot); // lists that overlap could take forever
+    if (list->names_weight > workers->snapshot->header.entries) {
+        snapshot_mark_damaged(workers->snapshot); // lists that overlap could take forever
         return;
     }
     bool backward = shortlist_descends(list, list->order.count - 1);
@@ -202,7 +202,7 @@ static void visit_name(const Selection *selection, Shortlist *list, uint32_t nam
         if (!shortlist_may_take(list, key, entry))
             break;
         if (matches_have(selection->matches, entry) &&
-            (selection->field != SORT_EXTENSION || entry_type(crew->snapshot, entry) != TYPE_DIR))
+            (selection->field != SORT_EXTENSION || entry_type(workers->snapshot, entry) != TYPE_DIR))
             shortlist_offer(list, key, entry);
     }
 }
@@ -239,7 +239,7 @@ static void visit_block(void *context, Worker *worker, uint32_t place) {
 
 static Status visit_blocks(Selection *selection, Error *error) {
     Matches *matches = selection->matches;
-    Crew *crew = &matches->crew;
+    Workers *workers = &matches->workers;
     if (selection->by_name ? !matches->names : !matches_can_filter(matches))
         TRY(matches_list(matches, error));
     uint32_t count = 0;
@@ -248,18 +248,18 @@ static Status visit_blocks(Selection *selection, Error *error) {
     uint32_t first = (uint32_t)min_u64(FIRST_BLOCKS, count);
     gather_best(blocks, count, first);
     qsort(blocks, first, sizeof *blocks, compare_blocks);
-    TRY(crew_sweep(crew, first, 0, visit_block, selection, error));
+    TRY(workers_sweep(workers, first, 0, visit_block, selection, error));
     uint32_t left = 0;
     for (uint32_t i = first; i < count; i++)
         if (block_may_help(selection, selection->lists, &blocks[i]))
             blocks[left++] = blocks[i];
     qsort(blocks, left, sizeof *blocks, compare_blocks);
-    for (unsigned i = 1; i < crew->width; i++)
+    for (unsigned i = 1; i < workers->width; i++)
         selection->lists[i].limit = selection->lists[0].limit;
     bool fast = field_is_column(selection->field) && selection->lists->order.count == 2;
-    TRY(crew_sweep(crew, left, (uint64_t)left * (fast ? BLOCK_NANOSECONDS : SLOW_BLOCK_NANOSECONDS), visit_block,
-                   selection, error));
-    for (unsigned i = 1; i < crew->width; i++)
+    TRY(workers_sweep(workers, left, (uint64_t)left * (fast ? BLOCK_NANOSECONDS : SLOW_BLOCK_NANOSECONDS), visit_block,
+                      selection, error));
+    for (unsigned i = 1; i < workers->width; i++)
         shortlist_merge(selection->lists, &selection->lists[i]);
     return STATUS_OK;
 }
@@ -279,7 +279,7 @@ static Status visit_by_extension(Selection *selection, Error *error) {
 static bool goes_by_name(const Selection *selection) {
     const Matches *matches = selection->matches;
     bool unlisted = !matches_are_listed(matches) && matches->names;
-    bool dense = matches->count > matches->crew.snapshot->header.entries / DENSE_SHARE;
+    bool dense = matches->count > matches->workers.snapshot->header.entries / DENSE_SHARE;
     if (selection->field == SORT_NAME)
         return unlisted;
     if (selection->field == SORT_EXTENSION)
@@ -289,15 +289,15 @@ static bool goes_by_name(const Selection *selection) {
 
 static Status select_entries(Selection *selection, bool reversed, uint32_t count, uint32_t *entries, Error *error) {
     Matches *matches = selection->matches;
-    for (unsigned i = 0; i < matches->crew.width; i++)
-        TRY(shortlist_open(&selection->lists[i], &matches->crew, reversed, count, error));
+    for (unsigned i = 0; i < matches->workers.width; i++)
+        TRY(shortlist_open(&selection->lists[i], &matches->workers, reversed, count, error));
     selection->by_name = goes_by_name(selection);
     if (selection->by_name && selection->field == SORT_EXTENSION)
         TRY(visit_by_extension(selection, error));
     else
         TRY(visit_blocks(selection, error));
     if (selection->lists->count < count) {
-        snapshot_mark_damaged(matches->crew.snapshot);
+        snapshot_mark_damaged(matches->workers.snapshot);
         memset(entries, 0, count * sizeof *entries);
     }
     shortlist_drain(selection->lists, entries);
@@ -305,15 +305,15 @@ static Status select_entries(Selection *selection, bool reversed, uint32_t count
 }
 
 Status selection_select(Matches *matches, bool reversed, uint32_t count, uint32_t *entries, Error *error) {
-    size_t size = matches->crew.width * sizeof(Shortlist);
+    size_t size = matches->workers.width * sizeof(Shortlist);
     Selection selection = {.matches = matches,
-                           .field = matches->crew.job.plan->order.keys[0].field,
+                           .field = matches->workers.job.plan->order.keys[0].field,
                            .lists = aligned_alloc(_Alignof(Shortlist), size)};
     if (!selection.lists)
         return error_no_memory(error);
     memset(selection.lists, 0, size);
     Status status = select_entries(&selection, reversed, count, entries, error);
-    for (unsigned i = 0; i < matches->crew.width; i++)
+    for (unsigned i = 0; i < matches->workers.width; i++)
         shortlist_close(&selection.lists[i]);
     free(selection.lists);
     free(selection.blocks);

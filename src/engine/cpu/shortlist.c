@@ -2,8 +2,8 @@
 
 #include <stdlib.h>
 
-Status shortlist_open(Shortlist *list, const Crew *crew, bool reversed, uint32_t capacity, Error *error) {
-    *list = (Shortlist){crew, crew->job.plan->order, reversed ? UINT64_MAX : 0, capacity};
+Status shortlist_open(Shortlist *list, const Workers *workers, bool reversed, uint32_t capacity, Error *error) {
+    *list = (Shortlist){workers, workers->job.plan->order, reversed ? UINT64_MAX : 0, capacity};
     memset(&list->limit, 0xff, sizeof list->limit);
     list->records = malloc((size_t)capacity * list->order.count * sizeof *list->records);
     return list->records ? STATUS_OK : error_no_memory(error);
@@ -72,11 +72,11 @@ static void insert(Shortlist *list, const uint64_t *record) {
 void shortlist_offer(Shortlist *list, uint64_t first, uint32_t entry) {
     if (!shortlist_may_take(list, first, entry))
         return;
-    const Crew *crew = list->crew;
+    const Workers *workers = list->workers;
     Bound record = {{first}};
     bool tied = first == list->limit.keys[0];
     for (uint32_t key = 1; key < list->order.count; key++) {
-        int64_t value = binding_sort_value(crew->snapshot, crew->job.plan, list->order.keys[key].field, entry);
+        int64_t value = binding_sort_value(workers->snapshot, workers->job.plan, list->order.keys[key].field, entry);
         record.keys[key] = shortlist_encode(list, key, value);
         if (tied && record.keys[key] > list->limit.keys[key])
             return;

@@ -1,11 +1,11 @@
 // The best few of the entries that one thread has looked at.
 #pragma once
 
-#include "engine/cpu/crew.h"
+#include "engine/cpu/workers.h"
 
 // A record is an entry's encoded keys. The last one tells its id.
 typedef struct {
-    _Alignas(64) const Crew *crew; // each worker's has cache lines of its own
+    _Alignas(64) const Workers *workers; // each worker's has cache lines of its own
     SortOrder order;
     uint64_t flip; // all ones to turn the order round
     uint32_t capacity;
@@ -15,7 +15,7 @@ typedef struct {
     uint64_t names_weight; // for the caller
 } Shortlist;
 
-Status shortlist_open(Shortlist *list, const Crew *crew, bool reversed, uint32_t capacity, Error *error);
+Status shortlist_open(Shortlist *list, const Workers *workers, bool reversed, uint32_t capacity, Error *error);
 
 // Takes a zeroed list.
 void shortlist_close(Shortlist *list);

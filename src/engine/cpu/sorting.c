@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 
-#include "engine/cpu/column_test.h"
+#include "engine/cpu/column_filter.h"
 #include "engine/cpu/values.h"
 
 enum {
@@ -49,7 +49,7 @@ static uint64_t *allocate_items(uint32_t count) {
 
 static void fill_tile(void *context, Worker *worker, uint32_t index) {
     Sort *sort = context;
-    const SortOrder *order = &worker->crew->job.plan->order;
+    const SortOrder *order = &worker->workers->job.plan->order;
     bool descending = order->keys[order->count - 1].descending;
     uint32_t ids[TILE_IDS];
     uint32_t count = idset_list(&sort->matches->entries, index, ids);
@@ -59,7 +59,7 @@ static void fill_tile(void *context, Worker *worker, uint32_t index) {
 
 // Sets `lowest` and `unknown`, and returns how many bits the keys take.
 static unsigned measure_key(Sort *sort) {
-    const Crew *crew = &sort->matches->crew;
+    const Workers *workers = &sort->matches->workers;
     int64_t low = 0;
     int64_t high = 0;
     bool unknown = false;
@@ -69,13 +69,13 @@ static unsigned measure_key(Sort *sort) {
         for (uint32_t index = 0; index < sort->matches->entries.tiles * TILE_BLOCKS; index++) {
             if (!idset_block(&sort->matches->entries, index))
                 continue;
-            ColumnBlock block = column_block_read(crew->snapshot, order_column(sort->key.field), index);
+            ColumnBlock block = column_block_read(workers->snapshot, order_column(sort->key.field), index);
             unknown |= block.has_unknown;
             low = block.minimum <= block.maximum && block.minimum < low ? block.minimum : low;
             high = block.minimum <= block.maximum && block.maximum > high ? block.maximum : high;
         }
     } else {
-        high = values_highest(crew, sort->key.field);
+        high = values_highest(workers, sort->key.field);
     }
     uint64_t span = (uint64_t)high - (uint64_t)low;
     sort->lowest = order_encode(sort->key.descending ? high : low, sort->key.descending);
@@ -91,7 +91,7 @@ static void key_items(void *context, Worker *worker, uint32_t index) {
     int64_t values[COLUMN_BLOCK];
     for (uint32_t i = 0; i < count; i++)
         ids[i] = (uint32_t)(items[i] & bits_below(sort->id_bits));
-    values_read_field(worker->crew, sort->key.field, ids, count, values);
+    values_read_field(worker->workers, sort->key.field, ids, count, values);
     for (uint32_t i = 0; i < count; i++) {
         uint64_t key = order_encode(values[i], sort->key.descending) - sort->lowest;
         items[i] = (values[i] == VALUE_UNKNOWN ? sort->unknown : key) >> sort->key_shift << sort->id_bits | ids[i];
@@ -124,8 +124,8 @@ static void move_items(void *context, Worker *worker, uint32_t part) {
 }
 
 static Status sweep_parts(Sort *sort, SweepStep *step, Error *error) {
-    return crew_sweep(&sort->matches->crew, (uint32_t)groups_of(sort->count, PART_ITEMS),
-                      (uint64_t)sort->count * ITEM_NANOSECONDS, step, sort, error);
+    return workers_sweep(&sort->matches->workers, (uint32_t)groups_of(sort->count, PART_ITEMS),
+                         (uint64_t)sort->count * ITEM_NANOSECONDS, step, sort, error);
 }
 
 static Status sort_digit(Sort *sort, Error *error) {
@@ -153,8 +153,8 @@ static Status sort_digit(Sort *sort, Error *error) {
 static Status sort_by_key(Sort *sort, Error *error) {
     unsigned key_bits = measure_key(sort);
     for (sort->key_shift = 0; sort->key_shift < key_bits; sort->key_shift += 64 - sort->id_bits) {
-        TRY(crew_sweep(&sort->matches->crew, (uint32_t)groups_of(sort->count, COLUMN_BLOCK), (uint64_t)sort->count * 20,
-                       key_items, sort, error));
+        TRY(workers_sweep(&sort->matches->workers, (uint32_t)groups_of(sort->count, COLUMN_BLOCK),
+                          (uint64_t)sort->count * 20, key_items, sort, error));
         unsigned bits = (unsigned)min_u64(key_bits - sort->key_shift, 64 - sort->id_bits);
         sort->digit_shift = sort->id_bits;
         for (unsigned passes = (unsigned)groups_of(bits, MAX_DIGIT_BITS); passes; passes--) {
@@ -176,11 +176,11 @@ static void extract_ids(void *context, Worker *worker, uint32_t part) {
 }
 
 static Status sort_items(Sort *sort, Error *error) {
-    Crew *crew = &sort->matches->crew;
-    TRY(crew_sweep(crew, sort->matches->entries.tiles, (uint64_t)sort->count * ITEM_NANOSECONDS, fill_tile, sort,
-                   error));
-    for (uint32_t key = crew->job.plan->order.count - 1; key-- > 0;) {
-        sort->key = crew->job.plan->order.keys[key];
+    Workers *workers = &sort->matches->workers;
+    TRY(workers_sweep(workers, sort->matches->entries.tiles, (uint64_t)sort->count * ITEM_NANOSECONDS, fill_tile, sort,
+                      error));
+    for (uint32_t key = workers->job.plan->order.count - 1; key-- > 0;) {
+        sort->key = workers->job.plan->order.keys[key];
         TRY(sort_by_key(sort, error));
     }
     return sweep_parts(sort, extract_ids, error);
@@ -208,12 +208,12 @@ Status sorting_sort(Matches *matches, uint32_t **entries, Error *error) {
 }
 
 // Counts the entries that come before the bound. It keeps those that tie on one key for the next.
-static uint32_t count_before(const Crew *crew, const Bound *bound, uint32_t *entries, uint32_t count) {
-    const SortOrder *order = &crew->job.plan->order;
+static uint32_t count_before(const Workers *workers, const Bound *bound, uint32_t *entries, uint32_t count) {
+    const SortOrder *order = &workers->job.plan->order;
     int64_t values[COLUMN_BLOCK];
     uint32_t before = 0;
     for (uint32_t key = 0; key < order->count && count; key++) {
-        values_read_field(crew, order->keys[key].field, entries, count, values);
+        values_read_field(workers, order->keys[key].field, entries, count, values);
         uint32_t tied = 0;
         for (uint32_t i = 0; i < count; i++) {
             uint64_t encoded = order_encode(values[i], order->keys[key].descending);
@@ -230,16 +230,16 @@ typedef struct {
     const Matches *matches;
     const Bound *bound;
     uint32_t count;
-} Tally;
+} SortTally;
 
 static void tally_block(void *context, Worker *worker, uint32_t index) {
-    Tally *tally = context;
+    SortTally *tally = context;
     const uint64_t *words = idset_block(&tally->matches->entries, index);
     if (!words)
         return;
     uint32_t entries[COLUMN_BLOCK];
     uint32_t count = bits_list(words, BLOCK_WORDS, index * COLUMN_BLOCK, entries);
-    __atomic_fetch_add(&tally->count, count_before(worker->crew, tally->bound, entries, count), __ATOMIC_RELAXED);
+    __atomic_fetch_add(&tally->count, count_before(worker->workers, tally->bound, entries, count), __ATOMIC_RELAXED);
 }
 
 // An id's key is one step from that of the id before, so the bound turns into an id.
@@ -252,23 +252,23 @@ static uint32_t count_before_path(const Matches *matches, uint64_t bound, bool d
 
 Status sorting_count_before(Matches *matches, const uint32_t *sorted, const Bound *bound, uint32_t *count,
                             Error *error) {
-    Crew *crew = &matches->crew;
-    SortKey first = crew->job.plan->order.keys[0];
+    Workers *workers = &matches->workers;
+    SortKey first = workers->job.plan->order.keys[0];
     TRY(matches_list(matches, error));
-    Tally tally = {matches, bound, 0};
+    SortTally tally = {matches, bound, 0};
     if (first.field == SORT_PATH) {
         tally.count = count_before_path(matches, bound->keys[0], first.descending);
     } else if (sorted) {
         for (uint32_t high = matches->count; tally.count < high;) {
             uint32_t middle = tally.count + (high - tally.count) / 2;
-            if (count_before(crew, bound, (uint32_t[]){sorted[middle]}, 1))
+            if (count_before(workers, bound, (uint32_t[]){sorted[middle]}, 1))
                 tally.count = middle + 1;
             else
                 high = middle;
         }
     } else {
-        TRY(crew_sweep(crew, matches->entries.tiles * TILE_BLOCKS, (uint64_t)matches->count * 10, tally_block, &tally,
-                       error));
+        TRY(workers_sweep(workers, matches->entries.tiles * TILE_BLOCKS, (uint64_t)matches->count * 10, tally_block,
+                          &tally, error));
     }
     *count = (uint32_t)min_u64(tally.count, matches->count);
     return STATUS_OK;

@@ -1,6 +1,6 @@
 #include "engine/cpu/values.h"
 
-#include "engine/cpu/column_test.h"
+#include "engine/cpu/column_filter.h"
 #include "pattern/fuzzy.h"
 
 enum {
@@ -84,23 +84,24 @@ static void read_sort_extensions(const Snapshot *snapshot, const uint32_t *entri
         values[i] = (flags[i] & ENTRY_TYPE_MASK) == TYPE_DIR ? 0 : values[i];
 }
 
-void values_read_field(const Crew *crew, SortField field, const uint32_t *entries, uint32_t count, int64_t *values) {
+void values_read_field(const Workers *workers, SortField field, const uint32_t *entries, uint32_t count,
+                       int64_t *values) {
     if (field_is_column(field)) {
-        values_read_column(crew->snapshot, order_column(field), entries, count, values);
+        values_read_column(workers->snapshot, order_column(field), entries, count, values);
     } else if (field == SORT_EXTENSION) {
-        read_sort_extensions(crew->snapshot, entries, count, values);
+        read_sort_extensions(workers->snapshot, entries, count, values);
     } else if (field == SORT_NAME) {
         for (uint32_t i = 0; i < count; i++)
-            values[i] = entry_name(crew->snapshot, entries[i]);
+            values[i] = entry_name(workers->snapshot, entries[i]);
     } else {
         for (uint32_t i = 0; i < count; i++)
-            values[i] = binding_sort_value(crew->snapshot, crew->job.plan, field, entries[i]);
+            values[i] = binding_sort_value(workers->snapshot, workers->job.plan, field, entries[i]);
     }
 }
 
-int64_t values_highest(const Crew *crew, SortField field) {
-    const SnapshotHeader *header = &crew->snapshot->header;
-    const Plan *plan = crew->job.plan;
+int64_t values_highest(const Workers *workers, SortField field) {
+    const SnapshotHeader *header = &workers->snapshot->header;
+    const Plan *plan = workers->job.plan;
     if (field != SORT_RANK)
         return field == SORT_NAME ? header->names : (field == SORT_EXTENSION ? header->extensions : header->entries);
     if (plan->rank_leaf == NO_ID)

@@ -1,7 +1,7 @@
 // Values of up to COLUMN_BLOCK entries at a time. Any order works, and ascending is fastest.
 #pragma once
 
-#include "engine/cpu/crew.h"
+#include "engine/cpu/workers.h"
 
 void values_read_column(const Snapshot *snapshot, Column column, const uint32_t *ids, uint32_t count, int64_t *values);
 
@@ -12,11 +12,12 @@ void values_read_ids(const Snapshot *snapshot, Section section, const uint32_t *
 void values_read_extensions(const Snapshot *snapshot, const uint32_t *entries, uint32_t count, int64_t *values);
 
 // Each as binding_sort_value() gives it.
-void values_read_field(const Crew *crew, SortField field, const uint32_t *entries, uint32_t count, int64_t *values);
+void values_read_field(const Workers *workers, SortField field, const uint32_t *entries, uint32_t count,
+                       int64_t *values);
 
 static inline bool field_is_column(SortField field) {
     return field >= SORT_SIZE && field <= SORT_CREATED;
 }
 
 // The highest value of a field that is not a column. The lowest is 0.
-int64_t values_highest(const Crew *crew, SortField field);
+int64_t values_highest(const Workers *workers, SortField field);

@@ -80,7 +80,7 @@ static void close_engine(Engine *engine) {
     gpu->runtime->close_stream(gpu->load_stream);
     pthread_mutex_destroy(&gpu->loading);
     pthread_mutex_destroy(&gpu->working);
-    pthread_mutex_destroy(&gpu->books);
+    pthread_mutex_destroy(&gpu->accounts_lock);
     free(gpu);
 }
 
@@ -110,7 +110,7 @@ Status gpu_engine_open_module(const GpuModule *module, const GpuOptions *options
         .pool = pool,
         .loading = PTHREAD_MUTEX_INITIALIZER,
         .working = PTHREAD_MUTEX_INITIALIZER,
-        .books = PTHREAD_MUTEX_INITIALIZER,
+        .accounts_lock = PTHREAD_MUTEX_INITIALIZER,
     };
     const char *failure = gpu->runtime->open_stream(&gpu->stream);
     if (!failure)
@@ -133,10 +133,10 @@ void gpu_engine_info(Engine *engine, GpuInfo *info) {
     GpuEngine *gpu = (GpuEngine *)engine;
     *info = (GpuInfo){.memory_total = gpu->card.memory_total, .memory_free = gpu->runtime->memory_free()};
     snprintf(info->name, sizeof info->name, "%s", gpu->card.name);
-    pthread_mutex_lock(&gpu->books);
+    pthread_mutex_lock(&gpu->accounts_lock);
     info->memory_used = gpu->memory_used;
     info->memory_peak = gpu->memory_peak;
-    pthread_mutex_unlock(&gpu->books);
+    pthread_mutex_unlock(&gpu->accounts_lock);
 }
 
 Status gpu_begin(GpuHits *hits, Error *error) {

@@ -17,7 +17,7 @@ typedef struct {
     // SCRATCH_MAIN, as offsets. The leaves' own bitmaps come last.
     size_t maybe, common_yes, common_maybe, folder_states, leaf_bits;
     void *scratch;
-} Run;
+} MatchRun;
 
 // Appends rows for trigrams from all along a literal. False if it has none, or they find no room.
 static bool add_literal(GpuNameMatch *match, Text literal) {
@@ -76,7 +76,7 @@ static size_t leaf_bitmap_size(const GpuSnapshot *view, const PlanLeaf *leaf) {
     return gpu_bitmap_size(leaf_is_name(leaf) ? view->names : view->entries);
 }
 
-static Status reserve_scratch(Run *run, Error *error) {
+static Status reserve_scratch(MatchRun *run, Error *error) {
     const Plan *plan = run->hits->job.plan;
     const GpuSnapshot *view = &run->hits->resident->view;
     bool has_path = false;
@@ -99,7 +99,7 @@ static Status reserve_scratch(Run *run, Error *error) {
     return gpu_memory_scratch(run->hits->gpu, SCRATCH_MAIN, size, &run->scratch, error);
 }
 
-static Status reserve_block(Run *run, Error *error) {
+static Status reserve_block(MatchRun *run, Error *error) {
     GpuHits *hits = run->hits;
     const Plan *plan = hits->job.plan;
     size_t rank_count = 0;
@@ -118,7 +118,7 @@ static Status reserve_block(Run *run, Error *error) {
     return STATUS_OK;
 }
 
-static Status upload_head(Run *run, Error *error) {
+static Status upload_head(MatchRun *run, Error *error) {
     GpuHits *hits = run->hits;
     const EngineJob *job = &hits->job;
     run->image = calloc(1, run->head_size);
@@ -141,11 +141,11 @@ static Status upload_head(Run *run, Error *error) {
     return STATUS_OK;
 }
 
-static GpuLeaf *device_leaf(const Run *run, uint32_t leaf) {
+static GpuLeaf *device_leaf(const MatchRun *run, uint32_t leaf) {
     return (GpuLeaf *)gpu_at(run->hits->block.memory, run->leaves) + leaf;
 }
 
-static void match_path(const Run *run, uint32_t index, GpuOutcomes outcomes) {
+static void match_path(const MatchRun *run, uint32_t index, GpuOutcomes outcomes) {
     const GpuEngine *gpu = run->hits->gpu;
     GpuNameMatch names = gpu_name_match(run->hits, plan_leaf(run->hits->job.plan, index));
     GpuPathMatch path = {
@@ -167,7 +167,7 @@ static void match_path(const Run *run, uint32_t index, GpuOutcomes outcomes) {
     gpu->kernels->match_paths(gpu->stream, &path);
 }
 
-static void match_name(const Run *run, uint32_t index, const uint32_t *ranks, GpuOutcomes outcomes) {
+static void match_name(const MatchRun *run, uint32_t index, const uint32_t *ranks, GpuOutcomes outcomes) {
     const GpuEngine *gpu = run->hits->gpu;
     GpuNameMatch match = gpu_name_match(run->hits, plan_leaf(run->hits->job.plan, index));
     match.outcomes = outcomes;
@@ -178,7 +178,7 @@ static void match_name(const Run *run, uint32_t index, const uint32_t *ranks, Gp
     gpu->kernels->match_names(gpu->stream, &match);
 }
 
-static Status match_leaves(const Run *run, Error *error) {
+static Status match_leaves(const MatchRun *run, Error *error) {
     const Plan *plan = run->hits->job.plan;
     const GpuLeaf *leaves = gpu_at(run->image, run->leaves);
     const uint32_t *ranks = gpu_at(run->hits->block.memory, run->ranks);
@@ -198,12 +198,12 @@ static Status match_leaves(const Run *run, Error *error) {
         else
             match_name(run, i, ranks, outcomes);
         if (outcomes.maybe)
-            TRY(gpu_settle(run->hits, i, &outcomes, error));
+            TRY(gpu_recheck(run->hits, i, &outcomes, error));
     }
     return STATUS_OK;
 }
 
-static Status match(Run *run, Error *error) {
+static Status match(MatchRun *run, Error *error) {
     GpuHits *hits = run->hits;
     TRY(reserve_scratch(run, error));
     TRY(reserve_block(run, error));
@@ -227,7 +227,7 @@ static Status find_hits(GpuHits *hits, Error *error) {
     hits->resident = gpu_resident_find(hits->gpu, hits->job.snapshot);
     if (!hits->resident)
         return error_set(error, STATUS_UNAVAILABLE, "the snapshot is not on the GPU");
-    Run run = {.hits = hits};
+    MatchRun run = {.hits = hits};
     TRY(binding_make(&hits->job, &run.bindings, error));
     Status status = gpu_begin(hits, error);
     if (status == STATUS_OK && hits->resident->view.entries)

@@ -23,12 +23,12 @@ static size_t with_headroom(size_t size) {
 // Enters `size` in the accounts, if `reserve` more would be within the limit too.
 static Status book(GpuEngine *gpu, size_t size, size_t reserve, Error *error) {
     uint64_t limit = gpu->options.memory_limit;
-    pthread_mutex_lock(&gpu->books);
+    pthread_mutex_lock(&gpu->accounts_lock);
     uint64_t needed = gpu->memory_used + size + reserve;
     bool fits = !limit || needed <= limit;
     if (fits)
         gpu->memory_used += size;
-    pthread_mutex_unlock(&gpu->books);
+    pthread_mutex_unlock(&gpu->accounts_lock);
     return fits ? STATUS_OK : gpu_memory_refuse(needed, limit, error);
 }
 
@@ -42,10 +42,10 @@ static Status allocate(GpuEngine *gpu, GpuMemoryKind kind, size_t size, size_t r
     TRY(book(gpu, size, reserve, error));
     void *memory = NULL;
     const char *failure = gpu->runtime->allocate(kind, size, &memory);
-    pthread_mutex_lock(&gpu->books);
+    pthread_mutex_lock(&gpu->accounts_lock);
     gpu->memory_used -= failure ? size : 0;
     gpu->memory_peak = max_u64(gpu->memory_peak, gpu->memory_used);
-    pthread_mutex_unlock(&gpu->books);
+    pthread_mutex_unlock(&gpu->accounts_lock);
     if (failure)
         return error_set(error, STATUS_UNAVAILABLE, "the GPU did not grant %s of memory: %s",
                          format_size((int64_t)size).text, failure);
@@ -57,13 +57,13 @@ void gpu_memory_release(GpuEngine *gpu, GpuBlock *block) {
     if (!block->memory)
         return;
     gpu->runtime->release(GPU_MEMORY_DEVICE, block->memory);
-    pthread_mutex_lock(&gpu->books);
+    pthread_mutex_lock(&gpu->accounts_lock);
     gpu->memory_used -= block->size;
-    pthread_mutex_unlock(&gpu->books);
+    pthread_mutex_unlock(&gpu->accounts_lock);
     *block = (GpuBlock){0};
 }
 
-// With the `books` lock.
+// With the `accounts_lock` lock.
 static GpuBlock remove_spare(GpuEngine *gpu, size_t index) {
     GpuBlock block = gpu->spares[index];
     gpu->spare_count--;
@@ -74,12 +74,12 @@ static GpuBlock remove_spare(GpuEngine *gpu, size_t index) {
 // Frees the oldest spare blocks until they hold at most `most` bytes.
 static void shed_spares(GpuEngine *gpu, uint64_t most) {
     for (;;) {
-        pthread_mutex_lock(&gpu->books);
+        pthread_mutex_lock(&gpu->accounts_lock);
         uint64_t held = 0;
         for (size_t i = 0; i < gpu->spare_count; i++)
             held += gpu->spares[i].size;
         GpuBlock oldest = held > most ? remove_spare(gpu, 0) : (GpuBlock){0};
-        pthread_mutex_unlock(&gpu->books);
+        pthread_mutex_unlock(&gpu->accounts_lock);
         if (!oldest.memory)
             return;
         gpu_memory_release(gpu, &oldest);
@@ -114,7 +114,7 @@ static Status allocate_for_query(GpuEngine *gpu, size_t size, GpuBlock *block, E
 Status gpu_memory_borrow(GpuEngine *gpu, size_t size, GpuBlock *block, Error *error) {
     size_t best = GPU_SPARE_BLOCKS;
     size_t best_size = max_u64(size, LEAST_BLOCK) * SPARE_SLACK;
-    pthread_mutex_lock(&gpu->books);
+    pthread_mutex_lock(&gpu->accounts_lock);
     for (size_t i = 0; i < gpu->spare_count; i++) {
         if (gpu->spares[i].size >= size && gpu->spares[i].size <= best_size) {
             best = i;
@@ -122,18 +122,18 @@ Status gpu_memory_borrow(GpuEngine *gpu, size_t size, GpuBlock *block, Error *er
         }
     }
     *block = best < GPU_SPARE_BLOCKS ? remove_spare(gpu, best) : (GpuBlock){0};
-    pthread_mutex_unlock(&gpu->books);
+    pthread_mutex_unlock(&gpu->accounts_lock);
     return block->memory ? STATUS_OK : allocate_for_query(gpu, size, block, error);
 }
 
 void gpu_memory_give_back(GpuEngine *gpu, GpuBlock *block) {
     if (!block->memory)
         return;
-    pthread_mutex_lock(&gpu->books);
+    pthread_mutex_lock(&gpu->accounts_lock);
     GpuBlock oldest = gpu->spare_count == GPU_SPARE_BLOCKS ? remove_spare(gpu, 0) : (GpuBlock){0};
     gpu->spares[gpu->spare_count++] = *block;
     uint64_t most = SPARE_FLOOR + gpu->resident_entries * SPARE_BYTES_AN_ENTRY;
-    pthread_mutex_unlock(&gpu->books);
+    pthread_mutex_unlock(&gpu->accounts_lock);
     *block = (GpuBlock){0};
     gpu_memory_release(gpu, &oldest);
     shed_spares(gpu, most);

@@ -1,8 +1,8 @@
 // What the files of the GPU engine share. Tests and benchmarks include it too.
 //
 // Three locks, taken in this order: `loading`, for one upload at a time on a stream of its own; `working`, for one call
-// at a time on the query stream and the scratch; `books`, briefly, for the resident list and the memory accounts. Every
-// call waits for its stream before it unlocks, so the device never uses memory that is free.
+// at a time on the query stream and the scratch; `accounts_lock`, briefly, for the resident list and the memory
+// accounts. Every call waits for its stream before it unlocks, so the device never uses memory that is free.
 #pragma once
 
 #include "engine/binding.h"
@@ -51,7 +51,7 @@ typedef struct {
     GpuBlock scratch[SCRATCH_COUNT];
     unsigned scratch_in_use; // a bit for each
 
-    pthread_mutex_t books;
+    pthread_mutex_t accounts_lock;
     GpuResident *residents;
     uint64_t resident_entries;
     uint64_t memory_used;
@@ -151,10 +151,10 @@ void gpu_release(Hits *hits);
 // The kernel's arguments for a name or path leaf, without a place for the outcomes or the ranks of extensions.
 GpuNameMatch gpu_name_match(const GpuHits *hits, const PlanLeaf *leaf);
 
-// settle.c
+// recheck.c
 
 // Decides on the host each name or entry that a leaf's automaton left open, and adds the matches to its `yes`.
-Status gpu_settle(GpuHits *hits, uint32_t leaf, const GpuOutcomes *outcomes, Error *error);
+Status gpu_recheck(GpuHits *hits, uint32_t leaf, const GpuOutcomes *outcomes, Error *error);
 
 // order.c
 

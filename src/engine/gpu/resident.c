@@ -16,15 +16,15 @@ typedef struct {
     size_t size;
     GpuPart parts[SECTION_COUNT];
     size_t part_count;
-} Layout;
+} ResidentLayout;
 
-static const void *place(Layout *layout, Section section) {
+static const void *place(ResidentLayout *layout, Section section) {
     size_t offset = gpu_place(&layout->size, snapshot_section_size(layout->snapshot, section) + SECTION_PADDING);
     layout->parts[layout->part_count++] = (GpuPart){section, offset};
     return layout->memory ? layout->memory + offset : NULL;
 }
 
-static GpuSnapshot lay_out(Layout *layout) {
+static GpuSnapshot lay_out(ResidentLayout *layout) {
     const Snapshot *snapshot = layout->snapshot;
     GpuSnapshot view = {
         .entries = snapshot->header.entries,
@@ -54,7 +54,7 @@ static GpuSnapshot lay_out(Layout *layout) {
 }
 
 size_t gpu_resident_size(const Snapshot *snapshot) {
-    Layout layout = {.snapshot = snapshot};
+    ResidentLayout layout = {.snapshot = snapshot};
     lay_out(&layout);
     return layout.size;
 }
@@ -102,7 +102,7 @@ static Status check_on_device(GpuEngine *gpu, const Snapshot *snapshot, const Gp
 static Status make_resident(GpuEngine *gpu, const Snapshot *snapshot, GpuResident *resident, Error *error) {
     TRY(gpu_memory_for_snapshot(gpu, gpu_resident_size(snapshot), gpu_resident_reserve(snapshot), &resident->block,
                                 error));
-    Layout layout = {.snapshot = snapshot, .memory = resident->block.memory};
+    ResidentLayout layout = {.snapshot = snapshot, .memory = resident->block.memory};
     resident->id = snapshot->header.id;
     resident->view = lay_out(&layout);
     TRY(gpu_transfer(gpu, snapshot, layout.parts, layout.part_count, resident->block, error));
@@ -120,11 +120,11 @@ static Status load(GpuEngine *gpu, const Snapshot *snapshot, Error *error) {
         gpu_resident_drop(gpu, resident);
         return status;
     }
-    pthread_mutex_lock(&gpu->books);
+    pthread_mutex_lock(&gpu->accounts_lock);
     resident->next = gpu->residents;
     gpu->residents = resident;
     gpu->resident_entries += resident->view.entries;
-    pthread_mutex_unlock(&gpu->books);
+    pthread_mutex_unlock(&gpu->accounts_lock);
     return STATUS_OK;
 }
 
@@ -141,22 +141,22 @@ static bool is_of(const GpuResident *resident, const Snapshot *snapshot) {
 }
 
 GpuResident *gpu_resident_find(GpuEngine *gpu, const Snapshot *snapshot) {
-    pthread_mutex_lock(&gpu->books);
+    pthread_mutex_lock(&gpu->accounts_lock);
     GpuResident *resident = gpu->residents;
     while (resident && !is_of(resident, snapshot))
         resident = resident->next;
     if (resident)
         resident->references++;
-    pthread_mutex_unlock(&gpu->books);
+    pthread_mutex_unlock(&gpu->accounts_lock);
     return resident;
 }
 
 void gpu_resident_drop(GpuEngine *gpu, GpuResident *resident) {
     if (!resident)
         return;
-    pthread_mutex_lock(&gpu->books);
+    pthread_mutex_lock(&gpu->accounts_lock);
     bool was_last = --resident->references == 0;
-    pthread_mutex_unlock(&gpu->books);
+    pthread_mutex_unlock(&gpu->accounts_lock);
     if (was_last) {
         gpu_memory_release(gpu, &resident->block);
         free(resident);
@@ -181,7 +181,7 @@ static bool is_among(const GpuResident *resident, const Snapshot *const *snapsho
 void gpu_engine_keep_only(Engine *engine, const Snapshot *const *snapshots, size_t count) {
     GpuEngine *gpu = (GpuEngine *)engine;
     GpuResident *leaving = NULL;
-    pthread_mutex_lock(&gpu->books);
+    pthread_mutex_lock(&gpu->accounts_lock);
     for (GpuResident **link = &gpu->residents; *link;) {
         GpuResident *resident = *link;
         if (is_among(resident, snapshots, count)) {
@@ -193,7 +193,7 @@ void gpu_engine_keep_only(Engine *engine, const Snapshot *const *snapshots, size
         leaving = resident;
         gpu->resident_entries -= resident->view.entries;
     }
-    pthread_mutex_unlock(&gpu->books);
+    pthread_mutex_unlock(&gpu->accounts_lock);
     while (leaving) {
         GpuResident *next = leaving->next;
         gpu_resident_drop(gpu, leaving);

@@ -56,7 +56,7 @@ typedef struct {
 typedef struct {
     uint32_t offset;
     uint32_t count;
-} PageRequest;
+} RemotePageRequest;
 
 typedef struct {
     uint32_t field;

@@ -103,7 +103,7 @@ static Status remote_run(Engine *engine, const EngineJob *job, Hits **result, Er
 static Status remote_page(Hits *base, uint32_t offset, uint32_t count, uint32_t *entries, Error *error) {
     RemoteHits *hits = (RemoteHits *)base;
     for (uint32_t done = 0; done < count;) {
-        PageRequest request = {offset + done, (uint32_t)min_u64(count - done, PROTOCOL_MAX_PAGE)};
+        RemotePageRequest request = {offset + done, (uint32_t)min_u64(count - done, PROTOCOL_MAX_PAGE)};
         TRY(ask(hits, MESSAGE_PAGE, &(struct iovec){&request, sizeof request}, 1, request.count * sizeof *entries,
                 error));
         memcpy(entries + done, hits->answer.data, hits->answer.size);

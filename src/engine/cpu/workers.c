@@ -1,0 +1,116 @@
+#include "engine/cpu/workers.h"
+
+#include <stdlib.h>
+
+enum {
+    PARALLEL_NANOSECONDS = 300000, // about twice what it takes to start a thread and to hand it work
+    TASKS_PER_WORKER = 16,         // evens out the load, and keeps each thread in page tables of its own
+};
+
+Status workers_open(Workers *workers, const EngineJob *job, const Kernels *kernels, Pool *pool, Error *error) {
+    *workers = (Workers){.job = *job, .snapshot = job->snapshot, .kernels = kernels, .pool = pool};
+    workers->each = calloc(pool_width(pool), sizeof *workers->each);
+    if (!workers->each)
+        return error_no_memory(error);
+    workers->width = pool_width(pool);
+    for (unsigned i = 0; i < workers->width; i++) {
+        workers->each[i].workers = workers;
+        workers->each[i].index = i;
+    }
+    return binding_make(job, &workers->bindings, error);
+}
+
+void workers_close(Workers *workers) {
+    for (unsigned i = 0; i < workers->width; i++) {
+        evaluator_close(workers->each[i].evaluator);
+        buffer_free(&workers->each[i].staged);
+        buffer_free(&workers->each[i].trace);
+    }
+    free(workers->each);
+    binding_free(workers->job.plan, workers->bindings);
+}
+
+typedef struct {
+    Workers *workers;
+    uint32_t count;
+    uint32_t tasks;
+    SweepStep *step;
+    void *context;
+    Cancel failed;
+} Sweep;
+
+static void sweep_task(void *context, size_t task, unsigned index) {
+    Sweep *sweep = context;
+    Worker *worker = &sweep->workers->each[index];
+    uint32_t end = (uint32_t)((uint64_t)sweep->count * (task + 1) / sweep->tasks);
+    for (uint32_t at = (uint32_t)((uint64_t)sweep->count * task / sweep->tasks); at < end; at++) {
+        if (cancel_requested(&sweep->failed))
+            return;
+        if (cancel_requested(sweep->workers->job.cancel))
+            worker->status = error_cancelled(&worker->error);
+        else
+            sweep->step(sweep->context, worker, at);
+        if (worker->status != STATUS_OK)
+            cancel_request(&sweep->failed);
+    }
+}
+
+Status workers_sweep(Workers *workers, uint32_t count, uint64_t nanoseconds, SweepStep *step, void *context,
+                     Error *error) {
+    Sweep sweep = {workers, count, 1, step, context};
+    if (nanoseconds >= PARALLEL_NANOSECONDS && workers->width > 1 && count > 1) {
+        sweep.tasks = (uint32_t)min_u64(count, (uint64_t)workers->width * TASKS_PER_WORKER);
+        pool_run(workers->pool, sweep.tasks, sweep_task, &sweep);
+    } else {
+        sweep_task(&sweep, 0, 0);
+    }
+    Status status = STATUS_OK;
+    for (unsigned i = 0; i < workers->width; i++) {
+        Worker *worker = &workers->each[i];
+        if (worker->status != STATUS_OK) {
+            status = worker->status;
+            *error = worker->error;
+            worker->status = STATUS_OK;
+        }
+    }
+    return status;
+}
+
+void worker_fail_memory(Worker *worker) {
+    worker->status = error_no_memory(&worker->error);
+}
+
+static bool worker_can_evaluate(Worker *worker) {
+    // A pattern that backtracks can take long on each name, so a whole step is too long to wait.
+    if (worker->status == STATUS_OK && cancel_requested(worker->workers->job.cancel))
+        worker->status = error_cancelled(&worker->error);
+    if (worker->status == STATUS_OK && !worker->evaluator)
+        worker->status = evaluator_open(&worker->workers->job, &worker->evaluator, &worker->error);
+    return worker->status == STATUS_OK;
+}
+
+bool worker_evaluate_name(Worker *worker, uint32_t leaf, uint32_t name) {
+    bool matches = false;
+    if (worker_can_evaluate(worker))
+        worker->status = evaluator_name(worker->evaluator, leaf, name, &matches, &worker->error);
+    return matches;
+}
+
+bool worker_evaluate_leaf(Worker *worker, uint32_t leaf, uint32_t entry) {
+    bool matches = false;
+    if (worker_can_evaluate(worker))
+        worker->status = evaluator_leaf(worker->evaluator, leaf, entry, &matches, &worker->error);
+    return matches;
+}
+
+uint32_t workers_next_hidden(const Workers *workers, uint32_t entry) {
+    uint32_t low = 0;
+    for (uint32_t high = workers->job.hidden_count; low < high;) {
+        uint32_t middle = low + (high - low) / 2;
+        if (workers->job.hidden[middle].end <= entry)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}

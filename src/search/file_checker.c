@@ -1,0 +1,293 @@
+#include "search/file_checker.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "base/quote.h"
+#include "content/matcher.h"
+#include "content/members.h"
+#include "engine/binding.h"
+#include "fs/opener.h"
+
+typedef struct {
+    const Snapshot *snapshot;
+    Evaluator *evaluator;
+} SnapshotEvaluator;
+
+struct FileChecker {
+    const FileFilterRules *rules;
+    Matcher matcher;
+    Opener opener;
+    PathBuilder paths;
+    MemberReader members;
+    SnapshotEvaluator *evaluators;
+    size_t evaluator_count, evaluator_capacity;
+    uint64_t unreadable;
+    uint8_t leaves[]; // a Truth for each of the plan's
+};
+
+Status file_checker_open(const FileFilterRules *rules, FileChecker **checker, Error *error) {
+    if (!(*checker = calloc(1, sizeof **checker + plan_leaf_count(rules->plan))))
+        return error_no_memory(error);
+    (*checker)->rules = rules;
+    Status status = matcher_open(&(*checker)->matcher, rules->plan, rules->cancel, error);
+    if (status != STATUS_OK) {
+        file_checker_close(*checker);
+        *checker = NULL;
+    }
+    return status;
+}
+
+void file_checker_close(FileChecker *checker) {
+    if (!checker)
+        return;
+    for (size_t i = 0; i < checker->evaluator_count; i++)
+        evaluator_close(checker->evaluators[i].evaluator);
+    free(checker->evaluators);
+    matcher_close(&checker->matcher);
+    opener_close(&checker->opener);
+    path_free(&checker->paths);
+    members_close(&checker->members);
+    free(checker);
+}
+
+uint64_t file_checker_rest(FileChecker *checker) {
+    opener_close(&checker->opener);
+    uint64_t unreadable = checker->unreadable;
+    checker->unreadable = 0;
+    return unreadable;
+}
+
+static Status find_evaluator(FileChecker *checker, const Hit *hit, Evaluator **evaluator, Error *error) {
+    for (size_t i = 0; i < checker->evaluator_count; i++) {
+        *evaluator = checker->evaluators[i].evaluator;
+        if (checker->evaluators[i].snapshot == hit->snapshot)
+            return STATUS_OK;
+    }
+    if (!ARRAY_RESERVE(checker->evaluators, checker->evaluator_capacity, checker->evaluator_count + 1))
+        return error_no_memory(error);
+    EngineJob job = {.snapshot = hit->snapshot,
+                     .plan = checker->rules->plan,
+                     .offline = hit->offline,
+                     .cancel = checker->rules->cancel};
+    TRY(evaluator_open(&job, evaluator, error));
+    checker->evaluators[checker->evaluator_count++] = (SnapshotEvaluator){hit->snapshot, *evaluator};
+    return STATUS_OK;
+}
+
+// Decides the leaves that need no contents.
+static Status judge_facts(FileChecker *checker, const Hit *hit, Error *error) {
+    const Plan *plan = checker->rules->plan;
+    Evaluator *evaluator = NULL;
+    TRY(find_evaluator(checker, hit, &evaluator, error));
+    for (uint32_t leaf = 0; leaf < plan_leaf_count(plan); leaf++) {
+        bool matches = false;
+        if (plan_leaf(plan, leaf)->kind == LEAF_CONTENT)
+            continue;
+        TRY(evaluator_leaf(evaluator, leaf, hit->entry, &matches, error));
+        checker->leaves[leaf] = matches;
+    }
+    return STATUS_OK;
+}
+
+static bool keeps_without_contents(FileChecker *checker) {
+    matcher_assume(&checker->matcher, TRUTH_NO, checker->leaves);
+    return matcher_evaluate(checker->rules->plan, checker->leaves) == TRUTH_YES;
+}
+
+// Decides an entry as far as the snapshot allows.
+static Status evaluate_unread(FileChecker *checker, const Hit *hit, Truth *truth, Error *error) {
+    *truth = TRUTH_YES;
+    if (!checker->rules->has_content)
+        return STATUS_OK;
+    TRY(judge_facts(checker, hit, error));
+    matcher_assume(&checker->matcher, entry_type(hit->snapshot, hit->entry) == TYPE_FILE ? TRUTH_OPEN : TRUTH_NO,
+                   checker->leaves);
+    *truth = matcher_evaluate(checker->rules->plan, checker->leaves);
+    return STATUS_OK;
+}
+
+static Status build_path(FileChecker *checker, const Hit *hit, Text *path, Error *error) {
+    *path = path_build(&checker->paths, hit->snapshot, hit->entry);
+    return path_status(&checker->paths, error);
+}
+
+static Status check_resources(int code, Text path, Error *error) {
+    return opener_is_exhausted(code) ? error_system(error, code, "cannot open %s", quoted_text(path).text) : STATUS_OK;
+}
+
+// Whether an entry passes `existing`.
+static Status check_exists(FileChecker *checker, const Hit *hit, bool *exists, Error *error) {
+    *exists = !checker->rules->existing;
+    if (*exists || hit_is_away(hit))
+        return STATUS_OK;
+    Text path;
+    TRY(build_path(checker, hit, &path, error));
+    int code = opener_probe(&checker->opener, path);
+    *exists = code == 0;
+    return check_resources(code, path, error);
+}
+
+// Decides all that needs no contents. TRUTH_OPEN means that the file has to be read.
+static Status judge_file(FileChecker *checker, const Hit *hit, Truth *truth, Error *error) {
+    bool exists = true;
+    TRY(evaluate_unread(checker, hit, truth, error));
+    if (*truth != TRUTH_NO)
+        TRY(check_exists(checker, hit, &exists, error));
+    if (!exists)
+        *truth = TRUTH_NO;
+    return STATUS_OK;
+}
+
+// Sets the content leaves from a file, or from one part of it if it is `shared`.
+static Status read_file(FileChecker *checker, const Hit *hit, const SharedFile *shared, uint32_t part, bool *unreadable,
+                        Error *error) {
+    Text path;
+    TRY(build_path(checker, hit, &path, error));
+    struct stat facts;
+    int fd = -1;
+    int code = hit_is_away(hit) ? 0 : opener_open(&checker->opener, path, &facts, &fd);
+    if (fd < 0) {
+        *unreadable = code != OPENER_NOT_REGULAR;
+        matcher_assume(&checker->matcher, TRUTH_NO, checker->leaves);
+        return check_resources(code, path, error);
+    }
+    FileSource file = source_of_file(fd, (uint64_t)facts.st_size);
+    if (shared)
+        file = source_of_part(fd, part * shared->part_size,
+                              part + 1 < shared->part_count ? (part + 1) * shared->part_size : UINT64_MAX);
+    Status status =
+        (shared ? matcher_scan_part : matcher_scan)(&checker->matcher, &file.source, path, checker->leaves, error);
+    close(fd);
+    *unreadable = file.source.failed;
+    return status;
+}
+
+Status file_checker_decide(FileChecker *checker, const Hit *hit, bool *keep, Error *error) {
+    Truth truth;
+    TRY(judge_file(checker, hit, &truth, error));
+    if (truth == TRUTH_OPEN) {
+        bool unreadable = false;
+        TRY(read_file(checker, hit, NULL, 0, &unreadable, error));
+        checker->unreadable += unreadable;
+        truth = matcher_evaluate(checker->rules->plan, checker->leaves);
+    }
+    *keep = truth == TRUTH_YES;
+    return STATUS_OK;
+}
+
+// The plan's value, from the terms that any part has found, with `otherwise` for the rest.
+static Truth evaluate_shared(FileChecker *checker, const SharedFile *file, Truth otherwise) {
+    for (const MatcherTerm *term = checker->matcher.terms; term < checker->matcher.terms + checker->matcher.term_count;
+         term++)
+        checker->leaves[term->leaf] =
+            (uint8_t)(__atomic_load_n(&file->found[term->leaf], __ATOMIC_RELAXED) ? TRUTH_YES : otherwise);
+    return matcher_evaluate(checker->rules->plan, checker->leaves);
+}
+
+Status file_checker_decide_part(FileChecker *checker, const Hit *hit, SharedFile *file, uint32_t part, bool *keep,
+                                Error *error) {
+    Truth truth;
+    TRY(judge_file(checker, hit, &truth, error));
+    if (truth == TRUTH_OPEN && evaluate_shared(checker, file, TRUTH_OPEN) == TRUTH_OPEN) {
+        bool unreadable = false;
+        TRY(read_file(checker, hit, file, part, &unreadable, error));
+        checker->unreadable += unreadable && !__atomic_exchange_n(&file->unreadable, true, __ATOMIC_RELAXED);
+        for (const MatcherTerm *term = checker->matcher.terms;
+             term < checker->matcher.terms + checker->matcher.term_count; term++) {
+            if (checker->leaves[term->leaf] == TRUTH_YES)
+                __atomic_store_n(&file->found[term->leaf], true, __ATOMIC_RELAXED);
+        }
+    }
+    if (__atomic_add_fetch(&file->parts_done, 1, __ATOMIC_ACQ_REL) == file->part_count)
+        *keep = (truth == TRUTH_OPEN ? evaluate_shared(checker, file, TRUTH_NO) : truth) == TRUTH_YES;
+    return STATUS_OK;
+}
+
+// The members of one archive that have to be read.
+typedef struct {
+    Hit archive;
+    uint8_t *verdicts;
+    Buffer names;
+    uint32_t *entries;
+    size_t count, capacity;
+} Wanted;
+
+// Gives each member a verdict. That of one that has to be read is for the case that the archive does not yield it.
+static Status choose_members(FileChecker *checker, Wanted *wanted, Error *error) {
+    bool exists;
+    Text path;
+    TRY(check_exists(checker, &wanted->archive, &exists, error));
+    TRY(build_path(checker, &wanted->archive, &path, error));
+    size_t archive_size = path.size;
+    Hit member = wanted->archive;
+    uint32_t end = exists ? entry_end(member.snapshot, member.entry) : 0;
+    while (++member.entry < end) {
+        Truth truth;
+        TRY(evaluate_unread(checker, &member, &truth, error));
+        if (truth != TRUTH_OPEN) {
+            wanted->verdicts[member.entry] |= truth == TRUTH_YES ? VERDICT_KEEP : 0;
+            continue;
+        }
+        wanted->verdicts[member.entry] |= VERDICT_UNREADABLE | (keeps_without_contents(checker) ? VERDICT_KEEP : 0);
+        if (!ARRAY_RESERVE(wanted->entries, wanted->capacity, wanted->count + 1))
+            return error_no_memory(error);
+        wanted->entries[wanted->count++] = member.entry;
+        TRY(build_path(checker, &member, &path, error));
+        members_append_name(&wanted->names, path, archive_size);
+    }
+    return buffer_status(&wanted->names, error);
+}
+
+// The bytes may belong to several hard links, so they are searched with all the other leaves open.
+static Status decide_present_member(FileChecker *checker, const Wanted *wanted, Error *error) {
+    const Plan *plan = checker->rules->plan;
+    MemberReader *reader = &checker->members;
+    Hit member = wanted->archive;
+    member.entry = wanted->entries[reader->indexes[0]];
+    Text path;
+    TRY(build_path(checker, &member, &path, error));
+    memset(checker->leaves, TRUTH_OPEN, plan_leaf_count(plan));
+    TRY(matcher_scan(&checker->matcher, &reader->source, path, checker->leaves, error));
+    for (size_t i = 0; i < reader->index_count; i++) {
+        member.entry = wanted->entries[reader->indexes[i]];
+        TRY(judge_facts(checker, &member, error));
+        bool keep = matcher_evaluate(plan, checker->leaves) == TRUTH_YES;
+        wanted->verdicts[member.entry] =
+            (uint8_t)(VERDICT_TAKEN | (keep ? VERDICT_KEEP : 0) | (reader->source.failed ? VERDICT_UNREADABLE : 0));
+    }
+    return STATUS_OK;
+}
+
+static Status read_members(FileChecker *checker, const Wanted *wanted, Error *error) {
+    Text path;
+    TRY(build_path(checker, &wanted->archive, &path, error));
+    HelperRequest request = {.action = UNPACK_SEARCH,
+                             .charset = members_charset(wanted->archive.snapshot),
+                             .names = buffer_text(&wanted->names),
+                             .cancel = checker->rules->cancel};
+    struct stat facts;
+    int code = opener_open(&checker->opener, path, &facts, &request.fd);
+    if (code)
+        return check_resources(code, path, error);
+    request.max_milliseconds = members_search_milliseconds((uint64_t)facts.st_size);
+    Status status = members_request(&checker->members, &request, wanted->count, error);
+    close(request.fd);
+    for (bool more = true; status == STATUS_OK && more;) {
+        status = members_next(&checker->members, &more, error);
+        if (status == STATUS_OK && more)
+            status = decide_present_member(checker, wanted, error);
+    }
+    return status;
+}
+
+Status file_checker_decide_archive(FileChecker *checker, const Hit *member, uint8_t *verdicts, Error *error) {
+    Wanted wanted = {*member, verdicts};
+    wanted.archive.entry = members_archive(member->snapshot, member->entry);
+    Status status = choose_members(checker, &wanted, error);
+    if (status == STATUS_OK && wanted.count && !hit_is_away(member))
+        status = read_members(checker, &wanted, error);
+    buffer_free(&wanted.names);
+    free(wanted.entries);
+    return status;
+}

@@ -1,0 +1,19 @@
+// The part of a query that needs the files themselves: content terms, and whether an entry still exists.
+#pragma once
+
+#include "search/search.h"
+
+typedef struct FileFilter FileFilter;
+
+// `plan` is the whole plan, with its content leaves if it has any. All arguments outlive the file filter.
+Status file_filter_open(const Plan *plan, bool existing, Pool *pool, const Cancel *cancel, FileFilter **filter,
+                        Error *error);
+
+// Sets keep[i] for each candidate, a match of plan_without_content(), that truly matches. Works on all cores.
+Status file_filter_run(FileFilter *filter, const Hit *candidates, size_t count, bool *keep, Error *error);
+
+// How many files so far could not be read.
+uint64_t file_filter_unreadable(const FileFilter *filter);
+
+// Takes NULL.
+void file_filter_close(FileFilter *filter);

@@ -1,0 +1,28 @@
+// The snapshots that the server holds, and the thread that keeps them current and resident. Internal to src/serve/.
+#pragma once
+
+#include "engine/remote/protocol.h"
+#include "search/searcher.h"
+
+typedef struct Loader Loader;
+
+// Starts loading. `failed` is called, on the loader's thread, if ENGINE_GPU was asked for and no GPU can be used.
+Status loader_open(const SearcherOptions *options, void (*failed)(void *context), void *context, Loader **result,
+                   Error *error);
+
+// Takes NULL. No job may be running.
+void loader_close(Loader *loader);
+
+// The failure that `failed` announced, else STATUS_OK.
+Status loader_failure(Loader *loader, Error *error);
+
+// Has the thread look at the store again.
+void loader_reload(Loader *loader);
+
+// The store's present snapshot or overlay with this id, to snapshot_close(), or NULL.
+Snapshot *loader_take(Loader *loader, const SnapshotId *id);
+
+Searcher *loader_searcher(Loader *loader);
+
+// Fills in what concerns snapshots and the GPU.
+void loader_describe(Loader *loader, ServerStatus *status);
