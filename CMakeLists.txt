@@ -4,6 +4,7 @@ project(warpfind VERSION 1.0.0 DESCRIPTION "Instant file search, on the GPU or w
 option(WARPFIND_CUDA "Build the GPU engine if a CUDA toolkit is found" ON)
 option(WARPFIND_TESTS "Build the tests if cmocka is found" ON)
 option(WARPFIND_WERROR "Treat warnings as errors" OFF)
+option(WARPFIND_ASSERTIONS "Check invariants at run time, as the tests do" OFF)
 set(WARPFIND_SANITIZE "" CACHE STRING "Sanitizers, as -fsanitize takes them")
 
 include(cmake/compiler.cmake)
