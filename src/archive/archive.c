@@ -44,15 +44,13 @@ typedef struct {
     ArchiveLister *lister;
     Builder *builder;
     bool has_donor; // the builder takes grafts from the previous snapshot
-    size_t next;
+    struct ArchiveWorker *workers;
     uint64_t done, members;
     double reported;
-    Status status;
-    Error *error;
 } ArchiveRun;
 
 // One thread's tools.
-typedef struct {
+typedef struct ArchiveWorker {
     ArchiveRun *run;
     BuilderInput *input;
     Helper helper;
@@ -255,40 +253,36 @@ static void count_progress(ArchiveRun *run, uint64_t members) {
     pthread_mutex_unlock(&run->lister->lock);
 }
 
-static Status drain_queue(ArchiveWorker *worker, Error *error) {
-    ArchiveRun *run = worker->run;
-    if (!(worker->input = builder_input(run->builder)))
+static Status list_or_reuse(void *context, size_t task, unsigned index, Error *error) {
+    ArchiveRun *run = context;
+    ArchiveWorker *worker = &run->workers[index];
+    if (!worker->input && !(worker->input = builder_input(run->builder)))
         return error_no_memory(error);
-    for (size_t index; (index = __atomic_fetch_add(&run->next, 1, __ATOMIC_RELAXED)) < run->lister->count;) {
-        if (cancel_requested(run->lister->options.cancel))
-            return error_cancelled(error);
-        const Queued *archive = &run->lister->queue[index];
-        bool reused = false;
-        uint64_t members = 0;
-        TRY(reuse(worker, archive, &reused, &members, error));
-        if (!reused && archive->size != 0)
-            TRY(list(worker, archive, &members, error));
-        count_progress(run, members);
-    }
+    const Queued *archive = &run->lister->queue[task];
+    bool reused = false;
+    uint64_t members = 0;
+    TRY(reuse(worker, archive, &reused, &members, error));
+    if (!reused && archive->size != 0)
+        TRY(list(worker, archive, &members, error));
+    count_progress(run, members);
     return STATUS_OK;
 }
 
-static void run_worker(void *context, size_t task, unsigned thread) {
-    (void)task, (void)thread;
-    ArchiveRun *run = context;
-    ArchiveWorker worker = {.run = run, .listing = {run->lister->options.max_members, run->lister->options.excludes}};
-    Error error;
-    Status status = drain_queue(&worker, &error);
-    helper_stop(&worker.helper);
-    opener_close(&worker.opener);
-    listing_free(&worker.listing);
-    pthread_mutex_lock(&run->lister->lock);
-    if (status != STATUS_OK && run->status == STATUS_OK) {
-        __atomic_store_n(&run->next, run->lister->count, __ATOMIC_RELAXED);
-        run->status = status;
-        *run->error = error;
+static Status run_workers(ArchiveRun *run, Pool *pool, Error *error) {
+    const ArchiveOptions *options = &run->lister->options;
+    unsigned width = helper_slots(pool_width(pool));
+    if (!(run->workers = calloc(width, sizeof *run->workers)))
+        return error_no_memory(error);
+    for (unsigned i = 0; i < width; i++)
+        run->workers[i] = (ArchiveWorker){.run = run, .listing = {options->max_members, options->excludes}};
+    Status status = pool_try(pool, &(PoolJob){run->lister->count, list_or_reuse, run, options->cancel, width}, error);
+    for (ArchiveWorker *worker = run->workers; worker < run->workers + width; worker++) {
+        helper_stop(&worker->helper);
+        opener_close(&worker->opener);
+        listing_free(&worker->listing);
     }
-    pthread_mutex_unlock(&run->lister->lock);
+    free(run->workers);
+    return status;
 }
 
 // The largest go first, so that none is left to one core at the end.
@@ -298,17 +292,18 @@ static int compare_queued(const void *first, const void *second) {
 }
 
 Status archive_lister_run(ArchiveLister *lister, Builder *builder, Pool *pool, uint64_t *members, Error *error) {
-    ArchiveRun run = {.lister = lister, .builder = builder, .reported = clock_ms(), .error = error};
+    ArchiveRun run = {.lister = lister, .builder = builder, .reported = clock_ms()};
+    Status status = STATUS_OK;
     if (lister->count) {
         run.has_donor = lister->options.previous && builder_set_donor(builder, lister->options.previous, pool);
         for (size_t i = 0; i < lister->count; i++)
             lister->queue[i].size = builder_facts(builder, lister->queue[i].node).value[COLUMN_SIZE];
         qsort(lister->queue, lister->count, sizeof *lister->queue, compare_queued);
-        pool_run(pool, min_u64(helper_slots(pool_width(pool)), lister->count), run_worker, &run);
+        status = run_workers(&run, pool, error);
     }
     lister->count = 0;
     arena_free(&lister->paths);
     if (members)
         *members = run.members;
-    return run.status;
+    return status;
 }

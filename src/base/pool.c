@@ -3,6 +3,7 @@
 // asleep.
 #include "base/pool.h"
 
+#include <assert.h>
 #include <sched.h>
 #include <signal.h>
 #include <stdlib.h>
@@ -143,4 +144,35 @@ void pool_run(Pool *pool, size_t count, PoolTask *task, void *context) {
     drain(&loop, 0);
     if (shared)
         close_loop(pool, &loop);
+}
+
+typedef struct {
+    const PoolJob *job;
+    size_t next;
+    bool failed;
+    Error *error;
+} Attempt;
+
+static void attempt_tasks(void *context, size_t worker, unsigned thread) {
+    (void)thread;
+    Attempt *attempt = context;
+    const PoolJob *job = attempt->job;
+    Error error;
+    for (size_t task; (task = __atomic_fetch_add(&attempt->next, 1, __ATOMIC_RELAXED)) < job->count;) {
+        Status status = cancel_requested(job->cancel) ? error_cancelled(&error)
+                                                      : job->task(job->context, task, (unsigned)worker, &error);
+        if (status == STATUS_OK)
+            continue;
+        assert(error.status == status);
+        __atomic_store_n(&attempt->next, job->count, __ATOMIC_RELAXED);
+        if (!__atomic_exchange_n(&attempt->failed, true, __ATOMIC_RELAXED))
+            *attempt->error = error;
+    }
+}
+
+Status pool_try(Pool *pool, const PoolJob *job, Error *error) {
+    Attempt attempt = {.job = job, .error = error};
+    size_t workers = min_u64(pool_width(pool), job->count);
+    pool_run(pool, job->max_workers ? min_u64(workers, job->max_workers) : workers, attempt_tasks, &attempt);
+    return attempt.failed ? error->status : STATUS_OK;
 }

@@ -43,16 +43,15 @@ typedef struct {
     // The present round.
     uint64_t round_end;
     Candidate **queue;
-    size_t queued, run_length, next;
+    size_t queued, run_length;
+    struct DupeWorker *workers;
     pthread_mutex_t lock; // for what follows
     DupesProgress progress;
     double reported;
-    Status status;
-    Error *error;
 } DupeScan;
 
 // One thread's tools.
-typedef struct {
+typedef struct DupeWorker {
     DupeScan *scan;
     Opener opener;
     PathBuilder paths;
@@ -182,32 +181,16 @@ static Status hash_file(DupeWorker *worker, Candidate *file, Error *error) {
     return cancel_requested(worker->scan->options->cancel) ? error_cancelled(error) : STATUS_OK;
 }
 
-static Status drain_queue(DupeWorker *worker, Error *error) {
-    DupeScan *scan = worker->scan;
-    for (size_t first; (first = __atomic_fetch_add(&scan->next, scan->run_length, __ATOMIC_RELAXED)) < scan->queued;) {
-        for (size_t i = first; i < first + scan->run_length && i < scan->queued; i++)
-            TRY(hash_file(worker, scan->queue[i], error));
-        report(worker);
-    }
-    return STATUS_OK;
-}
-
-static void run_worker(void *context, size_t task, unsigned thread) {
-    (void)task, (void)thread;
+static Status hash_run(void *context, size_t run, unsigned index, Error *error) {
     DupeScan *scan = context;
-    DupeWorker worker = {.scan = scan, .chunk = aligned_alloc(SOURCE_ALIGNMENT, CHUNK_SIZE)};
-    Error error;
-    Status status = worker.chunk ? drain_queue(&worker, &error) : error_no_memory(&error);
-    free(worker.chunk);
-    opener_close(&worker.opener);
-    path_free(&worker.paths);
-    pthread_mutex_lock(&scan->lock);
-    if (status != STATUS_OK && scan->status == STATUS_OK) {
-        __atomic_store_n(&scan->next, scan->queued, __ATOMIC_RELAXED);
-        scan->status = status;
-        *scan->error = error;
-    }
-    pthread_mutex_unlock(&scan->lock);
+    DupeWorker *worker = &scan->workers[index];
+    worker->scan = scan;
+    if (!worker->chunk && !(worker->chunk = aligned_alloc(SOURCE_ALIGNMENT, CHUNK_SIZE)))
+        return error_no_memory(error);
+    for (size_t i = run * scan->run_length; i < min_u64((run + 1) * scan->run_length, scan->queued); i++)
+        TRY(hash_file(worker, scan->queue[i], error));
+    report(worker);
+    return STATUS_OK;
 }
 
 static int compare_places(const void *first, const void *second) {
@@ -218,19 +201,27 @@ static int compare_places(const void *first, const void *second) {
 // Small reads go in tree order, where neighbours share a folder. The last round takes the largest files first, which is
 // the order that they are in, and one at a time, so that all cores end together.
 static Status hash_round(DupeScan *scan, uint64_t round_end, Error *error) {
-    scan->queued = scan->next = 0;
+    scan->queued = 0;
     for (Candidate *file = scan->files; file < scan->files + scan->count; file++) {
         if (file->hashed < file->size)
             scan->queue[scan->queued++] = file;
     }
     scan->round_end = round_end;
     scan->run_length = round_end == INT64_MAX ? 1 : RUN_LENGTH;
-    scan->error = error;
     if (scan->run_length > 1)
         qsort(scan->queue, scan->queued, sizeof *scan->queue, compare_places);
-    pool_run(scan->pool, min_u64(helper_slots(pool_width(scan->pool)), groups_of(scan->queued, scan->run_length)),
-             run_worker, scan);
-    return scan->status;
+    unsigned width = helper_slots(pool_width(scan->pool));
+    if (!(scan->workers = calloc(width, sizeof *scan->workers)))
+        return error_no_memory(error);
+    PoolJob job = {groups_of(scan->queued, scan->run_length), hash_run, scan, .max_workers = width};
+    Status status = pool_try(scan->pool, &job, error);
+    for (DupeWorker *worker = scan->workers; worker < scan->workers + width; worker++) {
+        free(worker->chunk);
+        opener_close(&worker->opener);
+        path_free(&worker->paths);
+    }
+    free(scan->workers);
+    return status;
 }
 
 static int compare_contents(const Candidate *a, const Candidate *b) {

@@ -39,17 +39,11 @@ typedef struct {
     SharedFile *file; // the first part owns it
 } FilterTask;
 
-typedef struct {
-    FileChecker *checker; // NULL until it has work
-    Status status;
-    Error error;
-} FilterWorker;
-
 struct FileFilter {
     FileFilterRules rules;
     bool allows_parts;
     Pool *pool;
-    FilterWorker *workers;
+    FileChecker **checkers; // by worker; NULL until it has work
     unsigned worker_count;
     Sheet *sheets;
     size_t sheet_count, sheet_capacity;
@@ -59,7 +53,6 @@ struct FileFilter {
     bool *keep;
     FilterTask *tasks;
     size_t task_count, task_capacity;
-    size_t next_task;
 };
 
 static size_t find_sheet(const FileFilter *filter, const Snapshot *snapshot) {
@@ -69,11 +62,14 @@ static size_t find_sheet(const FileFilter *filter, const Snapshot *snapshot) {
     return index;
 }
 
-static Status run_task(const FileFilter *filter, FileChecker *checker, const FilterTask *task, Error *error) {
+static Status run_task(void *context, size_t index, unsigned worker, Error *error) {
+    const FileFilter *filter = context;
+    if (!filter->checkers[worker])
+        TRY(file_checker_open(&filter->rules, &filter->checkers[worker], error));
+    FileChecker *checker = filter->checkers[worker];
+    const FilterTask *task = &filter->tasks[index];
     const Hit *hits = filter->candidates + task->first;
     bool *keep = filter->keep + task->first;
-    if (cancel_requested(filter->rules.cancel))
-        return error_cancelled(error);
     if (task->kind == TASK_ARCHIVE)
         return file_checker_decide_archive(checker, hits, filter->sheets[find_sheet(filter, hits->snapshot)].verdicts,
                                            error);
@@ -82,22 +78,6 @@ static Status run_task(const FileFilter *filter, FileChecker *checker, const Fil
     for (size_t i = 0; i < task->count; i++)
         TRY(file_checker_decide(checker, &hits[i], &keep[i], error));
     return STATUS_OK;
-}
-
-static Status drain_tasks(FileFilter *filter, FilterWorker *worker, Error *error) {
-    if (!worker->checker)
-        TRY(file_checker_open(&filter->rules, &worker->checker, error));
-    for (size_t task; (task = __atomic_fetch_add(&filter->next_task, 1, __ATOMIC_RELAXED)) < filter->task_count;)
-        TRY(run_task(filter, worker->checker, &filter->tasks[task], error));
-    return STATUS_OK;
-}
-
-static void run_worker(void *context, size_t index, unsigned thread) {
-    (void)thread;
-    FileFilter *filter = context;
-    FilterWorker *worker = &filter->workers[index];
-    if ((worker->status = drain_tasks(filter, worker, &worker->error)) != STATUS_OK)
-        __atomic_store_n(&filter->next_task, filter->task_count, __ATOMIC_RELAXED);
 }
 
 static Status add_task(FileFilter *filter, FilterTask task, Error *error) {
@@ -169,15 +149,10 @@ static int compare_tasks(const void *first, const void *second) {
 static Status run_tasks(FileFilter *filter, Error *error) {
     if (filter->task_count)
         qsort(filter->tasks, filter->task_count, sizeof *filter->tasks, compare_tasks);
-    filter->next_task = 0;
-    size_t count = min_u64(filter->worker_count, filter->task_count);
-    pool_run(filter->pool, count, run_worker, filter);
-    Status status = STATUS_OK;
-    for (const FilterWorker *worker = filter->workers; worker < filter->workers + count; worker++) {
-        filter->unreadable += worker->checker ? file_checker_rest(worker->checker) : 0;
-        if (status == STATUS_OK && (status = worker->status) != STATUS_OK)
-            *error = worker->error;
-    }
+    PoolJob job = {filter->task_count, run_task, filter, filter->rules.cancel, filter->worker_count};
+    Status status = pool_try(filter->pool, &job, error);
+    for (unsigned i = 0; i < filter->worker_count; i++)
+        filter->unreadable += filter->checkers[i] ? file_checker_rest(filter->checkers[i]) : 0;
     return status;
 }
 
@@ -212,16 +187,16 @@ Status file_filter_run(FileFilter *filter, const Hit *candidates, size_t count, 
 Status file_filter_open(const Plan *plan, bool existing, Pool *pool, const Cancel *cancel, FileFilter **filter,
                         Error *error) {
     unsigned worker_count = helper_slots(pool_width(pool));
-    FilterWorker *workers = calloc(worker_count, sizeof *workers);
-    if (!workers || !(*filter = malloc(sizeof **filter))) {
-        free(workers);
+    FileChecker **checkers = (FileChecker **)calloc(worker_count, sizeof *checkers);
+    if (!checkers || !(*filter = malloc(sizeof **filter))) {
+        free((void *)checkers);
         *filter = NULL;
         return error_no_memory(error);
     }
     **filter = (FileFilter){.rules = {plan, existing, plan_has_content(plan), cancel},
                             .allows_parts = worker_count > 1 && matcher_allows_parts(plan),
                             .pool = pool,
-                            .workers = workers,
+                            .checkers = checkers,
                             .worker_count = worker_count};
     return STATUS_OK;
 }
@@ -234,11 +209,11 @@ void file_filter_close(FileFilter *filter) {
     if (!filter)
         return;
     for (unsigned i = 0; i < filter->worker_count; i++)
-        file_checker_close(filter->workers[i].checker);
+        file_checker_close(filter->checkers[i]);
     for (size_t i = 0; i < filter->sheet_count; i++)
         free(filter->sheets[i].verdicts);
     drop_tasks(filter);
-    free(filter->workers);
+    free((void *)filter->checkers);
     free(filter->sheets);
     free(filter->tasks);
     free(filter);

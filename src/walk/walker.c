@@ -55,7 +55,6 @@ struct Walk {
     size_t window;
     pthread_mutex_t report_lock;
     int64_t next_report;
-    const Error *failure; // the first
 };
 
 static const char *folder_path(WalkWorker *worker) {
@@ -303,17 +302,21 @@ static Status run_task(WalkWorker *worker, WalkTask task) {
     return buffer_status(&worker->path, &worker->error);
 }
 
-static void work(void *context, size_t index, unsigned thread) {
+static Status work(void *context, size_t index, unsigned thread, Error *error) {
     (void)thread;
     Walk *walk = context;
     WalkWorker *worker = &walk->workers[index];
-    WalkTask task;
-    while (walk_queue_take(walk->queue, worker->index, &task)) {
-        if (run_task(worker, task) != STATUS_OK && walk_queue_stop(walk->queue))
-            walk->failure = &worker->error;
+    Status status = STATUS_OK;
+    for (WalkTask task; walk_queue_take(walk->queue, worker->index, &task);) {
+        status = run_task(worker, task);
+        if (status != STATUS_OK) {
+            *error = worker->error;
+            walk_queue_stop(walk->queue);
+        }
         free(task.listing);
         walk_queue_done(walk->queue);
     }
+    return status;
 }
 
 static int compare_fences(const void *left, const void *right) {
@@ -386,11 +389,7 @@ static Status run(Walk *walk, Error *error) {
     TRY(builder_add(walk->workers[0].input, NO_ID, name, &entry.facts, &walk->root.node, error));
     if (!walk_queue_push(walk->queue, 0, &(WalkTask){&walk->root}, 1))
         return error_no_memory(error);
-    pool_run(walk->request->pool, walk->worker_count, work, walk);
-    if (!walk->failure)
-        return STATUS_OK;
-    *error = *walk->failure;
-    return error->status;
+    return pool_try(walk->request->pool, &(PoolJob){walk->worker_count, work, walk}, error);
 }
 
 Status walker_run(const WalkRequest *request, Builder *builder, WalkProgress *totals, Error *error) {

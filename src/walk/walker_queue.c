@@ -117,10 +117,9 @@ bool walk_queue_is_hungry(const WalkQueue *queue, unsigned worker) {
     return queue->deques[worker].count < 2 * (size_t)(queue->workers - 1);
 }
 
-bool walk_queue_stop(WalkQueue *queue) {
-    bool first = !atomic_exchange(&queue->stopped, true);
+void walk_queue_stop(WalkQueue *queue) {
+    queue->stopped = true;
     wake(queue, queue->workers);
-    return first;
 }
 
 bool walk_queue_is_stopped(const WalkQueue *queue) {

@@ -29,6 +29,5 @@ void walk_queue_done(WalkQueue *queue);
 // Whether another worker is likely to take a task of this one soon.
 bool walk_queue_is_hungry(const WalkQueue *queue, unsigned worker);
 
-// True for the first caller.
-bool walk_queue_stop(WalkQueue *queue);
+void walk_queue_stop(WalkQueue *queue);
 bool walk_queue_is_stopped(const WalkQueue *queue);

@@ -49,6 +49,44 @@ static void every_task_runs_once_also_when_callers_share_a_pool(void **state) {
     pool_destroy(pool);
 }
 
+typedef struct {
+    size_t failing; // this task and all later ones
+    Cancel cancel;
+    size_t cancelling;
+    int started;
+} Trial;
+
+static Status try_task(void *context, size_t task, unsigned worker, Error *error) {
+    Trial *trial = context;
+    __atomic_fetch_add(&trial->started, 1, __ATOMIC_SEQ_CST);
+    if (worker >= 2)
+        return error_set(error, STATUS_FAILED, "too many workers");
+    if (task >= trial->cancelling)
+        cancel_request(&trial->cancel);
+    sched_yield();
+    return task >= trial->failing ? error_set(error, STATUS_DAMAGED, "task failed") : STATUS_OK;
+}
+
+static void a_failure_or_a_cancellation_ends_a_loop(void **state) {
+    (void)state;
+    static const struct {
+        size_t failing, cancelling;
+        Status status;
+        int fewest, most;
+    } rows[] = {{TASKS, TASKS, STATUS_OK, TASKS, TASKS},
+                {10, TASKS, STATUS_DAMAGED, 11, 12},
+                {TASKS, 10, STATUS_CANCELLED, 11, 12}};
+    Pool *pool = pool_create(WIDTH);
+    for (size_t i = 0; i < COUNT_OF(rows); i++) {
+        Trial trial = {.failing = rows[i].failing, .cancelling = rows[i].cancelling};
+        Error error = {0};
+        assert_int_equal(pool_try(pool, &(PoolJob){TASKS, try_task, &trial, &trial.cancel, 2}, &error), rows[i].status);
+        assert_int_equal(error.status, rows[i].status);
+        assert_in_range(trial.started, rows[i].fewest, rows[i].most);
+    }
+    pool_destroy(pool);
+}
+
 static void paths_are_resolved_as_far_as_they_exist(void **state) {
     (void)state;
     static const char *const rows[][2] = {{".", ""},
@@ -84,6 +122,7 @@ static void paths_are_resolved_as_far_as_they_exist(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_task_runs_once_also_when_callers_share_a_pool),
+        cmocka_unit_test(a_failure_or_a_cancellation_ends_a_loop),
         cmocka_unit_test(paths_are_resolved_as_far_as_they_exist),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -36,44 +36,31 @@ typedef struct {
     uint32_t tasks;
     SweepStep *step;
     void *context;
-    Cancel failed;
 } Sweep;
 
-static void sweep_task(void *context, size_t task, unsigned index) {
-    Sweep *sweep = context;
+static Status sweep_task(void *context, size_t task, unsigned index, Error *error) {
+    const Sweep *sweep = context;
     Worker *worker = &sweep->workers->each[index];
     uint32_t end = (uint32_t)((uint64_t)sweep->count * (task + 1) / sweep->tasks);
     for (uint32_t at = (uint32_t)((uint64_t)sweep->count * task / sweep->tasks); at < end; at++) {
-        if (cancel_requested(&sweep->failed))
-            return;
         if (cancel_requested(sweep->workers->job.cancel))
-            worker->status = error_cancelled(&worker->error);
-        else
-            sweep->step(sweep->context, worker, at);
-        if (worker->status != STATUS_OK)
-            cancel_request(&sweep->failed);
+            return error_cancelled(error);
+        sweep->step(sweep->context, worker, at);
+        if (worker->status != STATUS_OK) {
+            *error = worker->error;
+            worker->status = STATUS_OK;
+            return error->status;
+        }
     }
+    return STATUS_OK;
 }
 
 Status workers_sweep(Workers *workers, uint32_t count, uint64_t nanoseconds, SweepStep *step, void *context,
                      Error *error) {
     Sweep sweep = {workers, count, 1, step, context};
-    if (nanoseconds >= PARALLEL_NANOSECONDS && workers->width > 1 && count > 1) {
+    if (nanoseconds >= PARALLEL_NANOSECONDS && workers->width > 1 && count > 1)
         sweep.tasks = (uint32_t)min_u64(count, (uint64_t)workers->width * TASKS_PER_WORKER);
-        pool_run(workers->pool, sweep.tasks, sweep_task, &sweep);
-    } else {
-        sweep_task(&sweep, 0, 0);
-    }
-    Status status = STATUS_OK;
-    for (unsigned i = 0; i < workers->width; i++) {
-        Worker *worker = &workers->each[i];
-        if (worker->status != STATUS_OK) {
-            status = worker->status;
-            *error = worker->error;
-            worker->status = STATUS_OK;
-        }
-    }
-    return status;
+    return pool_try(workers->pool, &(PoolJob){sweep.tasks, sweep_task, &sweep}, error);
 }
 
 void worker_fail_memory(Worker *worker) {

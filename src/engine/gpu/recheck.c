@@ -6,64 +6,40 @@
 enum { RECHECK_CHUNK = 512 }; // about as long as a worker takes to wake and compile the pattern
 
 typedef struct {
-    Evaluator *evaluator;
-    Status status;
-    Error error;
-} RecheckWorker;
-
-typedef struct {
     const EngineJob *job;
     uint32_t leaf;
     uint32_t *ids; // one that does not match becomes NO_ID
     uint32_t count;
-    RecheckWorker *workers;
-    Cancel failed;
+    Evaluator **evaluators; // by worker; NULL until it has work
 } Recheck;
 
-static Status recheck_ids(Recheck *recheck, RecheckWorker *worker, uint32_t first, uint32_t end) {
-    if (!worker->evaluator)
-        TRY(evaluator_open(recheck->job, &worker->evaluator, &worker->error));
+static Status recheck_chunk(void *context, size_t chunk, unsigned worker, Error *error) {
+    const Recheck *recheck = context;
+    Evaluator **evaluator = &recheck->evaluators[worker];
+    if (!*evaluator)
+        TRY(evaluator_open(recheck->job, evaluator, error));
     bool by_name = leaf_is_name(plan_leaf(recheck->job->plan, recheck->leaf));
-    for (uint32_t i = first; i < end && !cancel_requested(&recheck->failed); i++) {
+    size_t end = min_u64((chunk + 1) * RECHECK_CHUNK, recheck->count);
+    for (size_t i = chunk * RECHECK_CHUNK; i < end; i++) {
         if (cancel_requested(recheck->job->cancel))
-            return error_cancelled(&worker->error);
+            return error_cancelled(error);
         bool matches = false;
-        TRY((by_name ? evaluator_name : evaluator_leaf)(worker->evaluator, recheck->leaf, recheck->ids[i], &matches,
-                                                        &worker->error));
+        TRY((by_name ? evaluator_name : evaluator_leaf)(*evaluator, recheck->leaf, recheck->ids[i], &matches, error));
         if (!matches)
             recheck->ids[i] = NO_ID;
     }
     return STATUS_OK;
 }
 
-static void recheck_chunk(void *context, size_t chunk, unsigned index) {
-    Recheck *recheck = context;
-    RecheckWorker *worker = &recheck->workers[index];
-    if (cancel_requested(&recheck->failed))
-        return;
-    uint32_t first = (uint32_t)chunk * RECHECK_CHUNK;
-    worker->status = recheck_ids(recheck, worker, first, (uint32_t)min_u64(first + RECHECK_CHUNK, recheck->count));
-    if (worker->status != STATUS_OK)
-        cancel_request(&recheck->failed);
-}
-
 // Leaves the ids that match.
 static Status recheck_all(Recheck *recheck, Pool *pool, Error *error) {
-    recheck->workers = calloc(pool_width(pool), sizeof *recheck->workers);
-    if (!recheck->workers)
+    recheck->evaluators = (Evaluator **)calloc(pool_width(pool), sizeof *recheck->evaluators);
+    if (!recheck->evaluators)
         return error_no_memory(error);
-    pool_run(pool, groups_of(recheck->count, RECHECK_CHUNK), recheck_chunk, recheck);
-    Status status = STATUS_OK;
-    for (unsigned i = 0; i < pool_width(pool); i++) {
-        RecheckWorker *worker = &recheck->workers[i];
-        if (worker->status != STATUS_OK) {
-            status = worker->status;
-            *error = worker->error;
-        }
-        if (worker->evaluator)
-            evaluator_close(worker->evaluator);
-    }
-    free(recheck->workers);
+    Status status = pool_try(pool, &(PoolJob){groups_of(recheck->count, RECHECK_CHUNK), recheck_chunk, recheck}, error);
+    for (unsigned i = 0; i < pool_width(pool); i++)
+        evaluator_close(recheck->evaluators[i]);
+    free((void *)recheck->evaluators);
     uint32_t kept = 0;
     for (uint32_t i = 0; i < recheck->count; i++)
         if (recheck->ids[i] != NO_ID)
