@@ -1,0 +1,97 @@
+#include "refresh/import.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/quote.h"
+#include "store/publish.h"
+#include "store/root.h"
+
+struct Import {
+    ListOptions list;
+    Quoted list_name;
+    Buffer base;
+    Buffer metadata;
+    Builder *builder;
+    Pool *pool;
+    Publication *publication;
+};
+
+// A pipe has no folder of its own, whether it is called - or /dev/fd/63.
+static Status find_base(const ImportRequest *request, Import *import, Error *error) {
+    const char *given = request->base;
+    if (given && list_is_windows_path(text_of(given))) {
+        buffer_append_string(&import->base, given);
+        return buffer_status(&import->base, error);
+    }
+    if (given)
+        return file_append_resolved(&import->base, given, error);
+    const char *file = request->file;
+    const char *slash = strrchr(file, '/');
+    struct stat facts;
+    if (!slash || strcmp(file, "/dev/stdin") == 0 || fstat(import->list.fd, &facts) != 0 || !S_ISREG(facts.st_mode))
+        return file_append_resolved(&import->base, ".", error);
+    char *folder = strndup(file, (size_t)(slash - file) + 1);
+    Status status = folder ? file_append_resolved(&import->base, folder, error) : error_no_memory(error);
+    free(folder);
+    return status;
+}
+
+static Status open_list(const ImportRequest *request, Import *import, Error *error) {
+    bool piped = strcmp(request->file, "-") == 0;
+    import->list = request->list;
+    import->list_name = piped ? (Quoted){"standard input"} : quoted(request->file);
+    import->list.fd = piped ? STDIN_FILENO : open(request->file, O_RDONLY | O_CLOEXEC);
+    if (import->list.fd < 0)
+        return error_system(error, errno, "cannot open %s", import->list_name.text);
+    TRY(find_base(request, import, error));
+    import->list.name = import->list_name.text;
+    import->list.base = buffer_string(&import->base);
+    return STATUS_OK;
+}
+
+Status import_read(const ImportRequest *request, Import **result, Buffer *warnings, Error *error) {
+    Import *import = *result = calloc(1, sizeof *import);
+    if (!import)
+        return error_no_memory(error);
+    TRY(open_list(request, import, error));
+    TRY(builder_create(BUILDER_DERIVE, &import->builder, error));
+    BuilderInput *input = builder_input(import->builder);
+    if (!input)
+        return error_no_memory(error);
+    PathTree *tree = NULL;
+    TRY(path_tree_create(input, NO_ID, &tree, error));
+    Status status = list_read(&import->list, tree, warnings, error);
+    path_tree_destroy(tree);
+    return status;
+}
+
+Status import_publish(Import *import, const char *store, const char *name, const Cancel *cancel, uint32_t *entries,
+                      Error *error) {
+    root_append_import_metadata(&import->metadata, name);
+    TRY(buffer_status(&import->metadata, error));
+    SnapshotLabel label = {.crawled = time(NULL), .metadata = buffer_text(&import->metadata)};
+    TRY(publish_begin(store, &import->publication, error));
+    import->pool = pool_create(0);
+    SnapshotOutput output = publish_output(import->publication, import->pool, cancel);
+    TRY(builder_finish(import->builder, &label, &output, entries, error));
+    return publish_import(import->publication, error);
+}
+
+void import_free(Import *import) {
+    if (!import)
+        return;
+    publish_end(import->publication);
+    builder_destroy(import->builder);
+    pool_destroy(import->pool);
+    if (import->list.fd != STDIN_FILENO)
+        file_close(&import->list.fd);
+    buffer_free(&import->base);
+    buffer_free(&import->metadata);
+    free(import);
+}
