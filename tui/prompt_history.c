@@ -33,17 +33,10 @@ static void keep(PromptHistory *history, const char *query) {
 static char *locate_file(void) {
     Buffer path = {0};
     Error ignored;
-    const char *state = getenv("XDG_STATE_HOME");
-    if (state && state[0] == '/') {
-        buffer_append_string(&path, state);
-    } else if (file_append_home(&path, &ignored) == STATUS_OK) {
-        buffer_append_string(&path, "/.local/state");
-    } else {
-        buffer_free(&path);
-        return NULL;
-    }
-    buffer_append_string(&path, "/warpfind/history");
-    return buffer_take(&path);
+    if (file_append_xdg(&path, XDG_STATE, "warpfind/history", &ignored) == STATUS_OK)
+        return buffer_take(&path);
+    buffer_free(&path);
+    return NULL;
 }
 
 static void make_parents(char *file) {

@@ -119,6 +119,19 @@ Status file_append_home(Buffer *out, Error *error) {
     return buffer_status(out, error);
 }
 
+Status file_append_xdg(Buffer *out, XdgFolder folder, const char *name, Error *error) {
+    static const char *const places[][2] = {[XDG_CONFIG] = {"XDG_CONFIG_HOME", "/.config"},
+                                            [XDG_DATA] = {"XDG_DATA_HOME", "/.local/share"},
+                                            [XDG_STATE] = {"XDG_STATE_HOME", "/.local/state"}};
+    const char *base = getenv(places[folder][0]);
+    if (!base || base[0] != '/') {
+        TRY(file_append_home(out, error));
+        base = places[folder][1];
+    }
+    buffer_printf(out, "%s/%s", base, name);
+    return buffer_status(out, error);
+}
+
 // Appends the home folder of the user in a leading `~user`, and gives that word's size. Gives 0 if there is no such
 // user, or if the current folder holds something of that very name.
 static size_t append_home_of_user(Buffer *out, const char *path) {

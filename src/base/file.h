@@ -26,6 +26,11 @@ Status file_companion(const char *name, char **path, Error *error);
 // Appends the home folder: $HOME, else the password database's.
 Status file_append_home(Buffer *out, Error *error);
 
+typedef enum { XDG_CONFIG, XDG_DATA, XDG_STATE } XdgFolder;
+
+// Appends that base folder of the XDG specification, a slash and `name`. STATUS_NOT_FOUND without a home folder.
+Status file_append_xdg(Buffer *out, XdgFolder folder, const char *name, Error *error);
+
 // Appends `path` as an absolute one: with a leading ~ or ~user expanded, links resolved as far as it exists, and no
 // empty, `.` or `..` component.
 Status file_append_resolved(Buffer *out, const char *path, Error *error);

@@ -5,8 +5,8 @@
 #include <stdlib.h>
 
 #include "base/quote.h"
+#include "base/suggest.h"
 #include "cli/commands.h"
-#include "cli/suggest.h"
 
 typedef struct {
     Invocation *call;

@@ -9,6 +9,8 @@
 
 static Cancel signal_cancel;
 static int caught_signal;
+static void (*volatile signal_stop)(void *context);
+static void *volatile signal_context;
 
 void command_warn(const char *format, ...) {
     char line[ERROR_MESSAGE_SIZE + 1024] = "warpfind: ";
@@ -35,6 +37,8 @@ void command_warn_lines(Text lines) {
 // A closing terminal may send SIGHUP twice, which is not the user insisting.
 static void catch_signal(int number) {
     cancel_request(&signal_cancel);
+    if (signal_stop)
+        signal_stop(signal_context);
     if (__atomic_exchange_n(&caught_signal, number, __ATOMIC_RELAXED) && number != SIGHUP) {
         signal(number, SIG_DFL);
         raise(number);
@@ -49,6 +53,14 @@ Cancel *command_catch_signals(void) {
             sigaction(numbers[i], &(struct sigaction){.sa_handler = catch_signal}, NULL);
     }
     return &signal_cancel;
+}
+
+void command_on_signal(void (*stop)(void *context), void *context) {
+    signal_stop = NULL;
+    signal_context = context;
+    signal_stop = stop;
+    if (stop && command_caught_signal())
+        stop(context);
 }
 
 int command_caught_signal(void) {

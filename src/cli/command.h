@@ -96,5 +96,9 @@ void command_warn_lines(Text lines);
 // calls. A second one ends the process.
 Cancel *command_catch_signals(void);
 
+// Also has a caught signal call `stop`, which must be safe in a handler. One that was caught earlier calls it now. NULL
+// undoes this.
+void command_on_signal(void (*stop)(void *context), void *context);
+
 // The signal that was caught, or 0.
 int command_caught_signal(void);

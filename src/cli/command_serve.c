@@ -1,8 +1,5 @@
-#include <errno.h>
 #include <signal.h>
-#include <sys/signalfd.h>
 
-#include "base/file.h"
 #include "cli/searching.h"
 #include "serve/serve.h"
 #include "watch/watch.h"
@@ -22,14 +19,14 @@ static void *follow_changes(void *context) {
     return NULL;
 }
 
-static Status serve_and_watch(Server *server, const SearcherOptions *options, int signals, Error *error) {
+static Status serve_and_watch(Server *server, const SearcherOptions *options, Error *error) {
     WatchThread watching = {.server = server};
     TRY(watch_create(&(WatchOptions){.store = options->store, .warn = options->notify, .context = options->context},
                      &watching.watch, error));
     pthread_t thread;
     Status status;
     if (thread_start(&thread, follow_changes, &watching)) {
-        status = server_run(server, signals, error);
+        status = server_run(server, error);
         watch_stop(watching.watch);
         pthread_join(thread, NULL);
     } else {
@@ -42,34 +39,21 @@ static Status serve_and_watch(Server *server, const SearcherOptions *options, in
     return watching.status;
 }
 
-// A descriptor that can be read once the server is told to end. Signals that are ignored, as under nohup, stay so.
-static int catch_signals(void) {
-    static const int endings[] = {SIGINT, SIGTERM, SIGHUP};
-    sigset_t caught;
-    sigemptyset(&caught);
-    for (size_t i = 0; i < COUNT_OF(endings); i++) {
-        struct sigaction action;
-        if (sigaction(endings[i], NULL, &action) == 0 && action.sa_handler != SIG_IGN)
-            sigaddset(&caught, endings[i]);
-    }
-    pthread_sigmask(SIG_BLOCK, &caught, NULL);
-    signal(SIGPIPE, SIG_IGN);
-    return signalfd(-1, &caught, SFD_CLOEXEC);
+static void stop(void *server) {
+    server_stop(server);
 }
 
 static Status run(Invocation *call, Error *error) {
     SearcherOptions options;
     TRY(searching_options(call, &options, error));
-    int signals = catch_signals();
-    if (signals < 0)
-        return error_system(error, errno, "cannot catch signals");
+    signal(SIGPIPE, SIG_IGN);
+    command_catch_signals();
     Server *server = NULL;
-    Status status = server_create(&options, &server, error);
-    if (status == STATUS_OK)
-        status = option_given(call, "watch") ? serve_and_watch(server, &options, signals, error)
-                                             : server_run(server, signals, error);
+    TRY(server_create(&options, &server, error));
+    command_on_signal(stop, server);
+    Status status = option_given(call, "watch") ? serve_and_watch(server, &options, error) : server_run(server, error);
+    command_on_signal(NULL, NULL);
     server_destroy(server);
-    file_close(&signals);
     return status;
 }
 

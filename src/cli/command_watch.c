@@ -1,5 +1,3 @@
-#include <signal.h>
-
 #include "base/quote.h"
 #include "cli/command.h"
 #include "store/view.h"
@@ -13,24 +11,8 @@ static const Option options_watch[] = {
     {0},
 };
 
-static const int stopping_signals[] = {SIGINT, SIGTERM, SIGHUP};
-
-// For the signal handler.
-static Watch *running;
-
-static void stop(int number) {
-    (void)number;
-    watch_stop(running); // NOLINT(bugprone-signal-handler): it is written for this
-}
-
-// A signal that is ignored, as under nohup, stays so. A second one ends the process.
-static void handle_signals(void (*handler)(int)) {
-    for (size_t i = 0; i < COUNT_OF(stopping_signals); i++) {
-        struct sigaction before;
-        if (sigaction(stopping_signals[i], NULL, &before) == 0 && before.sa_handler != SIG_IGN)
-            sigaction(stopping_signals[i], &(struct sigaction){.sa_handler = handler, .sa_flags = (int)SA_RESETHAND},
-                      NULL);
-    }
+static void stop(void *watch) {
+    watch_stop(watch);
 }
 
 static void warn(void *context, const char *message) {
@@ -67,11 +49,13 @@ static Status run(Invocation *call, Error *error) {
     TRY(read_count(call, "max-watches", &options.max_watches, error));
     TRY(read_count(call, "fold-at", &options.fold_at, error));
     TRY(require_root(call->store, error));
-    TRY(watch_create(&options, &running, error));
-    handle_signals(stop);
-    Status status = watch_run(running, error);
-    handle_signals(SIG_DFL);
-    watch_destroy(running);
+    Watch *watch = NULL;
+    TRY(watch_create(&options, &watch, error));
+    command_catch_signals();
+    command_on_signal(stop, watch);
+    Status status = watch_run(watch, error);
+    command_on_signal(NULL, NULL);
+    watch_destroy(watch);
     return status;
 }
 

@@ -8,10 +8,10 @@
 
 #include "base/file.h"
 #include "base/quote.h"
+#include "base/suggest.h"
 #include "cli/arguments.h"
 #include "cli/commands.h"
 #include "cli/help.h"
-#include "cli/suggest.h"
 #include "config/ls_colors.h"
 #include "store/view.h"
 

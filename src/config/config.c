@@ -161,17 +161,8 @@ Status config_parse(Text bytes, const char *file, Config **config, Error *error)
 
 // Appends nothing for a user without a home folder, who has no configuration.
 static Status append_usual_place(Buffer *file, Error *error) {
-    const char *folder = getenv("XDG_CONFIG_HOME");
-    if (folder && folder[0] == '/') {
-        buffer_append_string(file, folder);
-    } else {
-        Status status = file_append_home(file, error);
-        if (status != STATUS_OK)
-            return status == STATUS_NO_MEMORY ? status : STATUS_OK;
-        buffer_append_string(file, "/.config");
-    }
-    buffer_append_string(file, "/warpfind/config");
-    return STATUS_OK;
+    Status status = file_append_xdg(file, XDG_CONFIG, "warpfind/config", error);
+    return status == STATUS_NOT_FOUND ? STATUS_OK : status;
 }
 
 Status config_open(Config **config, Error *error) {

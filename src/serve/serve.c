@@ -22,7 +22,7 @@
 // A search holds a connection for each snapshot. Beyond the limit, clients answer by themselves.
 enum { MAX_CLIENTS = 2048, SPARE_DESCRIPTORS = 128 };
 
-enum { WAIT_LISTENER, WAIT_STORE, WAIT_HUB, WAIT_CALLER, WAIT_CLIENTS };
+enum { WAIT_LISTENER, WAIT_STORE, WAIT_HUB, WAIT_CLIENTS };
 
 struct Server {
     Hub hub;
@@ -153,14 +153,13 @@ static void drain(int fd) {
     }
 }
 
-Status server_run(Server *server, int wake_fd, Error *error) {
+Status server_run(Server *server, Error *error) {
     struct pollfd *waits = server->waits;
     waits[WAIT_LISTENER] = (struct pollfd){server->listener, POLLIN, 0};
     waits[WAIT_STORE] = (struct pollfd){server->notices, POLLIN, 0};
     waits[WAIT_HUB] = (struct pollfd){server->hub.wake_fd, POLLIN, 0};
-    waits[WAIT_CALLER] = (struct pollfd){wake_fd, POLLIN, 0};
     double last_beat = clock_ms();
-    while (!cancel_requested(&server->stop) && !waits[WAIT_CALLER].revents) {
+    while (!cancel_requested(&server->stop)) {
         for (size_t i = 0; i < server->connection_count; i++)
             waits[WAIT_CLIENTS + i] = (struct pollfd){connection_fd(server->connections[i]), POLLRDHUP, 0};
         bool timed = __atomic_load_n(&server->hub.ticking, __ATOMIC_SEQ_CST) || waits[WAIT_LISTENER].fd < 0;

@@ -9,10 +9,10 @@ typedef struct Server Server;
 // takes connections from here on. STATUS_BUSY if the store has a server.
 Status server_create(const SearcherOptions *options, Server **result, Error *error);
 
-// Serves until server_stop(), or until `wake_fd` can be read, unless that is negative.
-Status server_run(Server *server, int wake_fd, Error *error);
+// Serves until server_stop().
+Status server_run(Server *server, Error *error);
 
-// Safe from any thread.
+// Safe from any thread, and from a signal handler.
 void server_stop(Server *server);
 
 // Takes NULL.

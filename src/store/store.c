@@ -12,18 +12,6 @@
 #include "base/quote.h"
 #include "store/files.h"
 
-static Status append_default(Buffer *path, Error *error) {
-    const char *data = getenv("XDG_DATA_HOME");
-    if (data && data[0] == '/') {
-        buffer_append_string(path, data);
-    } else {
-        TRY(file_append_home(path, error));
-        buffer_append_string(path, "/.local/share");
-    }
-    buffer_append_string(path, "/warpfind");
-    return STATUS_OK;
-}
-
 Status store_locate(const char *option, char **store, Error *error) {
     *store = NULL;
     if (option && !*option)
@@ -32,7 +20,7 @@ Status store_locate(const char *option, char **store, Error *error) {
     Buffer path = {0};
     Status status = STATUS_OK;
     if (!given || !*given)
-        status = append_default(&path, error);
+        status = file_append_xdg(&path, XDG_DATA, "warpfind", error);
     else if (given[0] == '/')
         buffer_append_string(&path, given);
     else

@@ -98,7 +98,7 @@ static int close_site(void **state) {
 
 static void *serve(void *server) {
     Error ignored;
-    server_run(server, -1, &ignored);
+    server_run(server, &ignored);
     return NULL;
 }
 

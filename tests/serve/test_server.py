@@ -235,13 +235,11 @@ def test_the_client_answers_by_itself_after(box, serve, fault):
 
 
 def test_heartbeats_keep_the_client_waiting(box, serve):
+    """They are all sent at once, so no delay of this process can make one late."""
+
     def behave(peer):
         receive(peer)
-        heartbeat = message(box, HEARTBEAT)
-        for _ in range(14):
-            peer.sendall(heartbeat)
-            time.sleep(0.1)
-        peer.sendall(message(box, ANSWER, struct.pack("<II", 42, 0)))
+        peer.sendall(message(box, HEARTBEAT) * 1000 + message(box, ANSWER, struct.pack("<II", 42, 0)))
 
     output, stats = pretend(box, behave, "-c")
     assert output == b"42\n" and stats["server"]
@@ -253,9 +251,13 @@ def test_a_long_search_sends_heartbeats_and_ends_with_its_client(box, serve):
     box.run("import", "-", "--as", "slow", input=names.encode())
     request = recorded_request(box, "-c", r"re:^(a+)+\1(?=\d)")
     server = serve()
+    idle = set(os.listdir(f"/proc/{server.pid}/fd"))
     with connect(box) as client:
         client.sendall(request)
         assert receive(client)[0] == HEARTBEAT
+    # The server closes a connection only once its thread has ended, and counts a search only if it ran to its end.
+    wait_until(lambda: set(os.listdir(f"/proc/{server.pid}/fd")) <= idle)
+    assert server_status(box)["searches"] == 0
     server.terminate()
     assert server.wait(30) == 0
 

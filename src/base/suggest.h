@@ -12,3 +12,7 @@ typedef struct {
 
 // `word` outlives the suggestion.
 void suggestion_consider(Suggestion *suggestion, const char *word);
+
+// The edit distance, ignoring ASCII case. An edit inserts, drops or changes a byte, or swaps two neighbours. SIZE_MAX
+// if either is too long to be a word.
+size_t suggestion_distance(Text a, Text b);

@@ -1,4 +1,4 @@
-#include "cli/suggest.h"
+#include "base/suggest.h"
 
 #include "base/utf8.h"
 
@@ -8,8 +8,9 @@ static bool same(char a, char b) {
     return ascii_fold((uint8_t)a) == ascii_fold((uint8_t)b);
 }
 
-// An edit inserts, drops or changes a byte, or swaps two neighbours.
-static size_t edits_between(Text a, Text b) {
+size_t suggestion_distance(Text a, Text b) {
+    if (a.size > LONGEST_WORD || b.size > LONGEST_WORD)
+        return SIZE_MAX;
     uint8_t edits[LONGEST_WORD + 1][LONGEST_WORD + 1] = {0};
     for (size_t i = 0; i <= a.size; i++) {
         for (size_t j = 0; j <= b.size; j++) {
@@ -29,9 +30,9 @@ static size_t edits_between(Text a, Text b) {
 void suggestion_consider(Suggestion *suggestion, const char *word) {
     Text typed = suggestion->typed;
     Text known = text_of(word);
-    if (typed.size > LONGEST_WORD || known.size > LONGEST_WORD)
+    size_t distance = suggestion_distance(typed, known);
+    if (distance == SIZE_MAX)
         return;
-    size_t distance = edits_between(typed, known);
     size_t shorter = min_u64(typed.size, known.size);
     if (shorter >= 3 && memcmp(typed.data, word, shorter) == 0)
         distance = min_u64(distance, 1);

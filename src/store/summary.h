@@ -1,0 +1,38 @@
+// The state of a store, its watcher, its server and the GPU, as `status` reports it.
+#pragma once
+
+#include "engine/gpu/probe.h"
+#include "engine/remote/protocol.h"
+#include "store/inventory.h"
+#include "store/watcher.h"
+
+typedef struct {
+    const KnownRoot *known;
+    const Snapshot *notes; // the overlay if there is one, else the snapshot; NULL for a damaged root
+    int64_t entries;       // these four are VALUE_UNKNOWN for a damaged root
+    int64_t crawled;
+    int64_t age;
+    int64_t size;
+    uint64_t unreadable;
+    uint64_t skipped;
+    uint64_t history_count;
+    uint64_t history_size;
+} RootStatus;
+
+typedef struct {
+    const char *store;
+    Inventory inventory;
+    RootStatus *roots;
+    size_t root_count;
+    WatcherState watcher;
+    Status server_result; // STATUS_NOT_FOUND if none runs
+    ServerStatus server;
+    Error server_error;
+    Status gpu_result;
+    GpuProbe gpu;
+    Error gpu_error;
+} StoreStatus;
+
+// summary_free() takes `found` even after a failure.
+Status summary_read(const char *store, const GpuOptions *gpu, StoreStatus *found, Error *error);
+void summary_free(StoreStatus *found);
