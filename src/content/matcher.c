@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "content/regex_traits.h"
+#include "pattern/regex.h"
 
 // AND if `decisive` is TRUTH_NO, and OR if it is TRUTH_YES.
 static uint8_t combine(uint8_t a, uint8_t b, uint8_t decisive) {
@@ -103,8 +103,8 @@ bool matcher_allows_parts(const Plan *plan) {
     for (uint32_t i = 0; i < plan_leaf_count(plan); i++) {
         const PlanLeaf *leaf = plan_leaf(plan, i);
         Text text = {plan_at(plan, leaf->text), leaf->text.size};
-        if (leaf->kind == LEAF_CONTENT && (leaf->flags & LEAF_IS_REGEX ? regex_traits(text, false).spans_lines
-                                                                       : strcspn(text.data, "\n") < text.size))
+        if (leaf->kind == LEAF_CONTENT &&
+            (leaf->flags & LEAF_IS_REGEX ? regex_spans_lines(text) : strcspn(text.data, "\n") < text.size))
             return false;
     }
     return true;

@@ -11,12 +11,14 @@
 #include "base/quote.h"
 #include "base/text.h"
 #include "content/literal.h"
-#include "content/regex_traits.h"
 #include "pattern/pcre.h"
+#include "pattern/regex.h"
+#include "pattern/required.h"
 
 enum {
     LONG_LINE = 1024 * 1024,
     REQUIRED_STRIDE = 2048, // several required strings take turns, so that a rare one does not run far ahead in vain
+    MAX_REQUIRED = 8,
     UTF8_MAX_BYTES = 4,
     NESTED_LOOKBEHIND = 256, // PCRE2 reports only the longest look-behind, and not the sum of nested ones
     JIT_STACK_START = 32 * 1024,
@@ -29,8 +31,9 @@ typedef enum { METHOD_STRING, METHOD_UNICODE_STRING, METHOD_LINES, METHOD_WHOLE 
 struct ContentPattern {
     Method method;
     Text text;
-    RegexTraits traits;
-    Literal literals[REGEX_MAX_REQUIRED]; // the string, or those that a regex requires one of
+    bool confined; // a regex that can neither match nor see a newline
+    RequiredLiteral required[MAX_REQUIRED];
+    Literal literals[MAX_REQUIRED]; // the string, or those that a regex requires one of
     size_t literal_count;
     pcre2_code *code;
     pcre2_match_data *match;
@@ -75,19 +78,25 @@ static Status compile(ContentPattern *pattern, uint32_t options, Error *error) {
     return STATUS_OK;
 }
 
+static Status analyse_regex(ContentPattern *pattern, bool has_case, SimdLevel level, Error *error) {
+    pattern->method = regex_spans_lines(pattern->text) ? METHOD_WHOLE : METHOD_LINES;
+    Heap heap = {0};
+    const Pattern *tree = regex_to_line_pattern(&heap, pattern->text, has_case, &pattern->confined);
+    if (tree)
+        pattern->literal_count = required_of_content(tree, pattern->required, MAX_REQUIRED);
+    for (size_t i = 0; i < pattern->literal_count; i++)
+        pattern->literals[i] = literal_make((Text){pattern->required[i].bytes, pattern->required[i].size}, true, level);
+    arena_free(&heap.arena);
+    return heap.failed ? error_no_memory(error) : STATUS_OK;
+}
+
 static Status prepare(ContentPattern *pattern, uint8_t flags, Error *error) {
     SimdLevel level;
     TRY(simd_choose(&level, error));
     bool caseless = !(flags & LEAF_HAS_CASE), utf8 = text_is_utf8(pattern->text);
     uint32_t options = (caseless ? PCRE2_CASELESS : 0) | (utf8 ? PCRE2_UTF | PCRE2_MATCH_INVALID_UTF : 0);
     if (flags & LEAF_IS_REGEX) {
-        pattern->traits = regex_traits(pattern->text, caseless);
-        pattern->method = pattern->traits.spans_lines ? METHOD_WHOLE : METHOD_LINES;
-        for (size_t i = 0; i < pattern->traits.required_count; i++) {
-            const RegexRequired *required = &pattern->traits.required[i];
-            pattern->literals[pattern->literal_count++] =
-                literal_make((Text){required->text, required->size}, caseless, level);
-        }
+        TRY(analyse_regex(pattern, !caseless, level, error));
         // Without the alternative ^, one after a newline at the window's edge would fail, and not even be partial.
         return compile(pattern, options | PCRE2_MULTILINE | PCRE2_ALT_CIRCUMFLEX | (utf8 ? PCRE2_UCP : 0), error);
     }
@@ -243,7 +252,7 @@ static Status find_before(Attempt *attempt, size_t limit, Error *error) {
 static Status find_in_lines(Attempt *attempt, Error *error) {
     const ContentPattern *pattern = attempt->pattern;
     size_t limit = attempt->at_end ? attempt->size : line_start(attempt, attempt->size);
-    bool at_once = pattern->traits.confined && !pattern->literal_count;
+    bool at_once = pattern->confined && !pattern->literal_count;
     if (attempt->from < limit)
         TRY(at_once ? find_before(attempt, limit, error) : find_in_each_line(attempt, limit, error));
     if (attempt->found || attempt->at_end || attempt->size - attempt->from < LONG_LINE)

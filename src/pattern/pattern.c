@@ -47,11 +47,11 @@ Pattern *pattern_append(Pattern *parent, Pattern *child) {
     return parent;
 }
 
-static bool may_match_slash(const Pattern *pattern) {
+bool pattern_may_hold(const Pattern *pattern, uint32_t character) {
     if (pattern->kind == PATTERN_SET)
-        return charset_has(&pattern->set, '/');
+        return charset_has(&pattern->set, character);
     for (const Pattern *child = pattern->last; child; child = child->previous)
-        if (may_match_slash(child))
+        if (pattern_may_hold(child, character))
             return true;
     return false;
 }
@@ -92,7 +92,7 @@ Pattern *pattern_implied_name(Heap *heap, const Pattern *tree) {
     if (!name)
         return NULL;
     Pattern **link = &name->last;
-    for (; item && !may_match_slash(item); item = item->previous) {
+    for (; item && !pattern_may_hold(item, '/'); item = item->previous) {
         if (!(*link = pattern_make(heap, item->kind)))
             return NULL;
         **link = *item;

@@ -59,5 +59,8 @@ Pattern *pattern_between(Heap *heap, Pattern *sure, Pattern *possible);
 // Makes `child` the last child, and gives `parent`.
 Pattern *pattern_append(Pattern *parent, Pattern *child);
 
+// Whether the character can be part of a match.
+bool pattern_may_hold(const Pattern *pattern, uint32_t character);
+
 // For a tree that matches paths, one that the name of each such path matches. NULL if there is none to see.
 Pattern *pattern_implied_name(Heap *heap, const Pattern *tree);

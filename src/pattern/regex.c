@@ -46,6 +46,7 @@ static void skip_ignored(RegexParser *parser) {
 }
 
 static Pattern *perhaps_here(RegexParser *parser) {
+    parser->outward = true;
     return pattern_doubt(parser->heap, pattern_make(parser->heap, PATTERN_SEQUENCE));
 }
 
@@ -94,6 +95,7 @@ static Pattern *read_backslash(RegexParser *parser) {
     if (!is_reference && !next_is_among(parser, 1, "AGzZbBKNgkRX"))
         return regex_read_escaped(parser);
     int letter = regex_peek(parser, 1);
+    parser->outward |= next_is_among(parser, 1, "AGzZK");
     parser->at += 2;
     switch (letter) {
     case 'A':
@@ -119,7 +121,8 @@ static Pattern *read_backslash(RegexParser *parser) {
 
 // Reads the letters of (?i) or (?i:, up to the `)` or `:`.
 static void read_options(RegexParser *parser) {
-    static const char letters[] = "ismxnJU"; // in the order of their bits; the last three change no outcome
+    static const char letters[] = "ismxnJU";         // in the order of their bits; the last three change no outcome
+    parser->outward |= regex_peek(parser, 0) != ':'; // an option can change what ^ and $ mean
     if (regex_take(parser, "^"))
         parser->options = 0;
     for (bool on = true; !next_is_among(parser, 0, "):"); parser->at++) {
@@ -264,11 +267,23 @@ static Pattern *read_alternatives(RegexParser *parser) {
     return choice;
 }
 
+static Pattern *read_tree(RegexParser *parser) {
+    Pattern *tree = read_alternatives(parser);
+    return parser->lost || parser->at < parser->text.size ? perhaps_here(parser) : tree;
+}
+
 static void add_tree(ParsedPattern *parsed, Heap *heap, Text text, Reading reading, bool has_case) {
     RegexParser parser = {heap, text, 0, reading, REGEX_DOT_ALL | (has_case ? 0 : REGEX_CASELESS)};
-    Pattern *tree = read_alternatives(&parser);
-    parsed->trees[parsed->count++] = parser.lost || parser.at < text.size ? perhaps_here(&parser) : tree;
+    parsed->trees[parsed->count++] = read_tree(&parser);
     parsed->may_differ |= parser.probed;
+}
+
+const Pattern *regex_to_line_pattern(Heap *heap, Text text, bool has_case, bool *confined) {
+    Reading reading = text_is_utf8(text) ? READING_UNICODE : READING_BYTES;
+    RegexParser parser = {heap, text, 0, reading, REGEX_MULTILINE | (has_case ? 0 : REGEX_CASELESS)};
+    const Pattern *tree = read_tree(&parser);
+    *confined = !heap->failed && !parser.outward && !pattern_may_hold(tree, '\n');
+    return heap->failed ? NULL : tree;
 }
 
 uint32_t regex_options(Reading reading, bool has_case) {

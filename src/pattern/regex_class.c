@@ -273,3 +273,40 @@ Pattern *regex_any_character(RegexParser *parser, bool with_newline) {
     CharSet excluded = {{with_newline ? 0 : UINT64_C(1) << '\n'}};
     return pattern_set(parser->heap, charset_inverse(parser->heap, &excluded, beyond_ascii(parser)));
 }
+
+// The character that the next byte or escape spells, or a backslash if it is a class or the like.
+static uint32_t read_spelling(RegexParser *parser) {
+    if (!regex_take(parser, "\\"))
+        return read_character(parser);
+    RegexParser escape = *parser;
+    uint32_t character = 0;
+    bool single = read_escape(&escape, &(Members){0}, &character);
+    parser->at = escape.lost ? min_u64(parser->at + 1, parser->text.size) : escape.at;
+    return single ? character : '\\';
+}
+
+// This is part of a regex's meaning, so it goes by the spelling alone, and holds also where the parser gives up.
+bool regex_spans_lines(Text text) {
+    Heap heap = {0};
+    RegexParser parser = {&heap, text, 0, READING_BYTES};
+    bool spans = false;
+    bool in_class = false;
+    bool negated = false;
+    while (!spans && parser.at < text.size) {
+        if (!in_class && regex_take(&parser, "[")) {
+            in_class = true;
+            negated = regex_take(&parser, "^");
+            regex_take(&parser, "]");
+        } else if (regex_take(&parser, "]")) {
+            in_class = negated = false;
+        } else if (!in_class && regex_take(&parser, "(?")) {
+            for (; regex_peek(&parser, 0) > 0 && strchr("imnsxJU^", regex_peek(&parser, 0)); parser.at++)
+                spans |= regex_peek(&parser, 0) == 's';
+        } else {
+            uint32_t character = regex_take(&parser, "\\R") ? '\n' : read_spelling(&parser);
+            spans = !negated && (character == '\n' || character == 0);
+        }
+    }
+    arena_free(&heap.arena);
+    return spans;
+}

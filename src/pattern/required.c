@@ -5,7 +5,6 @@
 
 #include "base/text.h"
 #include "pattern/fuzzy.h"
-#include "pattern/required_literal.h"
 
 enum {
     MAX_BYTES = REQUIRED_LITERAL_SIZE - 2, // leaves room for both anchors
@@ -37,8 +36,11 @@ typedef struct {
     Choices items[MAX_CLAUSES + 1];
 } Clauses;
 
+// What the pattern reads, and where the literals are looked for.
+typedef enum { KEY_IN_KEY, NAME_IN_KEY, CONTENT_IN_CONTENT } Target;
+
 typedef struct {
-    bool on_key;
+    Target target;
     Choices run;
     Clauses clauses;
 } Finder;
@@ -48,8 +50,8 @@ static void reset_run(Choices *run) {
     run->items[0] = (LiteralText){0};
 }
 
-static void start_finder(Finder *finder, bool on_key) {
-    finder->on_key = on_key;
+static void start_finder(Finder *finder, Target target) {
+    finder->target = target;
     finder->clauses.count = 0;
     reset_run(&finder->run);
 }
@@ -172,9 +174,9 @@ static void extend_run(Finder *finder, const Choices *heads) {
 
 // Adds what a character of the subject is in the key. False if that is not sure.
 static bool add_character(const Finder *finder, Choices *choices, uint32_t character) {
-    if (!finder->on_key && (character == LONG_S || character == KELVIN_SIGN))
+    if (finder->target == NAME_IN_KEY && (character == LONG_S || character == KELVIN_SIGN))
         character = character == LONG_S ? 's' : 'k';
-    if (!character || (character >= FIRST_NON_ASCII && !finder->on_key))
+    if (!character || (character >= FIRST_NON_ASCII && finder->target != KEY_IN_KEY))
         return false;
     LiteralText literal = {0};
     Buffer bytes = {literal.bytes, 0, sizeof literal.bytes, false};
@@ -228,11 +230,11 @@ static bool texts_of(const Finder *finder, const Pattern *pattern, Choices *text
 static void read_pattern(Finder *finder, const Pattern *pattern);
 
 // Adds the rarest clause of one alternative to `clause`. False if it has none, or they do not fit.
-static bool add_alternative(bool on_key, const Pattern *pattern, Choices *clause) {
+static bool add_alternative(Target target, const Pattern *pattern, Choices *clause) {
     if (pattern->kind == PATTERN_CHOICE && !pattern->last)
         return true;
     Finder finder;
-    start_finder(&finder, on_key);
+    start_finder(&finder, target);
     read_pattern(&finder, pattern);
     end_run(&finder);
     for (size_t i = 0; i < finder.clauses.count; i++)
@@ -246,7 +248,7 @@ static void read_choice(Finder *finder, const Pattern *choice) {
     Choices clause;
     clause.count = 0;
     for (const Pattern *child = choice->last; child; child = child->previous)
-        if (!add_alternative(finder->on_key, child, &clause))
+        if (!add_alternative(finder->target, child, &clause))
             return;
     add_clause(&finder->clauses, &clause);
 }
@@ -297,22 +299,45 @@ static void write_clauses(Buffer *out, const Clauses *clauses) {
 
 void required_of_pattern(Buffer *out, const ParsedPattern *parsed, bool on_key) {
     Finder finder;
-    start_finder(&finder, on_key);
+    start_finder(&finder, on_key ? KEY_IN_KEY : NAME_IN_KEY);
     if (parsed->count == 1 || !parsed->may_differ) {
         read_pattern(&finder, parsed->trees[0]);
     } else {
         finder.run.count = 0;
-        if (!add_alternative(on_key, parsed->trees[0], &finder.run) ||
-            !add_alternative(on_key, parsed->trees[1], &finder.run))
+        if (!add_alternative(finder.target, parsed->trees[0], &finder.run) ||
+            !add_alternative(finder.target, parsed->trees[1], &finder.run))
             return;
     }
     end_run(&finder);
     write_clauses(out, &finder.clauses);
 }
 
+static bool is_worth_scanning(const Choices *clause) {
+    return clause->items[0].size >= 2; // the shortest comes first
+}
+
+size_t required_of_content(const Pattern *tree, RequiredLiteral *literals, size_t most) {
+    Finder finder;
+    start_finder(&finder, CONTENT_IN_CONTENT);
+    read_pattern(&finder, tree);
+    end_run(&finder);
+    size_t count = 0;
+    // Each literal costs a scan, so the clause with the fewest wins.
+    for (const Choices *clause = finder.clauses.items; clause < finder.clauses.items + finder.clauses.count; clause++) {
+        if (clause->count > most || !is_worth_scanning(clause))
+            continue;
+        for (count = 0; count < clause->count; count++) {
+            literals[count] = (RequiredLiteral){.size = clause->items[count].size};
+            memcpy(literals[count].bytes, clause->items[count].bytes, literals[count].size);
+        }
+        most = count - 1;
+    }
+    return count;
+}
+
 void required_of_literal(Buffer *out, Text text, LiteralPlace place, bool on_key) {
     Finder finder;
-    start_finder(&finder, on_key);
+    start_finder(&finder, on_key ? KEY_IN_KEY : NAME_IN_KEY);
     LiteralText *literal = &finder.run.items[0];
     literal->at_start = place == LITERAL_WHOLE;
     for (size_t i = 0; i < text.size; i++) {

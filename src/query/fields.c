@@ -3,8 +3,8 @@
 
 #include "base/quote.h"
 #include "base/utf8.h"
-#include "query/lexer.h"
 #include "query/term.h"
+#include "query/unquoter.h"
 
 typedef struct {
     QueryField shown;

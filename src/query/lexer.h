@@ -25,13 +25,3 @@ void lexer_start(Lexer *lexer, Text text);
 
 // The caller stops at a TOKEN_OPEN that takes `depth` past QUERY_MAX_LEVELS.
 Token lexer_next(Lexer *lexer);
-
-// Reads the bytes of a word that are not its quotes.
-typedef struct {
-    Text text;
-    size_t at;
-    bool quoted; // whether the last byte stood inside quotes
-} Unquoter;
-
-// The next byte, which stands just before `at`, or -1 at the end.
-int unquoter_next(Unquoter *unquoter);

@@ -3,8 +3,9 @@
 
 #include "base/quote.h"
 #include "content/literal.h"
-#include "content/regex_traits.h"
 #include "content/window.h"
+#include "pattern/regex.h"
+#include "pattern/required.h"
 #include "query/plan.h"
 #include "tests/support/content_oracle.h"
 #include "tests/support/rounds.h"
@@ -104,33 +105,40 @@ static void every_vector_level_finds_the_first_place(void **state) {
     }
 }
 
-static void traits_are_what_a_glance_proves(void **state) {
+static void trees_give_literals_and_line_limits(void **state) {
     (void)state;
     static const struct {
         const char *pattern, *required;
         bool confined, spans_lines;
     } rows[] = {
         {"foo.*barbar", "barbar", true},
-        {"abcd?e", "abc", true},
+        {"abcd?e", "abce|abcde", true},
         {"ab{0,2}\\.cd", ".cd", true},
-        {"foo|ba+r", "foo|ba", true},
+        {"foo|ba+r", "ar|foo", true},
         {"foo|b", "", true},
         {"(foobar|x)yz+", "yz", true},
         {"int\\s+main", "main", false},
-        {"(?x) f o o", "", false},
-        {"ab[^\\n]*", "ab", false},
+        {"(?x) f o o", "foo", false},
+        {"ab[^\\n]*", "ab", true},
         {"a\\nb", "a\nb", false, true},
-        {"ELF[\\0-\\x07]", "ELF", false, true},
-        {"\\p{Greek}ab", "ab", false},
+        {"ELF[\\0-\\x07]", "elf", true, true},
+        {"\\p{Greek}ab", "ab", true},
+        {"(?<!x)ab", "ab", false},
+        {"a{,3}\\n", "", false, true},
     };
     for (size_t i = 0; i < COUNT_OF(rows); i++) {
-        RegexTraits traits = regex_traits(text_of(rows[i].pattern), false);
+        Heap heap = {0};
+        bool confined = false;
+        const Pattern *tree = regex_to_line_pattern(&heap, text_of(rows[i].pattern), true, &confined);
+        RequiredLiteral literals[8];
+        size_t count = required_of_content(tree, literals, COUNT_OF(literals));
         Buffer required = {0};
-        for (size_t k = 0; k < traits.required_count; k++)
-            buffer_printf(&required, "%s%.*s", k ? "|" : "", (int)traits.required[k].size, traits.required[k].text);
-        if (strcmp(buffer_string(&required), rows[i].required) != 0 || traits.confined != rows[i].confined ||
-            traits.spans_lines != rows[i].spans_lines)
+        for (size_t k = 0; k < count; k++)
+            buffer_printf(&required, "%s%.*s", k ? "|" : "", (int)literals[k].size, literals[k].bytes);
+        if (strcmp(buffer_string(&required), rows[i].required) != 0 || confined != rows[i].confined ||
+            regex_spans_lines(text_of(rows[i].pattern)) != rows[i].spans_lines)
             fail_msg("the traits of %s", rows[i].pattern);
+        arena_free(&heap.arena);
         buffer_free(&required);
     }
 }
@@ -140,7 +148,7 @@ int main(void) {
         cmocka_unit_test(matches_straddle_every_edge),
         cmocka_unit_test(random_regexes_agree),
         cmocka_unit_test(every_vector_level_finds_the_first_place),
-        cmocka_unit_test(traits_are_what_a_glance_proves),
+        cmocka_unit_test(trees_give_literals_and_line_limits),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -4,8 +4,8 @@
 
 #include "base/text.h"
 #include "content/line_scan.h"
-#include "content/regex_traits.h"
 #include "pattern/pcre.h"
+#include "pattern/regex.h"
 
 typedef struct {
     Plan plan;
@@ -68,7 +68,7 @@ static bool expect(Text term, uint8_t flags, Text text, Buffer *numbers) {
     pcre2_code *code = NULL;
     Error error;
     bool known = pcre_compile_text(term, options, true, &code, NULL, &error) == STATUS_OK &&
-                 search_plainly(code, regex && !regex_traits(term, caseless).spans_lines, text, numbers);
+                 search_plainly(code, regex && !regex_spans_lines(term), text, numbers);
     pcre2_code_free(code);
     return known;
 }
