@@ -2,6 +2,7 @@
 #include "query/fields.h"
 
 #include "base/quote.h"
+#include "base/suggest.h"
 #include "base/utf8.h"
 #include "query/term.h"
 #include "query/unquoter.h"
@@ -149,23 +150,6 @@ bool field_takes_list(Text word) {
     return field && field->takes_list;
 }
 
-static bool is_one_edit_from(Text typed, const char *name) {
-    size_t size = strlen(name);
-    size_t head = 0;
-    while (head < size && head < typed.size && ascii_fold((uint8_t)typed.data[head]) == (uint8_t)name[head])
-        head++;
-    size_t typed_end = typed.size;
-    while (size > head && typed_end > head &&
-           ascii_fold((uint8_t)typed.data[typed_end - 1]) == (uint8_t)name[size - 1]) {
-        size--;
-        typed_end--;
-    }
-    if (size - head == 2 && typed_end - head == 2)
-        return ascii_fold((uint8_t)typed.data[head]) == (uint8_t)name[head + 1] &&
-               ascii_fold((uint8_t)typed.data[head + 1]) == (uint8_t)name[head];
-    return size - head <= 1 && typed_end - head <= 1;
-}
-
 // Hints at the field that a word without one may have been meant to have.
 static void hint_at_field(const Term *term, Text word) {
     enum { SHORTEST = 3 };
@@ -176,7 +160,7 @@ static void hint_at_field(const Term *term, Text word) {
     for (size_t i = 0; !meant && i < COUNT_OF(foreign_names); i++)
         meant = term_is_word(label, foreign_names[i][0]) ? foreign_names[i][1] : NULL;
     for (size_t i = 0; !meant && i < COUNT_OF(fields); i++)
-        if (strlen(fields[i].shown.name) >= SHORTEST && is_one_edit_from(label, fields[i].shown.name))
+        if (strlen(fields[i].shown.name) >= SHORTEST && suggestion_distance(label, text_of(fields[i].shown.name)) <= 1)
             meant = fields[i].shown.name;
     if (meant)
         term_hint(term, "%.*s: is no field, so %s is plain text; did you mean %s:?", (int)label.size, label.data,
