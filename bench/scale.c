@@ -270,9 +270,11 @@ static void make_snapshots(Scaler *scaler, uint32_t snapshots, const char *store
     scaler->origins = allocate(entries, sizeof *scaler->origins);
     scaler->sizes = allocate(entries, sizeof *scaler->sizes);
     scaler->heaps = allocate(scaler->copies, sizeof *scaler->heaps);
+    size_t heap_size = 1;
+    for (uint32_t name = 0; name < corpus->header.names; name++)
+        heap_size += name_text(corpus, name).size + 1 + TAG_SIZE;
     for (uint32_t copy = 0; copy < scaler->copies; copy++)
-        scaler->heaps[copy] =
-            allocate(snapshot_section_size(corpus, SECTION_NAME_BYTES) + (size_t)corpus->header.names * TAG_SIZE, 1);
+        scaler->heaps[copy] = allocate(heap_size, 1);
     uint32_t *entry_names = allocate(entries, sizeof *entry_names);
     uint16_t *depths = allocate(entries, sizeof *depths);
     SnapshotDraft draft = {names + scaler->tagging, scaler->texts, 0, entry_names, depths, read_facts, scaler};

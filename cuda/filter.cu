@@ -45,6 +45,8 @@ __device__ uint32_t test_codes(const PlanLeaf &leaf, const ColumnBlock &block, c
 
 __device__ uint32_t test_column(const GpuSnapshot &snapshot, const PlanLeaf &leaf, uint32_t tile, uint32_t wanted) {
     const GpuColumn &column = snapshot.columns[leaf.column];
+    if (!column.blocks)
+        return 0;
     const ColumnBlock block = column.blocks[tile];
     const void *codes = block_codes(column, block);
     switch (block.width) {

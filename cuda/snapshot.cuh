@@ -31,6 +31,8 @@ __device__ inline const void *block_codes(const GpuColumn &column, const ColumnB
 }
 
 __device__ inline int64_t column_at(const GpuSnapshot &snapshot, Column column, uint32_t index) {
+    if (!snapshot.columns[column].blocks)
+        return VALUE_UNKNOWN;
     const ColumnBlock block = snapshot.columns[column].blocks[index / COLUMN_BLOCK];
     const void *codes = block_codes(snapshot.columns[column], block);
     return column_decode(&block, column_code(codes, block.width, index % COLUMN_BLOCK));

@@ -1,5 +1,6 @@
 #include "index-format/entry.h"
 
+#include <assert.h>
 #include <sys/stat.h>
 
 // A string of a heap whose offsets are 64 bits wide.
@@ -59,32 +60,30 @@ uint32_t extension_search(const Snapshot *snapshot, Text key, bool *found) {
     return search(snapshot, extension_keyed, snapshot->header.extensions, (KeyedName){key, key}, found);
 }
 
-// A block with `count` checked codes from `first` on, which is where `codes` points.
-static ColumnSlice read_codes(const Snapshot *snapshot, Column column, uint32_t index, uint32_t first, uint32_t count) {
-    static const uint64_t no_codes;
-    const ColumnSlice nothing = {.codes = &no_codes};
-    const ColumnBlock *block = SNAPSHOT_ITEMS(snapshot, column_blocks_section(column), ColumnBlock, index, 1);
-    if (!block)
-        return nothing;
-    ColumnSlice slice = {*block, &no_codes};
-    uint64_t width = slice.block.width;
-    if (width > 8 || width & (width - 1) || slice.block.has_unknown > 1) {
-        snapshot_mark_damaged(snapshot);
-        return nothing;
-    }
-    uint64_t offset = (uint64_t)slice.block.position * COLUMN_ALIGNMENT + first * width;
-    if (width)
-        slice.codes = snapshot_bytes(snapshot, column_codes_section(column), offset, count * width);
-    return slice.codes ? slice : nothing;
+// The bytes of `count` names, with the NULs between them. Empty on damage.
+static Text run_text(const Snapshot *snapshot, uint32_t first, uint32_t count) {
+    const uint32_t *offsets = SNAPSHOT_ITEMS(snapshot, SECTION_NAME_OFFSETS, uint32_t, first, count + 1);
+    const NameBlock *block = SNAPSHOT_ITEMS(snapshot, SECTION_NAME_BLOCKS, NameBlock, first / NAME_BLOCK, 1);
+    if (!offsets || !block)
+        return (Text){"", 0};
+    uint32_t size = offsets[count] - offsets[0];
+    const char *bytes = snapshot_bytes(snapshot, SECTION_NAME_BYTES, name_offset(block, offsets[0]), size);
+    return bytes ? (Text){bytes, size} : (Text){"", 0};
 }
 
-ColumnSlice column_slice(const Snapshot *snapshot, Column column, uint32_t block) {
-    return read_codes(snapshot, column, block, 0, COLUMN_BLOCK);
-}
-
-int64_t column_value(const Snapshot *snapshot, Column column, uint32_t index) {
-    ColumnSlice slice = read_codes(snapshot, column, index / COLUMN_BLOCK, index % COLUMN_BLOCK, 1);
-    return column_decode(&slice.block, column_code(slice.codes, slice.block.width, 0));
+// Names are judged by their lengths, and then by their bytes.
+uint32_t name_equal_run(const Snapshot *older, uint32_t old_name, const Snapshot *newer, uint32_t new_name,
+                        uint32_t count) {
+    const uint32_t *a = SNAPSHOT_ITEMS(older, SECTION_NAME_OFFSETS, uint32_t, old_name, count + 1);
+    const uint32_t *b = SNAPSHOT_ITEMS(newer, SECTION_NAME_OFFSETS, uint32_t, new_name, count + 1);
+    if (!a || !b)
+        return 0;
+    uint32_t same = 0;
+    while (same < count && a[same + 1] - b[same + 1] == a[0] - b[0])
+        same++;
+    while (same > 0 && !text_equal(run_text(older, old_name, same), run_text(newer, new_name, same)))
+        same /= 2;
+    return same;
 }
 
 EntryType entry_type(const Snapshot *snapshot, uint32_t entry) {
@@ -100,6 +99,16 @@ EntryFacts entry_facts(const Snapshot *snapshot, uint32_t entry) {
     for (Column column = 0; column < FACT_COUNT; column++)
         facts.value[column] = column_value(snapshot, column, entry);
     return facts;
+}
+
+void entry_read_facts(const Snapshot *snapshot, uint32_t first, uint32_t count, EntryFacts *facts) {
+    assert(count <= COLUMN_BLOCK);
+    int64_t values[COLUMN_BLOCK];
+    for (Column column = 0; column < FACT_COUNT; column++) {
+        column_read(snapshot, column, first, count, values);
+        for (uint32_t i = 0; i < count; i++)
+            facts[i].value[column] = values[i];
+    }
 }
 
 Folder folder_get(const Snapshot *snapshot, uint32_t folder) {
@@ -123,6 +132,13 @@ uint32_t entry_folder(const Snapshot *snapshot, uint32_t entry) {
 uint32_t entry_end(const Snapshot *snapshot, uint32_t entry) {
     uint32_t folder = entry_folder(snapshot, entry);
     return (uint32_t)max_u64(entry + 1, folder == NO_ID ? 0 : folder_get(snapshot, folder).end);
+}
+
+bool facts_differ(const EntryFacts *a, const EntryFacts *b) {
+    for (Column column = 0; column < FACT_COUNT; column++)
+        if (a->value[column] != b->value[column] && column_table[column].traits & COLUMN_IS_CHANGE)
+            return true;
+    return false;
 }
 
 EntryFacts facts_unknown(EntryType type) {

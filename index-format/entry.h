@@ -1,7 +1,7 @@
 // One name, entry or folder of a snapshot at a time. See snapshot.h for what happens on damage.
 #pragma once
 
-#include "index-format/snapshot.h"
+#include "index-format/column.h"
 
 // An item of a uint32_t section, or 0.
 static inline uint32_t snapshot_u32(const Snapshot *snapshot, Section section, uint32_t index) {
@@ -35,16 +35,25 @@ uint32_t name_search(const Snapshot *snapshot, KeyedName name, bool *found);
 Text extension_text(const Snapshot *snapshot, uint32_t rank);
 uint32_t extension_search(const Snapshot *snapshot, Text key, bool *found);
 
-// A block of a column with its checked codes. On damage, a block of zeros.
-typedef struct {
-    ColumnBlock block;
-    const void *codes;
-} ColumnSlice;
+// How many of the next `count` names, at least, are the same in two snapshots. 0 only if the first ones differ.
+uint32_t name_equal_run(const Snapshot *older, uint32_t old_name, const Snapshot *newer, uint32_t new_name,
+                        uint32_t count);
 
-ColumnSlice column_slice(const Snapshot *snapshot, Column column, uint32_t block);
+// Starts loading what name_text() reads first.
+static inline void name_prefetch(const Snapshot *snapshot, uint32_t name) {
+    __builtin_prefetch(SNAPSHOT_ITEMS(snapshot, SECTION_NAME_OFFSETS, uint32_t, name, 1));
+}
 
-// One value. `index` is an entry id, or a name id for COLUMN_EXTENSION. It checks only the page that it reads.
-int64_t column_value(const Snapshot *snapshot, Column column, uint32_t index);
+// Where the entries of some names lie among all entries ordered by name. So its size is their number.
+static inline IdRange name_places(const Snapshot *snapshot, IdRange names) {
+    return (IdRange){snapshot_u32(snapshot, SECTION_NAME_FIRST, names.first),
+                     snapshot_u32(snapshot, SECTION_NAME_FIRST, names.end)};
+}
+
+// The name ids of `count` entries. NULL on damage.
+static inline const uint32_t *entry_names(const Snapshot *snapshot, uint32_t first, uint32_t count) {
+    return SNAPSHOT_ITEMS(snapshot, SECTION_ENTRY_NAMES, uint32_t, first, count);
+}
 
 static inline uint32_t entry_name(const Snapshot *snapshot, uint32_t entry) {
     return snapshot_u32(snapshot, SECTION_ENTRY_NAMES, entry);
@@ -56,12 +65,19 @@ static inline uint32_t entry_parent(const Snapshot *snapshot, uint32_t entry) {
     return parent ? *parent : NO_ID;
 }
 
+static inline void entry_prefetch_parent(const Snapshot *snapshot, uint32_t entry) {
+    __builtin_prefetch(SNAPSHOT_ITEMS(snapshot, SECTION_ENTRY_PARENTS, uint32_t, entry, 1));
+}
+
 static inline uint32_t entry_flags(const Snapshot *snapshot, uint32_t entry) {
     return (uint32_t)column_value(snapshot, COLUMN_FLAGS, entry);
 }
 
 EntryType entry_type(const Snapshot *snapshot, uint32_t entry);
 EntryFacts entry_facts(const Snapshot *snapshot, uint32_t entry);
+
+// The facts of up to COLUMN_BLOCK entries in a row, which is much faster than one by one.
+void entry_read_facts(const Snapshot *snapshot, uint32_t first, uint32_t count, EntryFacts *facts);
 
 // The entry's own Folder, or NO_ID if it has no children.
 uint32_t entry_folder(const Snapshot *snapshot, uint32_t entry);
@@ -71,6 +87,9 @@ uint32_t entry_end(const Snapshot *snapshot, uint32_t entry);
 
 // A Folder whose parent is smaller than `folder` or NO_ID, and whose range is valid, so that walks end.
 Folder folder_get(const Snapshot *snapshot, uint32_t folder);
+
+// Whether they differ in a column with COLUMN_IS_CHANGE.
+bool facts_differ(const EntryFacts *a, const EntryFacts *b);
 
 // Facts of a type with all else unknown.
 EntryFacts facts_unknown(EntryType type);

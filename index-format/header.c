@@ -1,5 +1,7 @@
-// The checks that opening makes. After them every section lies in the file and has the size that the counts imply.
+// The checks that opening makes. After them every section lies in the file and has the size that the counts imply,
+// except that a column may be absent.
 #include "base/quote.h"
+#include "index-format/column.h"
 #include "index-format/sections.h"
 #include "index-format/signature.h"
 #include "index-format/state.h"
@@ -45,6 +47,12 @@ static uint64_t expected_size(const SnapshotHeader *header, Section section) {
     }
 }
 
+static bool is_of_absent_column(const Snapshot *snapshot, Section section) {
+    Column column = (section - SECTION_COLUMNS) / 2;
+    return section >= SECTION_COLUMNS && !(column_table[column].traits & COLUMN_IS_ESSENTIAL) &&
+           !column_is_present(snapshot, column) && !snapshot->sections[section].offset;
+}
+
 static Status find_sections(Snapshot *snapshot, Error *error) {
     const SnapshotHeader *header = &snapshot->header;
     char tags[SECTION_COUNT][8];
@@ -67,6 +75,8 @@ static Status find_sections(Snapshot *snapshot, Error *error) {
             snapshot->sections[section] = (SectionExtent){slot->offset, slot->size};
     }
     for (Section section = 0; section < SECTION_COUNT; section++) {
+        if (is_of_absent_column(snapshot, section))
+            continue;
         uint64_t size = expected_size(header, section);
         if (!snapshot->sections[section].offset || (size != ANY_SIZE && size != snapshot->sections[section].size))
             return snapshot_damage_error(snapshot, "a section is missing or has the wrong size", error);

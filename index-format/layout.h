@@ -32,7 +32,8 @@ typedef struct {
     uint32_t end;
 } IdRange;
 
-// The packed columns. Each has a value, or VALUE_UNKNOWN, for every entry; the last has one for every name instead.
+// The packed columns, which the table in column.c describes. Each has a value, or VALUE_UNKNOWN, for every entry; the
+// last has one for every name instead.
 typedef enum {
     COLUMN_FLAGS,     // EntryType and ENTRY_* bits; always known
     COLUMN_SIZE,      // for a folder, the total beneath it

@@ -42,6 +42,9 @@ typedef struct {
 // Finds an absolute or Windows path, written with slashes, by binary search. Names compare bytewise.
 Status path_locate(const Snapshot *snapshot, Text path, PathPlace *place, Error *error);
 
+// The child of this name of the entry `parent`, or NO_ID, as also for a `parent` of NO_ID.
+uint32_t path_find_child(const Snapshot *snapshot, uint32_t parent, KeyedName name);
+
 // Path order of two paths written with slashes: folder by folder in name order, a folder just before its contents.
 // `scratch` is two buffers for keys, whose status the caller checks.
 int path_compare(Text a, Text b, Buffer scratch[2]);

@@ -73,6 +73,12 @@ static PathPlace place_of(const Snapshot *snapshot, uint32_t entry) {
     return (PathPlace){entry, true, {entry + 1, entry_end(snapshot, entry)}, folder, folder != NO_ID};
 }
 
+uint32_t path_find_child(const Snapshot *snapshot, uint32_t parent, KeyedName name) {
+    PathPlace place = parent == NO_ID ? place_before(0) : place_of(snapshot, parent);
+    uint32_t child = find_child(snapshot, place.folder, place.beneath, name, &place.found);
+    return place.found ? child : NO_ID;
+}
+
 static PathPlace locate(const Snapshot *snapshot, Text path, Buffer scratch[2]) {
     uint32_t entries = snapshot->header.entries;
     PathPlace place = {.beneath = {0, entries}, .folder = NO_ID};

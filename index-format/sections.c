@@ -1,6 +1,6 @@
 #include "index-format/sections.h"
 
-#include <string.h>
+#include "index-format/column.h"
 
 static const char section_tags[SECTION_COLUMNS][8] = {
     [SECTION_METADATA] = "meta",           [SECTION_NOTES] = "notes",
@@ -14,19 +14,12 @@ static const char section_tags[SECTION_COLUMNS][8] = {
     [SECTION_FOLDERS] = "folders",
 };
 
-static const char column_tags[COLUMN_COUNT][8] = {
-    [COLUMN_FLAGS] = "flags",    [COLUMN_SIZE] = "size",     [COLUMN_ALLOCATED] = "alloc", [COLUMN_MODIFIED] = "mtime",
-    [COLUMN_CHANGED] = "ctime",  [COLUMN_CREATED] = "btime", [COLUMN_MODE] = "mode",       [COLUMN_USER] = "uid",
-    [COLUMN_GROUP] = "gid",      [COLUMN_INODE] = "inode",   [COLUMN_LINKS] = "links",     [COLUMN_DEPTH] = "depth",
-    [COLUMN_EXTENSION] = "rank",
-};
-
 void section_tag(Section section, char tag[8]) {
     if (section < SECTION_COLUMNS) {
         memcpy(tag, section_tags[section], 8);
         return;
     }
     Column column = (section - SECTION_COLUMNS) / 2;
-    memcpy(tag, column_tags[column], 8);
-    memcpy(tag + strlen(column_tags[column]), section == column_blocks_section(column) ? ".k" : ".c", 3);
+    memcpy(tag, column_table[column].tag, 8);
+    memcpy(tag + strlen(column_table[column].tag), section == column_blocks_section(column) ? ".k" : ".c", 3);
 }

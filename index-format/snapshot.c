@@ -220,20 +220,28 @@ const char *snapshot_metadata(const Snapshot *snapshot, const char *key, size_t 
     return NULL;
 }
 
+Text snapshot_all_metadata(const Snapshot *snapshot) {
+    return buffer_text(&snapshot->state->metadata);
+}
+
+Text snapshot_all_notes(const Snapshot *snapshot) {
+    const char *notes = snapshot_section(snapshot, SECTION_NOTES, NULL);
+    return notes ? (Text){notes, snapshot_section_size(snapshot, SECTION_NOTES)} : text_of("");
+}
+
 bool snapshot_next_note(const Snapshot *snapshot, uint64_t *position, SnapshotNote *note) {
-    uint64_t size = snapshot_section_size(snapshot, SECTION_NOTES);
-    const char *notes = *position < size ? snapshot_section(snapshot, SECTION_NOTES, NULL) : NULL;
-    if (!notes)
+    Text notes = snapshot_all_notes(snapshot);
+    if (*position >= notes.size)
         return false;
     const char **fields[] = {&note->kind, &note->path, &note->reason};
     for (size_t i = 0; i < COUNT_OF(fields); i++) {
-        const char *end = memchr(notes + *position, 0, size - *position);
+        const char *end = memchr(notes.data + *position, 0, notes.size - *position);
         if (!end) {
             snapshot_mark_damaged(snapshot);
             return false;
         }
-        *fields[i] = notes + *position;
-        *position = (uint64_t)(end + 1 - notes);
+        *fields[i] = notes.data + *position;
+        *position = (uint64_t)(end + 1 - notes.data);
     }
     return true;
 }

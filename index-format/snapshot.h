@@ -87,6 +87,10 @@ bool snapshot_is_cached(const Snapshot *snapshot, Section section, uint64_t offs
 // The `index`th value of a metadata key, or NULL. It lasts as long as the snapshot.
 const char *snapshot_metadata(const Snapshot *snapshot, const char *key, size_t index);
 
+// All of the metadata, and all of the notes, as a SnapshotLabel takes them. Empty on damage.
+Text snapshot_all_metadata(const Snapshot *snapshot);
+Text snapshot_all_notes(const Snapshot *snapshot);
+
 // Something that the crawl skipped or could not read.
 typedef struct {
     const char *kind;

@@ -66,7 +66,7 @@ static bool name_is_sound(const Verifier *verifier, uint32_t id, Buffer *key) {
 static bool values_are_sound(const Snapshot *snapshot, Column column, uint32_t block, uint32_t count) {
     ColumnSlice slice = column_slice(snapshot, column, block);
     for (uint32_t i = 0; i < count; i++) {
-        int64_t value = column_decode(&slice.block, column_code(slice.codes, slice.block.width, i));
+        int64_t value = column_slice_value(&slice, i);
         if (value == VALUE_UNKNOWN ? !slice.block.has_unknown
                                    : value < slice.block.minimum || value > slice.block.maximum)
             return false;

@@ -143,7 +143,7 @@ static void draw_header(Browser *browser, const Page *page) {
         name = cell == CELL_NAME ? pen : name;
     }
     if (!sort_is_shown)
-        pen_printf(&name, style_of(browser, ROLE_ACCENT), " by %s %s", query_sort_key(page->sort.field)->name, arrow);
+        pen_printf(&name, style_of(browser, ROLE_ACCENT), " by %s %s", query_sort_name(page->sort.field), arrow);
 }
 
 static void draw_scrollbar(Browser *browser, const Page *page) {

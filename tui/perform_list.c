@@ -123,7 +123,7 @@ void perform_sort(Browser *browser, int field) {
     SortOrder order = {0};
     if (field != SORT_AS_USUAL) {
         field = field == SORT_TO_NEXT ? (int)next_column(results->page) : (field < 0 ? present.field : field);
-        bool most_first = field >= SORT_SIZE && field <= SORT_CREATED;
+        bool most_first = field_is_column((SortField)field);
         order.keys[order.count++] =
             (SortKey){(uint8_t)field, field == present.field ? !present.descending : most_first};
         if (field != SORT_PATH)

@@ -167,14 +167,15 @@ static Status fill_node(BuilderInput *input, BuilderNode *node, Text name, const
         memcpy(at, name.data, name.size);
     at += name.size;
     *at++ = 0;
-    uint64_t head = name.size;
+    uint64_t head = 0;
     for (int column = COLUMN_SIZE; column < FACT_COUNT; column++)
-        head |= pack_value(&at, facts->value[column]) << (12 + 4 * column);
-    head |= pack_value(&at, flags & NODE_LINKED ? (int64_t)input->device : 0) << (12 + 4 * FACT_COUNT);
-    memcpy(record, &head, sizeof head);
+        head |= pack_value(&at, facts->value[column]) << 4 * (column - 1);
+    head |= pack_value(&at, flags & NODE_LINKED ? (int64_t)input->device : 0) << 4 * (FACT_COUNT - 1);
+    memcpy(record, &(uint16_t){(uint16_t)name.size}, sizeof(uint16_t));
+    memcpy(record + sizeof(uint16_t), &head, sizeof head);
     input->slab_used += (size_t)(at - record);
     node->record = record;
-    node->flags = (uint16_t)flags;
+    node->flags = flags;
     return STATUS_OK;
 }
 
@@ -220,7 +221,7 @@ Status builder_set_facts(BuilderInput *input, uint32_t node, const EntryFacts *f
 }
 
 void builder_add_flags(Builder *builder, uint32_t node, uint32_t flags) {
-    __atomic_fetch_or(&builder_node(builder, node)->flags, (uint16_t)flags, __ATOMIC_RELAXED);
+    __atomic_fetch_or(&builder_node(builder, node)->flags, flags, __ATOMIC_RELAXED);
 }
 
 void builder_note(Builder *builder, SnapshotNote note) {

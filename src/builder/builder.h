@@ -20,7 +20,7 @@ typedef struct Builder Builder;
 typedef struct BuilderInput BuilderInput;
 
 // A flag for builder_add() and builder_add_flags() that is not stored: the folder holds something that was left out.
-enum { BUILDER_OCCUPIED = 1 << 15 };
+enum { BUILDER_OCCUPIED = 1 << 29 };
 
 typedef enum {
     BUILDER_DERIVE,      // as above

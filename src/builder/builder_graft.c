@@ -57,25 +57,24 @@ static uint32_t count_in_block(uint32_t first, uint32_t end) {
     return (uint32_t)min_u64(end - first, COLUMN_BLOCK - first % COLUMN_BLOCK);
 }
 
-static int64_t slice_value(const ColumnSlice *slice, uint32_t entry) {
-    return column_decode(&slice->block, column_code(slice->codes, slice->block.width, entry % COLUMN_BLOCK));
-}
-
 // Whether a range holds members in path order that hang from an entry at depth `top`. It reads every page that grafting
 // will. `last` has room for a name at each level beneath `top`.
 static bool members_are_sound(const Snapshot *donor, IdRange range, int64_t top, uint32_t *last) {
     int64_t before = top;
     for (uint32_t first = range.first, count; first < range.end; first += count) {
         count = count_in_block(first, range.end);
-        ColumnSlice columns[COLUMN_DEPTH + 1];
-        for (Column column = 0; column <= COLUMN_DEPTH; column++)
-            columns[column] = column_slice(donor, column, first / COLUMN_BLOCK);
-        const uint32_t *names = SNAPSHOT_ITEMS(donor, SECTION_ENTRY_NAMES, uint32_t, first, count);
+        int64_t all_flags[COLUMN_BLOCK];
+        int64_t depths[COLUMN_BLOCK];
+        for (Column column = 0; column < FACT_COUNT; column++)
+            column_check(donor, column, first);
+        column_read(donor, COLUMN_FLAGS, first, count, all_flags);
+        column_read(donor, COLUMN_DEPTH, first, count, depths);
+        const uint32_t *names = entry_names(donor, first, count);
         if (!names)
             return false;
         for (uint32_t i = 0; i < count; i++) {
-            int64_t depth = slice_value(&columns[COLUMN_DEPTH], first + i);
-            int64_t flags = slice_value(&columns[COLUMN_FLAGS], first + i);
+            int64_t depth = depths[i];
+            int64_t flags = all_flags[i];
             if (depth <= top || depth > before + 1 || depth > MAX_DEPTH || names[i] >= donor->header.names ||
                 (depth <= before && names[i] <= last[depth - top - 1]) || !(flags & ENTRY_MEMBER) ||
                 (flags & ENTRY_TYPE_MASK) >= TYPE_COUNT)
@@ -283,10 +282,11 @@ static void copy_entries(void *context, size_t task, unsigned worker) {
         uint32_t *names = splice->entry_names + runs.entry;
         uint16_t *depths = splice->depths + runs.entry;
         if (runs.piece->grafted) {
-            ColumnSlice slice = column_slice(splice->donor, COLUMN_DEPTH, runs.source / COLUMN_BLOCK);
+            int64_t stored[COLUMN_BLOCK];
+            column_read(splice->donor, COLUMN_DEPTH, runs.source, runs.count, stored);
             for (uint32_t i = 0; i < runs.count; i++) {
                 names[i] = *donor_id_of(splice, runs.source + i);
-                depths[i] = (uint16_t)slice_value(&slice, runs.source + i);
+                depths[i] = (uint16_t)stored[i];
             }
         } else {
             for (uint32_t i = 0; i < runs.count; i++)
@@ -296,35 +296,13 @@ static void copy_entries(void *context, size_t task, unsigned worker) {
     }
 }
 
-// For entries of one block. Most columns hold one value throughout, as archives do not tell it.
-static void read_column(const Snapshot *donor, Column column, uint32_t first, uint32_t count, EntryFacts *facts) {
-    const ColumnSlice slice = column_slice(donor, column, first / COLUMN_BLOCK);
-    size_t width = slice.block.width;
-    if (!width) {
-        int64_t value = column_decode(&slice.block, 0);
-        for (uint32_t i = 0; i < count; i++)
-            facts[i].value[column] = value;
-        return;
-    }
-    // The section's padding covers the bytes that are read in excess.
-    uint64_t mask = UINT64_MAX >> (64 - 8 * width);
-    const char *codes = (const char *)slice.codes + first % COLUMN_BLOCK * width;
-    for (uint32_t i = 0; i < count; i++) {
-        uint64_t code;
-        memcpy(&code, codes + i * width, sizeof code);
-        facts[i].value[column] = column_decode(&slice.block, code & mask);
-    }
-}
-
 static void read_facts(void *context, uint32_t first, uint32_t count, EntryFacts *facts) {
     const Splice *splice = context;
     for (Runs runs = runs_start(splice, first, first + count); runs_next(&runs); facts += runs.count) {
-        if (!runs.piece->grafted) {
+        if (runs.piece->grafted)
+            entry_read_facts(splice->donor, runs.source, runs.count, facts);
+        else
             splice->own->read_facts(splice->own->context, runs.source, runs.count, facts);
-            continue;
-        }
-        for (Column column = 0; column < FACT_COUNT; column++)
-            read_column(splice->donor, column, runs.source, runs.count, facts);
     }
 }
 

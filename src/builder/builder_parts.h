@@ -1,6 +1,6 @@
 // What the builder's own files share.
 //
-// A node is 16 bytes and a record. The record holds the name and the facts, each value in as few bytes as it needs,
+// A node is 20 bytes and a record. The record holds the name and the facts, each value in as few bytes as it needs,
 // which is about a third of an EntryFacts. Nodes lie in chunks that an input fills alone, so adding takes no lock, and
 // the ids have a gap at the end of each input's last chunk.
 #pragma once
@@ -11,15 +11,18 @@
 enum {
     CHUNK_NODES = 4096,
     MAX_CHUNKS = MAX_ENTRIES / CHUNK_NODES + 65536, // with room for the inputs' gaps
-    NODE_LINKED = 1 << 14,                          // a flag that is not stored: a non-folder of several links
-    RECORD_HEAD = 8,                                // the name's size in 16 bits, then 4 bits for each value's width
+    NODE_LINKED = 1 << 28,                          // a flag that is not stored: a non-folder of several links
+    RECORD_HEAD = 10,                               // the name's size in 16 bits, then 4 bits for each value's width
     WIDTH_UNKNOWN = 15,
 };
 
+_Static_assert(FACT_COUNT <= 16, "a record's head has room for the width of each fact and of the device");
+
 typedef struct {
-    const char *record; // the head, the name, a NUL, the facts from COLUMN_SIZE on, the device, 8 readable bytes
+    // The head, the name, a NUL, the facts from COLUMN_SIZE on, the device, and 8 readable bytes.
+    const char *record __attribute__((packed, aligned(4)));
     uint32_t parent;
-    uint16_t flags;
+    uint32_t flags;
     uint16_t depth;
 } BuilderNode;
 
@@ -70,9 +73,8 @@ static inline Text node_name(const BuilderNode *node) {
 // Decodes the values of the columns before `end`. The one after the facts, FACT_COUNT, is the device.
 static inline void node_values(const BuilderNode *node, int end, int64_t *values) {
     uint64_t head;
-    memcpy(&head, node->record, sizeof head);
-    const char *at = node->record + RECORD_HEAD + (uint16_t)head + 1;
-    head >>= 16;
+    memcpy(&head, node->record + sizeof(uint16_t), sizeof head);
+    const char *at = node->record + RECORD_HEAD + node_name(node).size + 1;
     values[COLUMN_FLAGS] = node->flags;
     for (int column = COLUMN_SIZE; column < end; column++, head >>= 4) {
         unsigned width = head & 15;

@@ -195,7 +195,7 @@ static void walk(Ordering *ordering, TreeLevel *levels) {
             flags |= ENTRY_EMPTY;
         }
         if (flags != node->flags)
-            node->flags = (uint16_t)flags;
+            node->flags = flags;
         entry++;
     }
     ordering->entry_count = entry;

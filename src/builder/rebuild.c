@@ -2,14 +2,15 @@
 
 #include <stdlib.h>
 
-#include "index-format/entry.h"
+#include "index-format/path.h"
 
-// Reads entries in ascending order, with each column's block at hand.
+enum { ROWS_AT_HAND = 128 };
+
+// Reads entries in ascending order, a run at a time.
 typedef struct {
     const Snapshot *snapshot;
-    uint32_t block_end;
-    ColumnSlice columns[COLUMN_DEPTH + 1];
-    uint64_t masks[COLUMN_DEPTH + 1]; // of a code among the eight bytes that start with it
+    IdRange run;
+    int64_t values[COLUMN_DEPTH + 1][ROWS_AT_HAND];
 } SnapshotRows;
 
 typedef struct {
@@ -37,32 +38,16 @@ EntryFacts rebuild_facts(const Snapshot *snapshot, uint32_t entry) {
     return facts;
 }
 
-static void reach_entry(SnapshotRows *reader, uint32_t entry) {
-    if (entry < reader->block_end)
-        return;
-    uint32_t block = entry / COLUMN_BLOCK;
-    reader->block_end = (block + 1) * COLUMN_BLOCK;
-    for (size_t column = 0; column < COUNT_OF(reader->columns); column++) {
-        reader->columns[column] = column_slice(reader->snapshot, (Column)column, block);
-        unsigned width = reader->columns[column].block.width;
-        reader->masks[column] = width < 8 ? (UINT64_C(1) << 8 * width) - 1 : UINT64_MAX;
-    }
-}
-
-// Unlike column_code(), it has no branch on the width. A section's padding covers the bytes that it reads in excess.
-static inline int64_t read_value(const SnapshotRows *reader, int column, uint32_t entry) {
-    const ColumnSlice *slice = &reader->columns[column];
-    uint64_t code;
-    memcpy(&code, (const char *)slice->codes + (size_t)(entry % COLUMN_BLOCK) * slice->block.width, sizeof code);
-    return column_decode(&slice->block, code & reader->masks[column]);
-}
-
 static void read_entry(SnapshotRows *reader, uint32_t entry, Read *read) {
-    reach_entry(reader, entry);
+    if (entry >= reader->run.end) {
+        reader->run = (IdRange){entry, (uint32_t)min_u64(entry + ROWS_AT_HAND, reader->snapshot->header.entries)};
+        for (Column column = 0; column <= COLUMN_DEPTH; column++)
+            column_read(reader->snapshot, column, entry, reader->run.end - entry, reader->values[column]);
+    }
     read->name = name_text(reader->snapshot, entry_name(reader->snapshot, entry));
-    read->depth = (uint32_t)read_value(reader, COLUMN_DEPTH, entry);
+    read->depth = (uint32_t)reader->values[COLUMN_DEPTH][entry - reader->run.first];
     for (int column = 0; column < FACT_COUNT; column++)
-        read->facts.value[column] = read_value(reader, column, entry);
+        read->facts.value[column] = reader->values[column][entry - reader->run.first];
     mark_occupied(&read->facts);
 }
 
@@ -109,28 +94,6 @@ Status rebuild_children(BuilderInput *input, uint32_t parent, const Snapshot *sn
     return add_range(input, parent, snapshot, (IdRange){entry + 1, entry_end(snapshot, entry)}, error);
 }
 
-uint32_t rebuild_find_child(const Snapshot *snapshot, uint32_t parent, KeyedName name) {
-    uint32_t folder = parent == NO_ID ? NO_ID : entry_folder(snapshot, parent);
-    bool found = false;
-    uint32_t id = folder == NO_ID ? 0 : name_search(snapshot, name, &found);
-    if (!found)
-        return NO_ID;
-    uint32_t low = snapshot_u32(snapshot, SECTION_NAME_FIRST, id);
-    uint32_t end = (uint32_t)min_u64(snapshot_u32(snapshot, SECTION_NAME_FIRST, id + 1), snapshot->header.entries);
-    for (uint32_t high = end; low < high;) {
-        uint32_t middle = low + (high - low) / 2;
-        if (snapshot_u32(snapshot, SECTION_BY_NAME, middle) <= parent)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    uint32_t limit = folder_get(snapshot, folder).end;
-    for (uint32_t entry; low < end && (entry = snapshot_u32(snapshot, SECTION_BY_NAME, low)) < limit; low++)
-        if (entry_parent(snapshot, entry) == folder)
-            return entry;
-    return NO_ID;
-}
-
 // The overlay repeats the ancestors of what changed. So a base entry's parent is either visible in the base, or hidden
 // there and in the overlay; and the two can be matched by descending both at once, without comparing paths.
 typedef struct {
@@ -160,7 +123,7 @@ static Status pass_hidden(OverlayMerge *merge, const Read *read, Error *error) {
     if (read->depth >= merge->ancestors.count)
         return damaged(merge->base, error);
     KeyedName name = text_keyed(read->name, &merge->key);
-    uint32_t duplicate = read->depth ? rebuild_find_child(merge->overlay, merge->twins.nodes[read->depth], name) : 0;
+    uint32_t duplicate = read->depth ? path_find_child(merge->overlay, merge->twins.nodes[read->depth], name) : 0;
     TRY(buffer_status(&merge->key, error));
     if (duplicate >= merge->overlay->header.entries)
         return damaged(merge->overlay, error);
@@ -213,17 +176,11 @@ Status rebuild_all(BuilderInput *input, const Snapshot *snapshot, const Snapshot
     return status;
 }
 
-static Text section_text(const Snapshot *snapshot, Section section) {
-    uint64_t size = snapshot_section_size(snapshot, section);
-    const char *bytes = size ? snapshot_bytes(snapshot, section, 0, size) : NULL;
-    return bytes ? (Text){bytes, size} : (Text){"", 0};
-}
-
 Status rebuild_label(const Snapshot *snapshot, SnapshotLabel *label, Error *error) {
     *label = (SnapshotLabel){.root = snapshot->root,
                              .crawled = snapshot->header.crawled,
-                             .metadata = section_text(snapshot, SECTION_METADATA),
-                             .notes = section_text(snapshot, SECTION_NOTES)};
+                             .metadata = snapshot_all_metadata(snapshot),
+                             .notes = snapshot_all_notes(snapshot)};
     if (snapshot->header.flags & SNAPSHOT_OVERLAY) {
         label->base = &snapshot->header.base;
         label->hidden = snapshot_hidden(snapshot, &label->hidden_count);
@@ -236,7 +193,7 @@ Status rebuild_write(const Snapshot *snapshot, const Snapshot *overlay, const Sn
     Builder *builder = NULL;
     TRY(rebuild_label(snapshot, &label, error));
     if (overlay)
-        label.notes = section_text(overlay, SECTION_NOTES);
+        label.notes = snapshot_all_notes(overlay);
     TRY(builder_create(BUILDER_KEEP_TOTALS, &builder, error));
     BuilderInput *input = builder_input(builder);
     Status status = input ? rebuild_all(input, snapshot, overlay, error) : error_no_memory(error);

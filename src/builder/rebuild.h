@@ -13,9 +13,6 @@ Status rebuild_all(BuilderInput *input, const Snapshot *snapshot, const Snapshot
 // An entry's facts as builder_add() takes them: with BUILDER_OCCUPIED on a folder that is not empty.
 EntryFacts rebuild_facts(const Snapshot *snapshot, uint32_t entry);
 
-// The child of this name of the entry `parent`, or NO_ID, as also for a `parent` of NO_ID.
-uint32_t rebuild_find_child(const Snapshot *snapshot, uint32_t parent, KeyedName name);
-
 // The label that a snapshot was written with, in this program's Unicode version. It borrows from the snapshot.
 Status rebuild_label(const Snapshot *snapshot, SnapshotLabel *label, Error *error);
 

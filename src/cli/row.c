@@ -179,11 +179,11 @@ static void append_record(RowWriter *writer, Buffer *out, const Hit *hit) {
 static void prefetch_names(const Hit *hits, size_t count) {
     uint32_t names[PREFETCH_HITS];
     for (size_t i = 0; i < count; i++) {
-        __builtin_prefetch(SNAPSHOT_ITEMS(hits[i].snapshot, SECTION_ENTRY_PARENTS, uint32_t, hits[i].entry, 1));
+        entry_prefetch_parent(hits[i].snapshot, hits[i].entry);
         names[i] = entry_name(hits[i].snapshot, hits[i].entry);
     }
     for (size_t i = 0; i < count; i++)
-        __builtin_prefetch(SNAPSHOT_ITEMS(hits[i].snapshot, SECTION_NAME_OFFSETS, uint32_t, names[i], 1));
+        name_prefetch(hits[i].snapshot, names[i]);
     for (size_t i = 0; i < count; i++) {
         Text name = name_text(hits[i].snapshot, names[i]);
         __builtin_prefetch(name.data);

@@ -53,37 +53,11 @@ static bool shape_is_folder(uint64_t shape) {
     return (shape & ENTRY_TYPE_MASK) == TYPE_DIR;
 }
 
-// With a constant width the loop is vectorised.
-static inline __attribute__((always_inline)) void add_codes(const void *restrict codes, unsigned width, uint64_t base,
-                                                            int64_t *restrict values) {
-    for (uint32_t i = 0; i < COLUMN_BLOCK; i++)
-        values[i] = (int64_t)(base + column_code(codes, width, i));
-}
-
-static void unpack_column(const Side *side, Column column, int64_t *values) {
-    ColumnSlice slice = column_slice(side->snapshot, column, side->block);
-    uint64_t base = (uint64_t)slice.block.minimum;
-    if (slice.block.has_unknown) {
-        for (uint32_t i = 0; i < COLUMN_BLOCK; i++)
-            values[i] = column_decode(&slice.block, column_code(slice.codes, slice.block.width, i));
-    } else if (slice.block.width == 0) {
-        add_codes(slice.codes, 0, base, values);
-    } else if (slice.block.width == 1) {
-        add_codes(slice.codes, 1, base, values);
-    } else if (slice.block.width == 2) {
-        add_codes(slice.codes, 2, base, values);
-    } else if (slice.block.width == 4) {
-        add_codes(slice.codes, 4, base, values);
-    } else {
-        add_codes(slice.codes, 8, base, values);
-    }
-}
-
 static void unpack_names(Side *side) {
     const SnapshotHeader *header = &side->snapshot->header;
     uint32_t first = side->block * COLUMN_BLOCK;
     uint32_t count = (uint32_t)min_u64(COLUMN_BLOCK, header->entries - first);
-    const uint32_t *names = SNAPSHOT_ITEMS(side->snapshot, SECTION_ENTRY_NAMES, uint32_t, first, count);
+    const uint32_t *names = entry_names(side->snapshot, first, count);
     const uint32_t *places = side->name_places;
     uint32_t name_count = header->names;
     for (uint32_t i = 0; names && i < count; i++) {
@@ -99,15 +73,16 @@ static void unpack_names(Side *side) {
 static uint32_t unpack(Side *side) {
     if (side->entry / COLUMN_BLOCK != side->block) {
         side->block = side->entry / COLUMN_BLOCK;
+        uint32_t first = side->block * COLUMN_BLOCK;
         int64_t *depths = side->size;
         int64_t *flags = side->modified;
-        unpack_column(side, COLUMN_DEPTH, depths);
-        unpack_column(side, COLUMN_FLAGS, flags);
+        column_read(side->snapshot, COLUMN_DEPTH, first, COLUMN_BLOCK, depths);
+        column_read(side->snapshot, COLUMN_FLAGS, first, COLUMN_BLOCK, flags);
         for (uint32_t i = 0; i < COLUMN_BLOCK; i++)
             side->shape[i] = (~(uint64_t)depths[i] & MAX_DEPTH) << SHAPE_DEPTH_SHIFT | (flags[i] & ENTRY_TYPE_MASK);
         unpack_names(side);
-        unpack_column(side, COLUMN_SIZE, side->size);
-        unpack_column(side, COLUMN_MODIFIED, side->modified);
+        column_read(side->snapshot, COLUMN_SIZE, first, COLUMN_BLOCK, side->size);
+        column_read(side->snapshot, COLUMN_MODIFIED, first, COLUMN_BLOCK, side->modified);
     }
     return side->entry % COLUMN_BLOCK;
 }

@@ -14,31 +14,6 @@ typedef struct {
     uint32_t *places;
 } NameMapping;
 
-// The bytes of `count` names, with the NULs between them. Empty on damage.
-static Text run_text(const Snapshot *snapshot, uint32_t first, uint32_t count) {
-    const uint32_t *offsets = SNAPSHOT_ITEMS(snapshot, SECTION_NAME_OFFSETS, uint32_t, first, count + 1);
-    const NameBlock *block = SNAPSHOT_ITEMS(snapshot, SECTION_NAME_BLOCKS, NameBlock, first / NAME_BLOCK, 1);
-    if (!offsets || !block)
-        return (Text){"", 0};
-    uint32_t size = offsets[count] - offsets[0];
-    const char *bytes = snapshot_bytes(snapshot, SECTION_NAME_BYTES, name_offset(block, offsets[0]), size);
-    return bytes ? (Text){bytes, size} : (Text){"", 0};
-}
-
-// How many of the next `count` names are the same, judged by their lengths and then by their bytes.
-static uint32_t equal_run(const NameMapping *mapping, uint32_t old_name, uint32_t new_name, uint32_t count) {
-    const uint32_t *a = SNAPSHOT_ITEMS(mapping->older, SECTION_NAME_OFFSETS, uint32_t, old_name, count + 1);
-    const uint32_t *b = SNAPSHOT_ITEMS(mapping->newer, SECTION_NAME_OFFSETS, uint32_t, new_name, count + 1);
-    if (!a || !b)
-        return 0;
-    uint32_t same = 0;
-    while (same < count && a[same + 1] - b[same + 1] == a[0] - b[0])
-        same++;
-    while (same > 0 && !text_equal(run_text(mapping->older, old_name, same), run_text(mapping->newer, new_name, same)))
-        same /= 2;
-    return same;
-}
-
 static void map_piece(void *context, size_t piece, unsigned worker) {
     (void)worker;
     const NameMapping *mapping = context;
@@ -49,7 +24,7 @@ static void map_piece(void *context, size_t piece, unsigned worker) {
     uint32_t new_name = name_search(mapping->newer, name_keyed(mapping->older, old_name), &found);
     while (old_name < old_end && new_name < new_end) {
         uint32_t most = (uint32_t)min_u64(min_u64(old_end - old_name, new_end - new_name), LONGEST_RUN);
-        uint32_t same = equal_run(mapping, old_name, new_name, most);
+        uint32_t same = name_equal_run(mapping->older, old_name, mapping->newer, new_name, most);
         for (uint32_t i = 0; i < same; i++)
             mapping->places[old_name++] = diff_name_place(new_name++);
         if (same > 0)

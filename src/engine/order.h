@@ -20,9 +20,8 @@ SHARED_INLINE int64_t order_rank(uint32_t edits, uint32_t length) {
     return (int64_t)((uint64_t)edits << RANK_LENGTH_BITS | min_u64(length, (1U << RANK_LENGTH_BITS) - 1));
 }
 
-// The column of SORT_SIZE, SORT_MODIFIED, SORT_CHANGED or SORT_CREATED.
 SHARED_INLINE Column order_column(SortField field) {
-    return field == SORT_SIZE ? COLUMN_SIZE : (Column)(COLUMN_MODIFIED + ((int)field - SORT_MODIFIED));
+    return (Column)((int)field - SORT_COLUMNS);
 }
 
 // A place in the order: an encoded value for each sort key. They need not be those of any entry.

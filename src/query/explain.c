@@ -9,11 +9,6 @@
 #include "query/fields.h"
 #include "query/query.h"
 
-static const char *const column_names[COLUMN_COUNT] = {
-    "flags", "size",  "allocated", "modified", "changed", "created",   "mode",
-    "user",  "group", "inode",     "links",    "depth",   "extension",
-};
-
 static Text span_text(const Plan *plan, PlanSpan span) {
     return (Text){plan_at(plan, span), span.size};
 }
@@ -22,7 +17,7 @@ static void append_value(Buffer *out, Column column, int64_t value) {
     time_t moment = value;
     struct tm local;
     char date[64];
-    bool is_time = column >= COLUMN_MODIFIED && column <= COLUMN_CREATED;
+    bool is_time = column_table[column].kind == VALUES_TIME;
     if (is_time && localtime_r(&moment, &local) && strftime(date, sizeof date, "%Y-%m-%dT%H:%M:%S", &local))
         buffer_append_string(out, date);
     else
@@ -33,7 +28,7 @@ static void describe_range(Buffer *out, const PlanLeaf *leaf) {
     bool has_low = leaf->low > VALUE_UNKNOWN + 1;
     bool has_high = leaf->high < INT64_MAX && leaf->high != leaf->low;
     const char *low_words = leaf->high == leaf->low ? "" : "at least ";
-    buffer_printf(out, "%s is %s", column_names[leaf->column], has_low ? low_words : "");
+    buffer_printf(out, "%s is %s", column_table[leaf->column].name, has_low ? low_words : "");
     if (has_low)
         append_value(out, (Column)leaf->column, leaf->low);
     if (has_high) {
@@ -45,7 +40,7 @@ static void describe_range(Buffer *out, const PlanLeaf *leaf) {
 static void describe_bits(Buffer *out, const PlanLeaf *leaf) {
     const char *negation = leaf->kind == LEAF_BITS_EQUAL ? "" : "not ";
     if (leaf->column != COLUMN_FLAGS)
-        buffer_printf(out, "%s & %04" PRIo64 " is %s%04" PRIo64, column_names[leaf->column], leaf->high, negation,
+        buffer_printf(out, "%s & %04" PRIo64 " is %s%04" PRIo64, column_table[leaf->column].name, leaf->high, negation,
                       leaf->low);
     else if (leaf->high == ENTRY_TYPE_MASK)
         buffer_printf(out, "type is %s%s", negation, type_name((EntryType)leaf->low));
@@ -186,6 +181,6 @@ void plan_explain(Buffer *out, const Plan *plan, bool on_gpu) {
     describe_program(out, plan);
     for (uint32_t i = 0; i < plan->order.count; i++)
         buffer_printf(out, "%s%s%s", i ? "," : "\norder: ", plan->order.keys[i].descending ? "-" : "",
-                      query_sort_key(plan->order.keys[i].field)->name);
+                      query_sort_name(plan->order.keys[i].field));
     buffer_printf(out, ", on the %s\n", on_gpu ? "GPU" : "CPU");
 }

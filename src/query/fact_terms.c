@@ -1,4 +1,5 @@
 // Terms on what is known of an entry besides its name: type, place, size, times, owner and mode.
+#include <assert.h>
 #include <errno.h>
 #include <grp.h>
 #include <pwd.h>
@@ -171,32 +172,17 @@ static Status read_comparison(const Term *term, ValueReader *read, Extent *range
     return STATUS_OK;
 }
 
-static Status read_column(const Term *term, ValueReader *read, Column column, DraftNode *node) {
+Status term_read_column(const Term *term, DraftNode *node) {
+    static ValueReader *const readers[] = {
+        [VALUES_BYTES] = value_read_size, [VALUES_TIME] = value_read_time, [VALUES_NUMBER] = value_read_count};
+    Column column = column_named(term->field);
+    assert(column < COLUMN_COUNT && column_table[column].kind != VALUES_BITS);
+    ValueReader *read = readers[column_table[column].kind];
     const char *dots = strstr(term->value.data, "..");
     Extent range = {0};
     TRY(dots ? read_range(term, read, dots, &range) : read_comparison(term, read, &range));
     *node = draft_range(term->draft, column, range.first, range.last);
     return STATUS_OK;
-}
-
-Status term_read_size(const Term *term, DraftNode *node) {
-    return read_column(term, value_read_size, COLUMN_SIZE, node);
-}
-
-Status term_read_depth(const Term *term, DraftNode *node) {
-    return read_column(term, value_read_count, COLUMN_DEPTH, node);
-}
-
-Status term_read_modified(const Term *term, DraftNode *node) {
-    return read_column(term, value_read_time, COLUMN_MODIFIED, node);
-}
-
-Status term_read_changed(const Term *term, DraftNode *node) {
-    return read_column(term, value_read_time, COLUMN_CHANGED, node);
-}
-
-Status term_read_created(const Term *term, DraftNode *node) {
-    return read_column(term, value_read_time, COLUMN_CREATED, node);
 }
 
 // Sets `id` if the name is known. Gives 0 or an errno.

@@ -26,13 +26,8 @@ typedef struct {
 
 const QueryForm *query_form(size_t index);
 
-typedef struct {
-    const char *name;
-    const char *summary;
-} QuerySortKey;
-
-// The index is the SortField.
-const QuerySortKey *query_sort_key(size_t index);
+// What --sort calls a field. NULL if nothing can be sorted by it.
+const char *query_sort_name(SortField field);
 
 // The name of the `kind:` that an extension belongs to, or NULL. The extension has no dot, and may have capitals.
 const char *query_kind_of(const char *extension, size_t size);

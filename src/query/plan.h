@@ -74,13 +74,18 @@ typedef enum {
     SORT_PATH,
     SORT_NAME,
     SORT_EXTENSION,
-    SORT_SIZE,
-    SORT_MODIFIED,
-    SORT_CHANGED,
-    SORT_CREATED,
-    SORT_RANK,
+    SORT_COLUMNS, // plus a Column with COLUMN_IS_SORTABLE; those that code refers to have names
+    SORT_SIZE = SORT_COLUMNS + COLUMN_SIZE,
+    SORT_MODIFIED = SORT_COLUMNS + COLUMN_MODIFIED,
+    SORT_CHANGED = SORT_COLUMNS + COLUMN_CHANGED,
+    SORT_CREATED = SORT_COLUMNS + COLUMN_CREATED,
+    SORT_RANK = SORT_COLUMNS + COLUMN_COUNT,
     SORT_FIELD_COUNT,
 } SortField;
+
+SHARED_INLINE bool field_is_column(SortField field) {
+    return field >= SORT_COLUMNS && field < SORT_RANK;
+}
 
 typedef struct {
     uint8_t field; // SortField

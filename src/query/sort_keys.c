@@ -1,28 +1,23 @@
 #include "base/quote.h"
+#include "index-format/column.h"
 #include "query/term.h"
 
-static const QuerySortKey sort_keys[SORT_FIELD_COUNT] = {
-    [SORT_PATH] = {"path", "folder by folder, in name order"},
-    [SORT_NAME] = {"name", "by name, with numbers by value"},
-    [SORT_EXTENSION] = {"ext", "by extension"},
-    [SORT_SIZE] = {"size", "by size"},
-    [SORT_MODIFIED] = {"modified", "by time of modification"},
-    [SORT_CHANGED] = {"changed", "by time of the last change of status"},
-    [SORT_CREATED] = {"created", "by time of creation"},
-    [SORT_RANK] = {"rank", "fewest typos first, then shortest name"},
-};
+_Static_assert(SORT_FIELD_COUNT <= 32, "a set of fields is a word");
 
-_Static_assert((int)SORT_FIELD_COUNT <= (int)PLAN_MAX_SORT_KEYS, "an order has room for every field");
-
-const QuerySortKey *query_sort_key(size_t index) {
-    return index < SORT_FIELD_COUNT ? &sort_keys[index] : NULL;
+const char *query_sort_name(SortField field) {
+    static const char *const names[SORT_FIELD_COUNT] = {
+        [SORT_PATH] = "path", [SORT_NAME] = "name", [SORT_EXTENSION] = "ext", [SORT_RANK] = "rank"};
+    if (field_is_column(field) && column_table[field - SORT_COLUMNS].traits & COLUMN_IS_SORTABLE)
+        return column_table[field - SORT_COLUMNS].name;
+    return field < SORT_FIELD_COUNT ? names[field] : NULL;
 }
 
 static Status fail_unknown_key(Text name, Error *error) {
-    error_set(error, STATUS_BAD_INPUT, "%s is no sort key; use", quoted_text(name).text);
-    for (size_t i = 0; i < SORT_FIELD_COUNT; i++)
-        error_set(error, STATUS_BAD_INPUT, "%s%s %s", error->message,
-                  !i ? "" : (i + 1 < SORT_FIELD_COUNT ? "," : " or"), sort_keys[i].name);
+    error_set(error, STATUS_BAD_INPUT, "%s is no sort key; use %s", quoted_text(name).text, query_sort_name(0));
+    for (SortField field = 1; field < SORT_FIELD_COUNT; field++)
+        if (query_sort_name(field))
+            error_set(error, STATUS_BAD_INPUT, "%s%s %s", error->message, field + 1 < SORT_FIELD_COUNT ? "," : " or",
+                      query_sort_name(field));
     return STATUS_BAD_INPUT;
 }
 
@@ -34,7 +29,7 @@ Status query_parse_order(const char *text, SortOrder *order, Error *error) {
         text += descending || *text == '+';
         Text name = {text, strcspn(text, ",")};
         uint8_t field = 0;
-        while (field < SORT_FIELD_COUNT && !term_is_word(name, sort_keys[field].name))
+        while (field < SORT_FIELD_COUNT && !(query_sort_name(field) && term_is_word(name, query_sort_name(field))))
             field++;
         if (field == SORT_FIELD_COUNT)
             return fail_unknown_key(name, error);

@@ -58,7 +58,7 @@ TermReader term_read_extensions, term_read_kinds;
 const char *term_kind_name(size_t index);
 
 // fact_terms.c
-TermReader term_read_types, term_read_beneath, term_read_children, term_read_size, term_read_depth, term_read_modified,
-    term_read_changed, term_read_created, term_read_users, term_read_groups, term_read_permissions, term_read_states;
+TermReader term_read_types, term_read_beneath, term_read_children, term_read_column, term_read_users, term_read_groups,
+    term_read_permissions, term_read_states;
 const char *term_type_name(size_t index);
 const char *term_state_name(size_t index);

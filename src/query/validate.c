@@ -1,6 +1,7 @@
 // Checks a plan from another process, so that no engine reads or loops out of bounds on it.
 #include "pattern/dfa.h"
 #include "pattern/fuzzy.h"
+#include "query/fields.h"
 #include "query/query.h"
 
 static bool span_is_valid(const Plan *plan, PlanSpan span, size_t item_size) {
@@ -101,7 +102,7 @@ static bool order_is_valid(const Plan *plan) {
     uint32_t seen = 0;
     for (uint32_t i = 0; i < order->count; i++) {
         SortKey key = order->keys[i];
-        if (key.field >= SORT_FIELD_COUNT || key.descending > 1 || seen >> key.field & 1)
+        if (!query_sort_name(key.field) || key.descending > 1 || seen >> key.field & 1)
             return false;
         seen |= 1U << key.field;
     }

@@ -60,18 +60,14 @@ static int64_t start_of_year(int year) {
 }
 
 static Status find_years(GroupTally *tally, const Sources *sources, Error *error) {
-    int64_t earliest = INT64_MAX;
-    int64_t latest = INT64_MIN;
+    ValueRange times = NO_VALUES;
     for (const Source *source = sources->items; source < sources->items + sources->count; source++) {
-        const ColumnBlock *blocks = snapshot_section(source->snapshot, column_blocks_section(COLUMN_MODIFIED), NULL);
-        for (size_t i = 0; blocks && i < groups_of(source->snapshot->header.entries, COLUMN_BLOCK); i++) {
-            earliest = blocks[i].minimum < earliest ? blocks[i].minimum : earliest;
-            latest = blocks[i].maximum > latest ? blocks[i].maximum : latest;
-        }
+        value_range_add(
+            &times, column_range(source->snapshot, COLUMN_MODIFIED, (IdRange){0, source->snapshot->header.entries}));
     }
     tzset();
-    tally->first_year = year_of(earliest) + 1;
-    uint32_t count = earliest <= latest ? (uint32_t)(year_of(latest) + 1 - tally->first_year) : 0;
+    tally->first_year = year_of(times.minimum) + 1;
+    uint32_t count = times.minimum <= times.maximum ? (uint32_t)(year_of(times.maximum) + 1 - tally->first_year) : 0;
     tally->year_starts = calloc(count + 1, sizeof(int64_t));
     if (!tally->year_starts)
         return error_no_memory(error);

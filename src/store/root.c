@@ -82,9 +82,7 @@ Status root_parse(Text metadata, RootRecord *record, Error *error) {
 }
 
 Status root_read(const Snapshot *snapshot, RootRecord *record, Error *error) {
-    uint64_t size = snapshot_section_size(snapshot, SECTION_METADATA);
-    const char *metadata = snapshot_bytes(snapshot, SECTION_METADATA, 0, size);
-    TRY(root_parse(metadata ? (Text){metadata, size} : text_of(""), record, error));
+    TRY(root_parse(snapshot_all_metadata(snapshot), record, error));
     const char *title = arena_copy(&record->strings, text_of(root_title(snapshot)));
     record->path = snapshot->root ? title : NULL;
     record->name = snapshot->root ? NULL : title;

@@ -51,17 +51,17 @@ static void make_node(Mirror *mirror, uint32_t entry) {
 // Gives a node to each entry of the base whose inode is in doubt. Most blocks of the column are passed over whole.
 static void make_nodes(const LinkSearch *search) {
     const Snapshot *base = search->mirror->base;
-    for (uint32_t block = 0; block < groups_of(base->header.entries, COLUMN_BLOCK); block++) {
-        ColumnSlice slice = column_slice(base, COLUMN_INODE, block);
-        int64_t least = doubt_from(search, slice.block.minimum);
-        uint32_t first = block * COLUMN_BLOCK;
-        uint32_t count =
-            least > slice.block.maximum ? 0 : (uint32_t)min_u64(COLUMN_BLOCK, base->header.entries - first);
-        for (uint32_t i = 0; i < count; i++) {
-            int64_t inode = column_decode(&slice.block, column_code(slice.codes, slice.block.width, i));
-            if (inode >= least && is_doubted(search, inode))
+    for (uint32_t first = 0; first < base->header.entries; first += COLUMN_BLOCK) {
+        uint32_t count = (uint32_t)min_u64(COLUMN_BLOCK, base->header.entries - first);
+        ValueRange range = column_range(base, COLUMN_INODE, (IdRange){first, first + count});
+        int64_t least = doubt_from(search, range.minimum);
+        if (least > range.maximum)
+            continue;
+        int64_t inodes[COLUMN_BLOCK];
+        column_read(base, COLUMN_INODE, first, count, inodes);
+        for (uint32_t i = 0; i < count; i++)
+            if (inodes[i] >= least && is_doubted(search, inodes[i]))
                 make_node(search->mirror, first + i);
-        }
     }
 }
 

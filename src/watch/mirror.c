@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "base/file.h"
-#include "builder/rebuild.h"
+#include "index-format/path.h"
 
 static int compare_nodes(const void *a, const void *b) {
     return strcmp(((const Text *)a)->data, ((const Text *)b)->data); // a node starts with its name
@@ -97,7 +97,7 @@ Child mirror_find(Mirror *mirror, const MirrorNode *folder, Text name) {
     MirrorNode *node = mirror_find_node(folder, name);
     if (node)
         return (Child){node, node->slot};
-    return (Child){NULL, rebuild_find_child(mirror->base, folder->origin, text_keyed(name, &mirror->key))};
+    return (Child){NULL, path_find_child(mirror->base, folder->origin, text_keyed(name, &mirror->key))};
 }
 
 Child mirror_locate(Mirror *mirror, const char *path) {
@@ -201,7 +201,7 @@ bool mirror_set(Mirror *mirror, MirrorNode *node, const EntryFacts *facts) {
     bool is_folder = facts_are_folder(facts);
     for (int column = COLUMN_SIZE; is_folder && column <= COLUMN_ALLOCATED; column++)
         next.value[column] = node->gone ? 0 : node->facts.value[column];
-    if (!node->gone && memcmp(&next, &node->facts, sizeof next) == 0)
+    if (!node->gone && !facts_differ(&next, &node->facts))
         return false;
     if (node->gone)
         node->placed = mirror->epoch;

@@ -60,8 +60,7 @@ static void replace_base(Mirror *mirror, const Snapshot *base) {
 
 // Its entry in the new base, to which its parent has already changed.
 static uint32_t new_slot(Mirror *mirror, const MirrorNode *node) {
-    return node->parent ? rebuild_find_child(mirror->base, node->parent->origin, text_keyed(node->name, &mirror->key))
-                        : 0;
+    return node->parent ? path_find_child(mirror->base, node->parent->origin, text_keyed(node->name, &mirror->key)) : 0;
 }
 
 // Gives `keep` each node, parents first, and frees those that it refuses. It keeps the root.

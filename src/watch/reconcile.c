@@ -86,7 +86,7 @@ static void set_file(const FolderVisit *visit, const Item *item, Child child, En
         bool is_listed = derived & ARCHIVE_FLAGS || (child.node && child.node->wants_listing);
         before.value[COLUMN_FLAGS] &= ~(int64_t)derived;
         // Times are whole seconds, so they may not show that an archive was written again.
-        if (memcmp(&before, &facts, sizeof facts) == 0 && is_listed == is_archive && !(is_archive && item->relist))
+        if (!facts_differ(&before, &facts) && is_listed == is_archive && !(is_archive && item->relist))
             return;
         mirror_doubt_links(mirror, &before);
     }

@@ -29,8 +29,9 @@ static void check_file(const char *file, bool has_fields, bool has_sort_keys) {
         for (size_t value = 0; field->value && field->value(value); value++)
             require_word(file, text, field->value(value), "");
     }
-    for (size_t i = 0; has_sort_keys && query_sort_key(i); i++)
-        require_word(file, text, query_sort_key(i)->name, "");
+    for (SortField key = 0; has_sort_keys && key < SORT_FIELD_COUNT; key++)
+        if (query_sort_name(key))
+            require_word(file, text, query_sort_name(key), "");
     buffer_free(&contents);
 }
 

@@ -421,8 +421,9 @@ static void the_manual_has_every_field(void **state) {
         for (size_t j = 0; field->value && field->value(j); j++)
             expect_in_manual(manual, "", field->value(j), "\\fR");
     }
-    for (size_t i = 0; query_sort_key(i); i++)
-        expect_in_manual(manual, "\\fB", query_sort_key(i)->name, "\\fR");
+    for (SortField key = 0; key < SORT_FIELD_COUNT; key++)
+        if (query_sort_name(key))
+            expect_in_manual(manual, "\\fB", query_sort_name(key), "\\fR");
     buffer_free(&page);
 }
 

@@ -44,9 +44,9 @@ static int64_t sort_value(const Case *test, SortField field, uint32_t index) {
     const ModelEntry *entry = &test->world->entries[index];
     if (field == SORT_RANK)
         return (test->question.edits ? test->question.edits[index] : 0) * 1000000 + naive_length(entry->name_key);
-    const int64_t *facts = entry->facts.value;
-    const int64_t values[] = {entry->path_rank,       entry->name_rank,      entry->extension_rank, facts[COLUMN_SIZE],
-                              facts[COLUMN_MODIFIED], facts[COLUMN_CHANGED], facts[COLUMN_CREATED]};
+    if (field_is_column(field))
+        return entry->facts.value[field - SORT_COLUMNS];
+    const int64_t values[] = {entry->path_rank, entry->name_rank, entry->extension_rank};
     return values[field];
 }
 
@@ -67,14 +67,20 @@ static int compare_expected(const void *a, const void *b, void *context) {
 }
 
 static void choose_order(Case *test, uint64_t *random) {
-    static const char *const names[] = {"path", "name", "ext", "size", "modified", "changed", "created", "rank"};
+    static const struct {
+        const char *name;
+        SortField field;
+    } keys[] = {{"path", SORT_PATH},         {"name", SORT_NAME},       {"ext", SORT_EXTENSION},   {"size", SORT_SIZE},
+                {"modified", SORT_MODIFIED}, {"changed", SORT_CHANGED}, {"created", SORT_CREATED}, {"rank", SORT_RANK}};
     unsigned used = 0;
     for (uint32_t count = test_below(random, 4) ? 1 : 2 + test_below(random, 6); count; count--) {
-        SortKey key = {(uint8_t)test_below(random, COUNT_OF(names)), (uint8_t)test_below(random, 2)};
+        size_t chosen = test_below(random, COUNT_OF(keys));
+        SortKey key = {(uint8_t)keys[chosen].field, (uint8_t)test_below(random, 2)};
         if (used >> key.field & 1 || used >> SORT_PATH & 1)
             continue;
         used |= 1U << key.field;
-        buffer_printf(&test->order, "%s%s%s", test->keys.count ? "," : "", key.descending ? "-" : "", names[key.field]);
+        buffer_printf(&test->order, "%s%s%s", test->keys.count ? "," : "", key.descending ? "-" : "",
+                      keys[chosen].name);
         test->keys.keys[test->keys.count++] = key;
     }
 }

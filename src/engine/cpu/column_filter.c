@@ -2,11 +2,6 @@
 
 enum { FEW_ENTRIES = 4 }; // in a block: single reads of so few touch fewer pages than the block has
 
-ColumnBlock column_block_read(const Snapshot *snapshot, Column column, uint32_t block) {
-    const ColumnBlock *read = SNAPSHOT_ITEMS(snapshot, column_blocks_section(column), ColumnBlock, block, 1);
-    return read ? *read : (ColumnBlock){0};
-}
-
 const uint32_t *column_ids_read(const Snapshot *snapshot, Section section, uint32_t block) {
     uint32_t first = block * COLUMN_BLOCK;
     return SNAPSHOT_ITEMS(snapshot, section, uint32_t, first, min_u64(COLUMN_BLOCK, snapshot->header.entries - first));
@@ -60,7 +55,7 @@ static bool keep_bits(const Kernels *kernels, const ColumnSlice *slice, const Pl
 }
 
 void column_filter_block(const Workers *workers, const PlanLeaf *leaf, uint32_t index, uint64_t *words) {
-    ColumnBlock block = column_block_read(workers->snapshot, leaf->column, index);
+    ColumnBlock block = *column_block(workers->snapshot, leaf->column, index);
     bool range = leaf->kind == LEAF_RANGE;
     bool constant = block.minimum == block.maximum;
     if (block.minimum > block.maximum || (constant && !leaf_accepts_value(leaf, block.minimum)) ||

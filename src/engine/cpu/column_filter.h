@@ -4,13 +4,6 @@
 #include "engine/cpu/workers.h"
 #include "index-format/entry.h"
 
-static inline int64_t column_slice_value(const ColumnSlice *slice, uint32_t index) {
-    return column_decode(&slice->block, column_code(slice->codes, slice->block.width, index));
-}
-
-// A block's description without its codes. On damage, a block of zeros.
-ColumnBlock column_block_read(const Snapshot *snapshot, Column column, uint32_t block);
-
 // Clears those bits of a block's BLOCK_WORDS words whose value is unknown, or not from `low` to `high`.
 void column_keep_range(const Kernels *kernels, const ColumnSlice *slice, int64_t low, int64_t high, uint64_t *words);
 

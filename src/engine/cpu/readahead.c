@@ -85,7 +85,7 @@ static SectionExtent word_extent(const Snapshot *snapshot, Section section, uint
         return (SectionExtent){start * sizeof start, (end - start) * sizeof start};
     }
     if (is_codes(section)) {
-        ColumnBlock block = column_block_read(snapshot, (section - SECTION_COLUMNS) / 2, word / BLOCK_WORDS);
+        ColumnBlock block = *column_block(snapshot, (section - SECTION_COLUMNS) / 2, word / BLOCK_WORDS);
         return (SectionExtent){(uint64_t)block.position * COLUMN_ALIGNMENT, (uint64_t)block.width * COLUMN_BLOCK};
     }
     if (section >= SECTION_COLUMNS)

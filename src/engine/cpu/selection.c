@@ -56,7 +56,7 @@ static uint64_t best_of_block(const Selection *selection, uint32_t index) {
     if (!field_is_column(field) && !(field == SORT_EXTENSION && selection->by_name))
         return best_between(list, 0, values_highest(list->workers, field));
     Column column = field == SORT_EXTENSION ? COLUMN_EXTENSION : order_column(field);
-    ColumnBlock block = column_block_read(list->workers->snapshot, column, index);
+    ColumnBlock block = *column_block(list->workers->snapshot, column, index);
     uint64_t unknown = shortlist_encode(list, 0, VALUE_UNKNOWN);
     if (block.minimum > block.maximum)
         return unknown;

@@ -60,27 +60,21 @@ static void fill_tile(void *context, Worker *worker, uint32_t index) {
 // Sets `lowest` and `unknown`, and returns how many bits the keys take.
 static unsigned measure_key(Sort *sort) {
     const Workers *workers = &sort->matches->workers;
-    int64_t low = 0;
-    int64_t high = 0;
-    bool unknown = false;
+    ValueRange range = NO_VALUES;
     if (field_is_column(sort->key.field)) {
-        low = INT64_MAX;
-        high = INT64_MIN;
         for (uint32_t index = 0; index < sort->matches->entries.tiles * TILE_BLOCKS; index++) {
             if (!idset_block(&sort->matches->entries, index))
                 continue;
-            ColumnBlock block = column_block_read(workers->snapshot, order_column(sort->key.field), index);
-            unknown |= block.has_unknown;
-            low = block.minimum <= block.maximum && block.minimum < low ? block.minimum : low;
-            high = block.minimum <= block.maximum && block.maximum > high ? block.maximum : high;
+            value_range_add(&range, column_range(workers->snapshot, order_column(sort->key.field),
+                                                 (IdRange){index * COLUMN_BLOCK, index * COLUMN_BLOCK + 1}));
         }
     } else {
-        high = values_highest(workers, sort->key.field);
+        range = (ValueRange){0, values_highest(workers, sort->key.field)};
     }
-    uint64_t span = (uint64_t)high - (uint64_t)low;
-    sort->lowest = order_encode(sort->key.descending ? high : low, sort->key.descending);
+    uint64_t span = (uint64_t)range.maximum - (uint64_t)range.minimum;
+    sort->lowest = order_encode(sort->key.descending ? range.maximum : range.minimum, sort->key.descending);
     sort->unknown = span + 1;
-    return low > high ? 0 : bits_needed(span + unknown);
+    return range.minimum > range.maximum ? 0 : bits_needed(span + range.has_unknown);
 }
 
 static void key_items(void *context, Worker *worker, uint32_t index) {

@@ -8,25 +8,6 @@ enum {
     SCATTERED_BATCH = 64, // a few times the cache misses that a core can have under way
 };
 
-static inline __attribute__((always_inline)) void decode_run(ColumnSlice slice, unsigned width, const uint32_t *ids,
-                                                             uint32_t count, int64_t *values) {
-    for (uint32_t i = 0; i < count; i++)
-        values[i] = column_decode(&slice.block, column_code(slice.codes, width, ids[i] % COLUMN_BLOCK));
-}
-
-// The ids are all of one block.
-static void read_run(const Snapshot *snapshot, Column column, const uint32_t *ids, uint32_t count, int64_t *values) {
-    ColumnSlice slice = column_slice(snapshot, column, ids[0] / COLUMN_BLOCK);
-    if (slice.block.width == 1)
-        decode_run(slice, 1, ids, count, values);
-    else if (slice.block.width == 2)
-        decode_run(slice, 2, ids, count, values);
-    else if (slice.block.width == 4)
-        decode_run(slice, 4, ids, count, values);
-    else
-        decode_run(slice, slice.block.width, ids, count, values);
-}
-
 // All codes are asked for before any is read, so that the cache misses overlap.
 static void read_scattered(const Snapshot *snapshot, Column column, const uint32_t *ids, uint32_t count,
                            int64_t *values) {
@@ -34,8 +15,7 @@ static void read_scattered(const Snapshot *snapshot, Column column, const uint32
     const ColumnBlock *blocks[SCATTERED_BATCH];
     const void *codes[SCATTERED_BATCH];
     for (uint32_t i = 0; i < count; i++) {
-        blocks[i] = SNAPSHOT_ITEMS(snapshot, column_blocks_section(column), ColumnBlock, ids[i] / COLUMN_BLOCK, 1);
-        blocks[i] = blocks[i] ? blocks[i] : &no_block;
+        blocks[i] = column_block(snapshot, column, ids[i] / COLUMN_BLOCK);
         uint64_t width = blocks[i]->width;
         uint64_t offset = (uint64_t)blocks[i]->position * COLUMN_ALIGNMENT + ids[i] % COLUMN_BLOCK * width;
         codes[i] = snapshot_bytes(snapshot, column_codes_section(column), width ? offset : 0, width);
@@ -56,7 +36,7 @@ void values_read_column(const Snapshot *snapshot, Column column, const uint32_t 
         while (at + size < count && (ids[at + size] ^ ids[at]) < COLUMN_BLOCK)
             size++;
         if (size >= SHORTEST_RUN) {
-            read_run(snapshot, column, ids + at, size, values + at);
+            column_slice_read(column_slice(snapshot, column, ids[at] / COLUMN_BLOCK), ids + at, size, values + at);
         } else {
             size = (uint32_t)min_u64(SCATTERED_BATCH, count - at);
             read_scattered(snapshot, column, ids + at, size, values + at);

@@ -15,9 +15,5 @@ void values_read_extensions(const Snapshot *snapshot, const uint32_t *entries, u
 void values_read_field(const Workers *workers, SortField field, const uint32_t *entries, uint32_t count,
                        int64_t *values);
 
-static inline bool field_is_column(SortField field) {
-    return field >= SORT_SIZE && field <= SORT_CREATED;
-}
-
 // The highest value of a field that is not a column. The lowest is 0.
 int64_t values_highest(const Workers *workers, SortField field);

@@ -8,6 +8,7 @@
 #include "engine/binding.h"
 #include "engine/gpu/gpu.h"
 #include "engine/gpu/module.h"
+#include "index-format/column.h"
 
 typedef struct {
     void *memory;
@@ -16,13 +17,6 @@ typedef struct {
 
 // Each area grows as needed and is shared by all snapshots. Its contents last until the call ends or it is asked again.
 typedef enum { SCRATCH_MAIN, SCRATCH_STARTS, SCRATCH_IDS, SCRATCH_SORT, SCRATCH_COUNT } GpuScratch;
-
-// What the values of a sort field lie within.
-typedef struct {
-    int64_t minimum;
-    int64_t maximum;
-    bool has_unknown;
-} ValueRange;
 
 typedef struct GpuResident {
     struct GpuResident *next;

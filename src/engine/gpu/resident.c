@@ -4,12 +4,6 @@
 #include "engine/gpu/private.h"
 #include "index-format/signature.h"
 
-// No term or sort key reads the others.
-static const Column resident_columns[] = {
-    COLUMN_FLAGS, COLUMN_SIZE, COLUMN_MODIFIED, COLUMN_CHANGED, COLUMN_CREATED,
-    COLUMN_MODE,  COLUMN_USER, COLUMN_GROUP,    COLUMN_DEPTH,   COLUMN_EXTENSION,
-};
-
 typedef struct {
     const Snapshot *snapshot;
     char *memory; // NULL to find the size only
@@ -44,8 +38,9 @@ static GpuSnapshot lay_out(ResidentLayout *layout) {
     view.entry_names = place(layout, SECTION_ENTRY_NAMES);
     view.entry_parents = place(layout, SECTION_ENTRY_PARENTS);
     view.folders = place(layout, SECTION_FOLDERS);
-    for (size_t i = 0; i < COUNT_OF(resident_columns); i++) {
-        Column column = resident_columns[i];
+    for (Column column = 0; column < COLUMN_COUNT; column++) {
+        if (!(column_table[column].traits & COLUMN_IS_ON_GPU) || !column_is_present(snapshot, column))
+            continue;
         view.columns[column].blocks = place(layout, column_blocks_section(column));
         view.columns[column].codes = place(layout, column_codes_section(column));
         view.columns[column].codes_size = snapshot_section_size(snapshot, column_codes_section(column));
@@ -64,26 +59,16 @@ size_t gpu_resident_reserve(const Snapshot *snapshot) {
     return (size_t)snapshot->header.entries + (512 << 10);
 }
 
-static ValueRange column_range(const Snapshot *snapshot, Column column) {
-    Section section = column_blocks_section(column);
-    const ColumnBlock *blocks = snapshot_section(snapshot, section, NULL);
-    ValueRange range = {INT64_MAX, INT64_MIN, false};
-    for (size_t i = 0; blocks && i < snapshot_section_size(snapshot, section) / sizeof *blocks; i++) {
-        range.has_unknown |= blocks[i].has_unknown != 0;
-        if (blocks[i].minimum > blocks[i].maximum)
-            continue;
-        range.minimum = blocks[i].minimum < range.minimum ? blocks[i].minimum : range.minimum;
-        range.maximum = blocks[i].maximum > range.maximum ? blocks[i].maximum : range.maximum;
-    }
-    return range.minimum <= range.maximum ? range : (ValueRange){0};
-}
-
 static void find_ranges(const Snapshot *snapshot, ValueRange *ranges) {
     ranges[SORT_PATH].maximum = (int64_t)snapshot->header.entries - 1;
     ranges[SORT_NAME].maximum = (int64_t)snapshot->header.names - 1;
     ranges[SORT_EXTENSION].maximum = (int64_t)snapshot->header.extensions - 1;
-    for (SortField field = SORT_SIZE; field <= SORT_CREATED; field++)
-        ranges[field] = column_range(snapshot, order_column(field));
+    for (Column column = 0; column < COLUMN_COUNT; column++) {
+        if (!(column_table[column].traits & COLUMN_IS_SORTABLE))
+            continue;
+        ValueRange range = column_range(snapshot, column, (IdRange){0, snapshot->header.entries});
+        ranges[SORT_COLUMNS + column] = range.minimum <= range.maximum ? range : (ValueRange){0};
+    }
 }
 
 // The kernel's flag lies in the last section's padding, on whose contents no result depends.

@@ -1,0 +1,72 @@
+#include "index-format/column.h"
+
+enum { SORTED_FACT = COLUMN_IS_SORTABLE | COLUMN_IS_ON_GPU | COLUMN_IS_CHANGE };
+
+const ColumnInfo column_table[COLUMN_COUNT] = {
+    [COLUMN_FLAGS] = {"flags", "flags", VALUES_BITS, COLUMN_IS_ESSENTIAL | COLUMN_IS_ON_GPU | COLUMN_IS_CHANGE},
+    [COLUMN_SIZE] = {"size", "size", VALUES_BYTES, SORTED_FACT},
+    [COLUMN_ALLOCATED] = {"alloc", "allocated", VALUES_BYTES, COLUMN_IS_CHANGE},
+    [COLUMN_MODIFIED] = {"mtime", "modified", VALUES_TIME, SORTED_FACT},
+    [COLUMN_CHANGED] = {"ctime", "changed", VALUES_TIME, SORTED_FACT},
+    [COLUMN_CREATED] = {"btime", "created", VALUES_TIME, SORTED_FACT},
+    [COLUMN_MODE] = {"mode", "mode", VALUES_BITS, COLUMN_IS_ON_GPU | COLUMN_IS_CHANGE},
+    [COLUMN_USER] = {"uid", "user", VALUES_NUMBER, COLUMN_IS_ON_GPU | COLUMN_IS_CHANGE},
+    [COLUMN_GROUP] = {"gid", "group", VALUES_NUMBER, COLUMN_IS_ON_GPU | COLUMN_IS_CHANGE},
+    [COLUMN_INODE] = {"inode", "inode", VALUES_NUMBER, COLUMN_IS_CHANGE},
+    [COLUMN_LINKS] = {"links", "links", VALUES_NUMBER, COLUMN_IS_CHANGE},
+    [COLUMN_DEPTH] = {"depth", "depth", VALUES_NUMBER, COLUMN_IS_ESSENTIAL | COLUMN_IS_ON_GPU},
+    [COLUMN_EXTENSION] = {"rank", "extension", VALUES_NUMBER, COLUMN_IS_ESSENTIAL | COLUMN_IS_ON_GPU},
+};
+
+Column column_named(const char *name) {
+    Column column = 0;
+    while (column < COLUMN_COUNT && strcmp(column_table[column].name, name) != 0)
+        column++;
+    return column;
+}
+
+// The block of `first`, with `count` checked codes from that id on, which is where `codes` points.
+static inline ColumnSlice read_codes(const Snapshot *snapshot, Column column, uint32_t first, uint32_t count) {
+    static const uint64_t no_codes;
+    const ColumnSlice nothing = {.codes = &no_codes};
+    ColumnSlice slice = {*column_block(snapshot, column, first / COLUMN_BLOCK), &no_codes};
+    uint64_t width = slice.block.width;
+    if (width > 8 || width & (width - 1) || slice.block.has_unknown > 1) {
+        snapshot_mark_damaged(snapshot);
+        return nothing;
+    }
+    uint64_t offset = (uint64_t)slice.block.position * COLUMN_ALIGNMENT + first % COLUMN_BLOCK * width;
+    if (width)
+        slice.codes = snapshot_bytes(snapshot, column_codes_section(column), offset, count * width);
+    return slice.codes ? slice : nothing;
+}
+
+ColumnSlice column_slice(const Snapshot *snapshot, Column column, uint32_t block) {
+    return read_codes(snapshot, column, block * COLUMN_BLOCK, COLUMN_BLOCK);
+}
+
+void column_check(const Snapshot *snapshot, Column column, uint32_t id) {
+    column_slice(snapshot, column, id / COLUMN_BLOCK);
+}
+
+int64_t column_value(const Snapshot *snapshot, Column column, uint32_t index) {
+    ColumnSlice slice = read_codes(snapshot, column, index, 1);
+    return column_slice_value(&slice, 0);
+}
+
+void column_read(const Snapshot *snapshot, Column column, uint32_t first, uint32_t count, int64_t *values) {
+    for (uint32_t done = 0, run = 0; done < count; done += run) {
+        run = (uint32_t)min_u64(count - done, COLUMN_BLOCK - (first + done) % COLUMN_BLOCK);
+        ColumnSlice slice = read_codes(snapshot, column, first + done, run);
+        column_slice_read(slice, NULL, run, values + done);
+    }
+}
+
+ValueRange column_range(const Snapshot *snapshot, Column column, IdRange ids) {
+    ValueRange range = NO_VALUES;
+    for (uint32_t index = ids.first / COLUMN_BLOCK; index < groups_of(ids.end, COLUMN_BLOCK); index++) {
+        const ColumnBlock *block = column_block(snapshot, column, index);
+        value_range_add(&range, (ValueRange){block->minimum, block->maximum, block->has_unknown});
+    }
+    return range;
+}
