@@ -16,7 +16,7 @@ void draw_help(Browser *browser);
 void draw_status(Browser *browser);
 
 // A row's name in its colour, with the match marked.
-void draw_name(Browser *browser, Pen *pen, const Row *row);
+void draw_name(Browser *browser, Pen *pen, const Row *row, const bool *marks);
 
 // A folder's path, with ~ for the home folder. `span.marks` covers all of `span.text`.
 void draw_folder(Browser *browser, Pen *pen, Span span);

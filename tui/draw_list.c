@@ -1,4 +1,5 @@
 #include "base/format.h"
+#include "engine/order.h"
 #include "query/fields.h"
 #include "tui/draw.h"
 
@@ -14,26 +15,26 @@ static Style match_style(const Browser *browser, const Pen *pen) {
     return pen->base.attributes & STYLE_REVERSE ? on_row(pen, style) : style;
 }
 
-void draw_name(Browser *browser, Pen *pen, const Row *row) {
+void draw_name(Browser *browser, Pen *pen, const Row *row, const bool *marks) {
     Text name = row_name(row);
-    bool is_program = row->type == TYPE_FILE && row->mode != VALUE_UNKNOWN && row->mode & 0111;
+    int64_t mode = row->value[COLUMN_MODE];
+    bool is_program = row_type(row) == TYPE_FILE && mode != VALUE_UNKNOWN && mode & 0111;
     Style style =
-        style_of_sgr(ls_colors_find(browser->name_colors, is_program ? LS_EXECUTABLE : (LsKind)row->type, name));
-    if (row->gone || (row->hit.offline && row->hit.snapshot->root))
+        style_of_sgr(ls_colors_find(browser->name_colors, is_program ? LS_EXECUTABLE : (LsKind)row_type(row), name));
+    if (row->gone || row_is_away(row))
         style = style_of(browser, ROLE_MUTED);
-    int has_slash = row->type == TYPE_DIR && name.size && name.data[name.size - 1] != '/';
+    int has_slash = row_type(row) == TYPE_DIR && name.size && name.data[name.size - 1] != '/';
     pen->end -= has_slash;
     pen_span(pen, &(Span){name, on_row(pen, style), SHAPE_NAME, CUT_MIDDLE,
-                          row->marks ? row->marks + (name.data - row->path.data) : NULL, match_style(browser, pen)});
+                          marks ? marks + (name.data - row->path.data) : NULL, match_style(browser, pen)});
     pen->end += has_slash;
     if (has_slash)
         pen_write(pen, on_row(pen, style), "/");
 }
 
-static void draw_folder_cell(Browser *browser, Pen *pen, const Page *page, const Row *row) {
-    Span span = {row_folder(row), on_row(pen, style_of(browser, ROLE_FOLDER)),
-                 SHAPE_NAME,      CUT_MIDDLE,
-                 row->marks,      match_style(browser, pen)};
+static void draw_folder_cell(Browser *browser, Pen *pen, const Page *page, const Row *row, const bool *marks) {
+    Span span = {row_folder(row),          on_row(pen, style_of(browser, ROLE_FOLDER)), SHAPE_NAME, CUT_MIDDLE, marks,
+                 match_style(browser, pen)};
     size_t known = page->folder ? strlen(page->folder) : 0;
     if (known < 2 || known > span.text.size) {
         draw_folder(browser, pen, span);
@@ -48,48 +49,49 @@ static void draw_folder_cell(Browser *browser, Pen *pen, const Page *page, const
 // What a full bar stands for: the folder's total where it has one, else the largest row in sight.
 static int64_t bar_scale(const Page *page) {
     int64_t scale = page->folder_size;
-    for (size_t i = 0; i < page->count; i++)
-        scale = page->rows[i].size > scale ? page->rows[i].size : scale;
+    for (size_t i = 0; i < page->list.count; i++)
+        if (page->list.rows[i].value[COLUMN_SIZE] > scale)
+            scale = page->list.rows[i].value[COLUMN_SIZE];
     return scale;
 }
 
 static void draw_share(Browser *browser, Pen *pen, const Page *page, const Row *row) {
     int64_t scale = bar_scale(page);
-    if (scale <= 0 || row->size < 0)
+    if (scale <= 0 || row->value[COLUMN_SIZE] < 0)
         return;
     if (page->folder_size > 0) {
         Pen percent = pen_take_end(pen, 7);
         pen_printf(&percent, on_row(pen, style_of(browser, ROLE_FOLDER)), "%6.1f%%",
-                   100 * (double)row->size / (double)page->folder_size);
+                   100 * (double)row->value[COLUMN_SIZE] / (double)page->folder_size);
     }
-    draw_bar(browser, *pen, (double)row->size / (double)scale);
+    draw_bar(browser, *pen, (double)row->value[COLUMN_SIZE] / (double)scale);
 }
 
-static void draw_extra(Browser *browser, Pen *pen, const Page *page, const Row *row) {
-    if (row->extra == VALUE_UNKNOWN)
+static void draw_extra(Browser *browser, Pen *pen, const Page *page, int64_t extra) {
+    if (!page->view->extra_title || extra == VALUE_UNKNOWN)
         return;
     bool is_signed = page->view->extra_is_signed;
-    Style style =
-        on_row(pen, style_of(browser, !is_signed ? ROLE_WARNING : (row->extra < 0 ? ROLE_REMOVED : ROLE_ADDED)));
-    pen_write_end(pen, style, format_size(row->extra < 0 ? -row->extra : row->extra).text);
-    if (is_signed && row->extra)
-        pen_write_end(pen, style, row->extra < 0 ? "-" : "+");
+    Style style = on_row(pen, style_of(browser, !is_signed ? ROLE_WARNING : (extra < 0 ? ROLE_REMOVED : ROLE_ADDED)));
+    pen_write_end(pen, style, format_size(extra < 0 ? -extra : extra).text);
+    if (is_signed && extra)
+        pen_write_end(pen, style, extra < 0 ? "-" : "+");
 }
 
-static void draw_gutter(Browser *browser, Pen *pen, const Row *row, bool is_cursor) {
+static void draw_gutter(Browser *browser, Pen *pen, const Row *row, const char *badge, bool is_cursor) {
     if (marks_hold(&browser->marks, row))
         pen_write(pen, on_row(pen, style_of(browser, ROLE_MARK)), "●");
     else
         pen_write(pen, on_row(pen, style_of(browser, ROLE_ACCENT)), is_cursor ? "▸" : " ");
-    if (row->badge) {
-        char sign = row->badge[0];
+    if (badge) {
+        char sign = badge[0];
         Role role = sign == '+' ? ROLE_ADDED : (sign == '-' ? ROLE_REMOVED : ROLE_WARNING);
-        pen_write(pen, on_row(pen, style_of(browser, role)), row->badge);
+        pen_write(pen, on_row(pen, style_of(browser, role)), badge);
     }
 }
 
 static void draw_row(Browser *browser, const Box cells[CELL_COUNT], const Page *page, int index, bool is_cursor) {
-    const Row *row = &page->rows[index];
+    const Row *row = &page->list.rows[index];
+    const RowLook *look = &page->looks[index];
     Pen pens[CELL_COUNT];
     Pen line = canvas_pen(&browser->canvas, browser->layout.list, index);
     if (is_cursor) {
@@ -100,15 +102,16 @@ static void draw_row(Browser *browser, const Box cells[CELL_COUNT], const Page *
         pens[cell] = canvas_pen(&browser->canvas, cells[cell], index);
         pens[cell].base = line.base;
     }
-    draw_gutter(browser, &pens[CELL_GUTTER], row, is_cursor);
-    draw_name(browser, &pens[CELL_NAME], row);
-    draw_folder_cell(browser, &pens[CELL_FOLDER], page, row);
+    draw_gutter(browser, &pens[CELL_GUTTER], row, look->badge, is_cursor);
+    draw_name(browser, &pens[CELL_NAME], row, look->marks);
+    draw_folder_cell(browser, &pens[CELL_FOLDER], page, row, look->marks);
     if (page->is_tree)
         draw_share(browser, &pens[CELL_SHARE], page, row);
-    draw_extra(browser, &pens[CELL_EXTRA], page, row);
-    pen_write_end(&pens[CELL_SIZE], on_row(&line, style_of(browser, ROLE_SIZE)), format_size(row->size).text);
+    draw_extra(browser, &pens[CELL_EXTRA], page, look->extra);
+    pen_write_end(&pens[CELL_SIZE], on_row(&line, style_of(browser, ROLE_SIZE)),
+                  format_size(row->value[COLUMN_SIZE]).text);
     // A column that is too narrow for the time shows just the date.
-    Formatted time = format_time(row->time);
+    Formatted time = format_time(row->value[order_column(page_time_field(page))]);
     Text shown = text_of(time.text);
     if ((int)shown.size > pen_room(&pens[CELL_TIME]))
         shown.size = strcspn(time.text, " ");
@@ -149,9 +152,9 @@ static void draw_header(Browser *browser, const Page *page) {
 static void draw_scrollbar(Browser *browser, const Page *page) {
     Box bar = browser->layout.scrollbar;
     uint64_t rows = page ? page->summary.rows : 0;
-    bool scrolls = page && page->count && rows > page->count;
-    uint64_t length = scrolls ? max_u64((uint64_t)bar.height * page->count / rows, 1) : 0;
-    uint64_t first = scrolls ? (bar.height - length) * page->offset / (rows - page->count) : 0;
+    bool scrolls = page && page->list.count && rows > page->list.count;
+    uint64_t length = scrolls ? max_u64((uint64_t)bar.height * page->list.count / rows, 1) : 0;
+    uint64_t first = scrolls ? (bar.height - length) * page->offset / (rows - page->list.count) : 0;
     bool divides = browser->layout.preview.x > 0;
     for (int y = 0; y < bar.height && (scrolls || divides); y++) {
         Pen pen = canvas_pen(&browser->canvas, bar, y);
@@ -207,13 +210,13 @@ void draw_list(Browser *browser) {
     draw_scrollbar(browser, page);
     if (page)
         draw_header(browser, page);
-    if (!page || !page->count) {
+    if (!page || !page->list.count) {
         draw_emptiness(browser, page);
         return;
     }
     Box cells[CELL_COUNT];
     layout_columns(browser->layout.list, page, cells);
     uint64_t cursor = results_shown_cursor(&browser->results) - page->offset;
-    for (size_t i = 0; i < min_u64(page->count, (uint64_t)browser->layout.list.height); i++)
+    for (size_t i = 0; i < min_u64(page->list.count, (uint64_t)browser->layout.list.height); i++)
         draw_row(browser, cells, page, (int)i, i == cursor);
 }

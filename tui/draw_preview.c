@@ -15,11 +15,11 @@ static void draw_title(Browser *browser) {
         Pen divider = canvas_pen(&browser->canvas, corner, 0);
         pen_write(&divider, style_of(browser, ROLE_BORDER), "│");
     }
-    if (!row->hit.snapshot || !row->path.data)
+    if (!row->path.data)
         return;
     pen.base.attributes = STYLE_BOLD;
     pen_write(&pen, (Style){0}, " ");
-    draw_name(browser, &pen, row);
+    draw_name(browser, &pen, row, NULL);
     pen_write(&pen, (Style){0}, " ");
 }
 
@@ -73,10 +73,10 @@ void draw_preview(Browser *browser) {
         if (index < preview->count) {
             draw_line(browser, &pen, &preview->lines[index], number_width(preview));
         } else if (index < height) {
-            const Row *child = &preview->children->rows[index - preview->count];
+            const Row *child = &preview->children.rows[index - preview->count];
             Pen size = pen_take_end(&pen, CHILD_SIZE_WIDTH + 1);
-            pen_write_end(&size, style_of(browser, ROLE_SIZE), format_size(child->size).text);
-            draw_name(browser, &pen, child);
+            pen_write_end(&size, style_of(browser, ROLE_SIZE), format_size(child->value[COLUMN_SIZE]).text);
+            draw_name(browser, &pen, child, NULL);
         } else if (index == 0 && previewer->task && previewer->overdue) {
             pen_write(&pen, style_of(browser, ROLE_MUTED), "Reading…");
         }

@@ -76,7 +76,7 @@ static void draw_facts(Browser *browser) {
     pen_write(&pen, (Style){0}, buffer_string(&text));
     text.size = 0;
     buffer_printf(&text, " row %s ", format_count(results_shown_cursor(results) + 1).text);
-    if (results->page->count && (int)text.size <= pen_room(&pen))
+    if (results->page->list.count && (int)text.size <= pen_room(&pen))
         pen_write_end(&pen, (Style){0}, buffer_string(&text));
     buffer_free(&text);
 }

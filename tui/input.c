@@ -75,7 +75,7 @@ static void click_row(Browser *browser, const Input *input) {
 static void click_scrollbar(Browser *browser, const Input *input) {
     Results *results = &browser->results;
     Box bar = browser->layout.scrollbar;
-    uint64_t last_top = results->page->summary.rows - results->page->count;
+    uint64_t last_top = results->page->summary.rows - results->page->list.count;
     uint64_t top = last_top * (uint64_t)(input->y - bar.y) / max_u64((uint64_t)bar.height - 1, 1);
     results_move(results, 0, (int64_t)(top - results->top));
 }

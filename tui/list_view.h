@@ -28,10 +28,10 @@ typedef struct ListView {
     void (*summarize)(const void *state, Summary *summary);
     // Does some more of the work, while the summary is not complete.
     Status (*advance)(void *state, Error *error);
-    // Appends `count` rows from the page's offset, all of which the summary has counted, and checks their snapshots.
-    Status (*fill)(void *state, Page *page, size_t count, RowMaker *maker, Error *error);
-    // Where a hit, whose stored path is `path`, stands or would stand.
-    Status (*locate)(void *state, const Hit *hit, Text path, uint64_t *position, Error *error);
+    // Gives the page `count` checked rows from its offset, all of which the summary has counted. It has their looks.
+    Status (*fill)(void *state, Page *page, size_t count, Error *error);
+    // Where a row, whose stored path is `path`, stands or would stand.
+    Status (*locate)(void *state, const Row *row, Text path, uint64_t *position, Error *error);
     void (*close)(void *state);
 } ListView;
 

@@ -22,7 +22,7 @@ typedef struct {
     // The thread's own.
     Task *task;
     void *state;
-    RowMaker maker;
+    Marker *marker;
     Buffer warnings;
     int64_t folder_size;
     double started;
@@ -35,10 +35,9 @@ typedef struct {
 
 Anchor anchor_of_row(const Row *row, size_t screen_row) {
     Anchor anchor = {.path = row_stored_path(row), .screen_row = screen_row};
-    if (anchor.path) {
-        anchor.hit = row->hit;
-        snapshot_retain(row->hit.snapshot);
-    }
+    Error ignored;
+    if (row_copy(row, &anchor.row, &ignored) != STATUS_OK)
+        anchor_free(&anchor);
     return anchor;
 }
 
@@ -50,68 +49,26 @@ Anchor anchor_take(Anchor *anchor) {
 
 void anchor_free(Anchor *anchor) {
     free(anchor->path);
-    snapshot_close((Snapshot *)anchor->hit.snapshot);
+    row_release(&anchor->row);
     *anchor = (Anchor){0};
 }
 
-static bool answers_before(const StoreView *snapshots, size_t index, const Hit *other) {
-    const StoreRoot *root = &snapshots->roots[index];
-    return !other->snapshot || other->offline || !root->offline;
-}
-
-// Whether an entry of the root's snapshot has since been changed or removed.
-static bool is_overlaid(const StoreRoot *root, uint32_t entry) {
-    size_t count = 0;
-    const IdRange *hidden = root->overlay ? snapshot_hidden(root->overlay, &count) : NULL;
-    for (size_t i = 0; i < count; i++)
-        if (hidden[i].first <= entry && entry < hidden[i].end)
-            return true;
-    return false;
-}
-
-// Finds a path in the deepest root that has it, and leaves `hit` without a snapshot if none does. Of the roots that
-// share a path, `preferred` wins, then one that is online.
-static Status find_path(const StoreView *snapshots, const char *path, const Hit *preferred, Hit *hit, Error *error) {
-    *hit = (Hit){0};
-    for (size_t i = 0; i < snapshots->count; i++) {
-        const StoreRoot *root = &snapshots->roots[i];
-        bool is_preferred = preferred && preferred->snapshot && preferred->root == i;
-        const Snapshot *layers[] = {root->snapshot, root->overlay};
-        if (!is_preferred && !answers_before(snapshots, i, hit))
-            continue;
-        for (size_t layer = 0; layer < COUNT_OF(layers) && layers[layer]; layer++) {
-            PathPlace place;
-            TRY(path_locate(layers[layer], text_of(path), &place, error));
-            if (place.found && (layers[layer] == root->overlay || !is_overlaid(root, place.entry)))
-                *hit = (Hit){layers[layer], place.entry, (uint16_t)i, root->offline};
-        }
-        if (is_preferred && hit->snapshot && hit->root == i)
-            break;
-    }
-    return STATUS_OK;
-}
-
 static Status measure_folder(Listing *listing, Error *error) {
-    listing->folder_size = VALUE_UNKNOWN;
-    Hit hit = {0};
-    if (listing->folder)
-        TRY(find_path(listing->snapshots, listing->folder, NULL, &hit, error));
-    if (!hit.snapshot)
-        return STATUS_OK;
-    if (entry_type(hit.snapshot, hit.entry) == TYPE_DIR && !(entry_flags(hit.snapshot, hit.entry) & ENTRY_MEMBER))
-        listing->folder_size = column_value(hit.snapshot, COLUMN_SIZE, hit.entry);
-    return snapshot_status(hit.snapshot, error);
+    Row row = {0};
+    Status status = listing->folder ? lookup_row(listing->snapshots, listing->folder, NO_ID, &row, error) : STATUS_OK;
+    bool has_total = row_type(&row) == TYPE_DIR && !(row_flags(&row) & ENTRY_MEMBER);
+    listing->folder_size = has_total ? row.value[COLUMN_SIZE] : VALUE_UNKNOWN;
+    row_release(&row);
+    return status;
 }
 
 static Status follow_anchor(Listing *listing, Page *page, size_t height, Error *error) {
-    const Anchor *anchor = &listing->anchor;
-    Hit hit;
-    TRY(find_path(listing->snapshots, anchor->path, &anchor->hit, &hit, error));
-    if (!hit.snapshot)
-        hit = anchor->hit;
-    if (!hit.snapshot || !page->summary.rows)
+    Anchor *anchor = &listing->anchor;
+    if (!anchor->row.path.data)
+        TRY(lookup_row(listing->snapshots, anchor->path, NO_ID, &anchor->row, error));
+    if (!anchor->row.path.data || !page->summary.rows)
         return STATUS_OK;
-    TRY(listing->view->locate(listing->state, &hit, text_of(anchor->path), &page->cursor, error));
+    TRY(listing->view->locate(listing->state, &anchor->row, text_of(anchor->path), &page->cursor, error));
     page->has_cursor = true;
     page->cursor = min_u64(page->cursor, page->summary.rows - 1);
     bool stays_at_top = page->offset == 0 && page->cursor < height;
@@ -183,6 +140,21 @@ static void report(void *context, const Summary *summary) {
     }
 }
 
+static Status fill(Listing *listing, Page *page, size_t count, Error *error) {
+    if (!(page->looks = arena_allocate(&page->memory, (count + 1) * sizeof *page->looks)))
+        return error_no_memory(error);
+    TRY(listing->view->fill(listing->state, page, count, error));
+    for (size_t i = 0; i < page->list.count; i++) {
+        const Row *row = &page->list.rows[i];
+        bool *marks = arena_allocate(&page->memory, row->path.size + 1);
+        if (!marks)
+            return error_no_memory(error);
+        marker_mark(listing->marker, row->path, row->name_start, marks);
+        page->looks[i].marks = marks;
+    }
+    return STATUS_OK;
+}
+
 static Status answer(Listing *listing, const Summary *summary, PageRequest request, Error *error) {
     Page *page = start_page(listing, summary, request);
     if (!page)
@@ -193,7 +165,7 @@ static Status answer(Listing *listing, const Summary *summary, PageRequest reque
     size_t count = min_u64(request.count, summary->rows);
     page->offset = min_u64(page->offset, summary->rows - count);
     if (status == STATUS_OK)
-        status = listing->view->fill(listing->state, page, count, &listing->maker, error);
+        status = fill(listing, page, count, error);
     if (status == STATUS_OK)
         post(listing, page, summary->complete || request.stop);
     else
@@ -227,7 +199,7 @@ static Status complete(Listing *listing, uint64_t *answered, Error *error) {
 
 static Status serve(Listing *listing, Error *error) {
     TRY(listing->view->open(listing->state, &listing->input, &listing->warnings, error));
-    TRY(marker_open(listing->plan, &listing->maker.marker, error));
+    TRY(marker_open(listing->plan, &listing->marker, error));
     TRY(measure_folder(listing, error));
     uint64_t answered;
     TRY(complete(listing, &answered, error));
@@ -259,7 +231,8 @@ static Status run(Task *task, void *job, Error *error) {
 static void release(void *job) {
     Listing *listing = job;
     page_free(listing->page);
-    row_maker_free(&listing->maker);
+    if (listing->marker)
+        marker_close(listing->marker);
     buffer_free(&listing->warnings);
     anchor_free(&listing->anchor);
     free(listing->folder);

@@ -7,7 +7,7 @@
 // A row to put the cursor on, in a list that may be of other snapshots. Zero-initialised, it names none.
 typedef struct {
     char *path;        // with slashes
-    Hit hit;           // a reference to what stands in for a path that has gone; its snapshot may be NULL
+    Row row;           // a copy, which stands in for a path that has gone; its own path may be NULL
     size_t screen_row; // how far below the top it should be
 } Anchor;
 

@@ -33,7 +33,8 @@ Status marks_toggle(Marks *marks, const Row *row, Error *error) {
 int64_t marks_size(const Marks *marks) {
     int64_t total = 0;
     for (size_t i = 0; i < marks->count; i++)
-        if (marks->rows[i].size > 0 && __builtin_add_overflow(total, marks->rows[i].size, &total))
+        if (marks->rows[i].value[COLUMN_SIZE] > 0 &&
+            __builtin_add_overflow(total, marks->rows[i].value[COLUMN_SIZE], &total))
             return INT64_MAX;
     return total;
 }

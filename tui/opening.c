@@ -76,11 +76,11 @@ static Status write_copy(ContentStream *stream, char *path, Error *error) {
 
 static Status prepare(const Row *row, Program program, char *path, const Cancel *cancel, Error *error) {
     // Another drive may be in its place, with another file under the same path.
-    if (hit_is_away(&row->hit))
+    if (row_is_away(row))
         return error_set(error, STATUS_NOT_FOUND, "the drive of %s is absent", quoted_text(row_name(row)).text);
-    if (row->flags & ENTRY_MEMBER) {
+    if (row_flags(row) & ENTRY_MEMBER) {
         ContentStream *stream;
-        TRY(stream_open_entry(row->hit.snapshot, row->hit.entry, cancel, &stream, error));
+        TRY(stream_open_path(row->path.data, row->charset, cancel, &stream, error));
         Status status = write_copy(stream, path, error);
         stream_close(stream);
         return status;
@@ -121,7 +121,7 @@ static Status add_rows(Opening *opening, Copies *copies, const Row *rows, size_t
     opening->count = count;
     for (size_t i = 0; i < count; i++) {
         TRY(row_copy(&rows[i], &opening->rows[i], error));
-        if (rows[i].flags & ENTRY_MEMBER) {
+        if (row_flags(&rows[i]) & ENTRY_MEMBER) {
             opening->has_copies = true;
             TRY(name_copy(copies, &rows[i], &opening->paths[i], error));
         } else if (!(opening->paths[i] = strdup(rows[i].path.data))) {

@@ -2,24 +2,15 @@
 #pragma once
 
 #include "base/arena.h"
-#include "index-format/path.h"
 #include "query/query.h"
 #include "search/search.h"
 
+// What a list shows of a row, besides its values.
 typedef struct {
-    Hit hit;   // the page holds a reference to its snapshot
-    Text path; // as printed, and NUL-terminated
-    size_t name_start;
     const bool *marks; // the matched bytes of the path
-    EntryType type;
-    uint32_t flags; // ENTRY_*
-    int64_t size;
-    int64_t time; // that of the page's time column
-    int64_t mode;
-    bool gone;         // it exists only in an earlier snapshot
     const char *badge; // one column before the name, or NULL
-    int64_t extra;     // for the view's own column, or VALUE_UNKNOWN
-} Row;
+    int64_t extra;     // for the view's own column, if it has one; may be VALUE_UNKNOWN
+} RowLook;
 
 // What a list comes to, so far.
 typedef struct {
@@ -42,9 +33,8 @@ typedef struct {
     uint64_t offset;
     bool has_cursor; // it found the row that was asked for
     uint64_t cursor;
-    Row *rows;
-    size_t count;
-    size_t capacity;
+    RowList list;
+    RowLook *looks;           // one for each row
     const char *folder;       // that the list is confined to, or NULL
     bool is_tree;             // it lists what is directly in that folder
     int64_t folder_size;      // or VALUE_UNKNOWN
@@ -62,22 +52,6 @@ SortField page_time_field(const Page *page);
 // The row at a position of the whole list, or NULL. Takes NULL.
 const Row *page_row(const Page *page, uint64_t position);
 
-// Makes rows of hits. Zero-initialise it, and set `marker` if matches are to be marked.
-typedef struct {
-    PathBuilder paths;
-    Marker *marker;
-} RowMaker;
-
-// Appends a row. The caller checks the snapshot before the page is shown.
-Status page_add(Page *page, RowMaker *maker, const Hit *hit, Row **row, Error *error);
-
-void row_maker_free(RowMaker *maker);
-
-static inline Text row_name(const Row *row) {
-    bool is_top = row->name_start == row->path.size;
-    return is_top ? row->path : (Text){row->path.data + row->name_start, row->path.size - row->name_start};
-}
-
 // Without its closing separator, unless that is all of it.
 static inline Text row_folder(const Row *row) {
     size_t size = row->name_start > 1 ? row->name_start - 1 : row->name_start;
@@ -86,14 +60,5 @@ static inline Text row_folder(const Row *row) {
 
 // Whether it can be stepped into: a folder, or an archive that was listed.
 static inline bool row_is_container(const Row *row) {
-    return !row->gone && (row->type == TYPE_DIR || row->flags & ENTRY_ARCHIVE);
+    return !row->gone && (row_type(row) == TYPE_DIR || row_flags(row) & ENTRY_ARCHIVE);
 }
-
-// The path with slashes, as terms match it. To free(); NULL without memory.
-char *row_stored_path(const Row *row);
-
-// A copy that outlives the page and has no marks. Release it with row_release(), also after a failure.
-Status row_copy(const Row *row, Row *copy, Error *error);
-
-// Takes a zeroed row, and leaves one.
-void row_release(Row *copy);

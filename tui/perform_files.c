@@ -25,7 +25,7 @@ static void pick(Browser *browser) {
 // A .docx is a zip, but nobody who presses Enter on one wants its parts.
 static bool is_document(const Row *row) {
     Text extension = text_extension(row_name(row));
-    const char *kind = row->type == TYPE_DIR ? NULL : query_kind_of(extension.data, extension.size);
+    const char *kind = row_type(row) == TYPE_DIR ? NULL : query_kind_of(extension.data, extension.size);
     return kind && strcmp(kind, "doc") == 0;
 }
 

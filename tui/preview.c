@@ -78,8 +78,7 @@ static void add_details(Writer *writer, const Row *row) {
         const char *label;
         Column column;
     } times[] = {{"Modified", COLUMN_MODIFIED}, {"Changed", COLUMN_CHANGED}, {"Created", COLUMN_CREATED}};
-    EntryFacts facts = entry_facts(row->hit.snapshot, row->hit.entry);
-    const int64_t *value = facts.value;
+    const int64_t *value = row->value;
     add_quoted(writer, "Folder", row_folder(row));
     if (value[COLUMN_SIZE] >= 1024)
         add_formatted(writer, LINE_DETAIL, "Size", "%s, %s bytes", format_size(value[COLUMN_SIZE]).text,
@@ -94,14 +93,14 @@ static void add_details(Writer *writer, const Row *row) {
     }
     if (value[COLUMN_MODE] != VALUE_UNKNOWN) {
         Buffer owners = {0};
-        bool is_local = row->hit.snapshot->root && !(row->flags & ENTRY_MEMBER);
+        bool is_local = !row->imported && !(row_flags(row) & ENTRY_MEMBER);
         append_owner(&owners, value[COLUMN_USER], false, is_local);
         append_owner(&owners, value[COLUMN_GROUP], true, is_local);
-        add_formatted(writer, LINE_DETAIL, "Access", "%s%s", format_mode(row->type, value[COLUMN_MODE]).text,
+        add_formatted(writer, LINE_DETAIL, "Access", "%s%s", format_mode(row_type(row), value[COLUMN_MODE]).text,
                       buffer_string(&owners));
         buffer_free(&owners);
     }
-    if (row->type != TYPE_DIR && value[COLUMN_LINKS] > 1)
+    if (row_type(row) != TYPE_DIR && value[COLUMN_LINKS] > 1)
         add_formatted(writer, LINE_DETAIL, "Links", "%s", format_count((uint64_t)value[COLUMN_LINKS]).text);
 }
 
@@ -128,17 +127,9 @@ static void add_remarks(Writer *writer, uint32_t flags) {
 }
 
 static Status list_children(Preview *preview, Search *search, Error *error) {
-    Hit *hits = calloc(MAX_LINES, sizeof *hits);
-    Page *page = preview->children = calloc(1, sizeof *page);
     size_t count = 0;
-    Status status = hits && page ? search_page(search, 0, MAX_LINES, hits, &count, error) : error_no_memory(error);
-    RowMaker maker = {0};
-    Row *row;
-    for (size_t i = 0; status == STATUS_OK && i < count; i++)
-        status = page_add(page, &maker, &hits[i], &row, error);
-    row_maker_free(&maker);
-    free(hits);
-    return status == STATUS_OK ? search_status(search, error) : status;
+    TRY(search_fetch(search, 0, MAX_LINES, &count, error));
+    return search_rows(search, 0, count, &preview->children, error);
 }
 
 // From the snapshots, so it works for archives and for absent drives too.
@@ -158,7 +149,7 @@ static Status add_children(Writer *writer, const PreviewSubject *subject, const 
     if (status == STATUS_OK) {
         uint64_t count = search_progress(search).matches;
         add_formatted(writer, LINE_RULE, "", "%s item%s", format_count(count).text, count == 1 ? "" : "s");
-        add_remarks(writer, subject->row.flags);
+        add_remarks(writer, row_flags(&subject->row));
     }
     search_close(search);
     free(plan);
@@ -193,7 +184,7 @@ static bool add_match(void *context, const MatchingLine *match) {
 static Status add_matches(Writer *writer, const PreviewSubject *subject, const Cancel *cancel, Error *error) {
     LineFinder *finder;
     TRY(lines_open(subject->content_plan, cancel, &finder, error));
-    Status status = lines_find(finder, subject->row.hit.snapshot, subject->row.hit.entry, add_match, writer, error);
+    Status status = lookup_lines(subject->snapshots, finder, &subject->row, add_match, writer, error);
     lines_close(finder);
     return status;
 }
@@ -245,9 +236,9 @@ static Status add_bytes(Writer *writer, Text bytes, Error *error) {
     return STATUS_OK;
 }
 
-static Status add_start_of_file(Writer *writer, const Hit *hit, const Cancel *cancel, Error *error) {
+static Status add_start_of_file(Writer *writer, const Row *row, const Cancel *cancel, Error *error) {
     ContentStream *stream;
-    TRY(stream_open_entry(hit->snapshot, hit->entry, cancel, &stream, error));
+    TRY(stream_open_path(row->path.data, row->charset, cancel, &stream, error));
     Buffer bytes = {0};
     Status status = stream_append(stream, &bytes, READ_SIZE, error);
     stream_close(stream);
@@ -267,14 +258,14 @@ static const char *why_unread(const Row *row) {
     };
     if (row->gone)
         return "It has been removed";
-    if (row->hit.offline)
-        return row->hit.snapshot->root ? "Its drive is absent" : "From an imported list";
-    return by_type[row->type];
+    if (row->offline)
+        return row->imported ? "From an imported list" : "Its drive is absent";
+    return by_type[row_type(row)];
 }
 
 static Status add_contents(Writer *writer, const PreviewSubject *subject, const Cancel *cancel, Error *error) {
     const Row *row = &subject->row;
-    bool is_match = subject->content_plan && row->type == TYPE_FILE && !why_unread(row);
+    bool is_match = subject->content_plan && row_type(row) == TYPE_FILE && !why_unread(row);
     if (is_match)
         TRY(add_matches(writer, subject, cancel, error));
     if (writer->matches)
@@ -286,9 +277,9 @@ static Status add_contents(Writer *writer, const PreviewSubject *subject, const 
         add_note(writer, why_unread(row));
         return STATUS_OK;
     }
-    if (row->type == TYPE_LINK && !(row->flags & ENTRY_MEMBER))
+    if (row_type(row) == TYPE_LINK && !(row_flags(row) & ENTRY_MEMBER))
         add_target(writer, row);
-    return add_start_of_file(writer, &row->hit, cancel, error);
+    return add_start_of_file(writer, row, cancel, error);
 }
 
 Status preview_read(const PreviewSubject *subject, const Cancel *cancel, Preview *preview, Error *error) {
@@ -298,12 +289,11 @@ Status preview_read(const PreviewSubject *subject, const Cancel *cancel, Preview
     if (status == STATUS_CANCELLED || status == STATUS_DAMAGED)
         return status;
     if (status != STATUS_OK) {
-        page_free(preview->children);
-        preview->children = NULL;
+        rows_clear(&preview->children);
         add_line(&writer, LINE_RULE, "", text_of(""));
         add_note(&writer, error->system ? strerror(error->system) : error->message);
     }
-    return writer.failed ? error_no_memory(error) : snapshot_status(subject->row.hit.snapshot, error);
+    return writer.failed ? error_no_memory(error) : STATUS_OK;
 }
 
 void preview_set_note(Preview *preview, const char *note) {
@@ -312,11 +302,11 @@ void preview_set_note(Preview *preview, const char *note) {
 }
 
 size_t preview_height(const Preview *preview) {
-    return preview->count + (preview->children ? preview->children->count : 0);
+    return preview->count + preview->children.count;
 }
 
 void preview_free(Preview *preview) {
-    page_free(preview->children);
+    rows_free(&preview->children);
     free(preview->lines);
     arena_free(&preview->memory);
     *preview = (Preview){0};

@@ -17,7 +17,7 @@ typedef struct {
     PreviewLine *lines;
     size_t count;
     size_t capacity;
-    Page *children; // of a folder or an archive, which follow the lines; or NULL
+    RowList children; // of a folder or an archive, which follow the lines
     Arena memory;
 } Preview;
 

@@ -46,10 +46,11 @@ static Status copy_plan(const Plan *plan, Plan **copy, Error *error) {
 static bool is_wanted(const Previewer *previewer, const Results *results, const Row *row) {
     const Plan *plan = results->page->content_plan;
     const Plan *wanted = previewer->wanted_plan;
+    const Row *old = &previewer->wanted;
     bool same_plan =
         plan && wanted ? plan->size == wanted->size && memcmp(plan, wanted, plan->size) == 0 : plan == wanted;
-    return same_plan && row->hit.snapshot == previewer->wanted.hit.snapshot &&
-           row->hit.entry == previewer->wanted.hit.entry && results->snapshots == previewer->wanted_snapshots;
+    return same_plan && text_equal(row->path, old->path) && row->root == old->root && row->gone == old->gone &&
+           memcmp(row->value, old->value, sizeof row->value) == 0 && results->snapshots == previewer->wanted_snapshots;
 }
 
 static void forget_wanted(Previewer *previewer) {
@@ -93,7 +94,7 @@ static Status turn_to_wanted(Previewer *previewer, Error *error) {
         previewer->scroll = 0;
     preview_free(&previewer->preview);
     row_release(&previewer->row);
-    return wanted->hit.snapshot ? row_copy(wanted, &previewer->row, error) : STATUS_OK;
+    return wanted->path.data ? row_copy(wanted, &previewer->row, error) : STATUS_OK;
 }
 
 static Status collect(Previewer *previewer, Error *error) {

@@ -6,7 +6,7 @@
 
 // Zero-initialise it.
 typedef struct {
-    Row row;         // whose name stands above the pane; it has no snapshot if there is none
+    Row row;         // whose name stands above the pane; it has no path if there is none
     Preview preview; // of that row; empty while it is slow to come
     size_t scroll;
 

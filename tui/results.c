@@ -210,7 +210,7 @@ const Row *results_row(const Results *results) {
 
 uint64_t results_shown_cursor(const Results *results) {
     const Page *page = results->page;
-    return max_u64(page->offset, min_u64(results->cursor, page->offset + max_u64(page->count, 1) - 1));
+    return max_u64(page->offset, min_u64(results->cursor, page->offset + max_u64(page->list.count, 1) - 1));
 }
 
 Anchor results_anchor(const Results *results) {

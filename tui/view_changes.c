@@ -48,22 +48,24 @@ static Status advance(void *state, Error *error) {
     return STATUS_OK;
 }
 
-static Status fill(void *state, Page *page, size_t count, RowMaker *maker, Error *error) {
+static Status fill(void *state, Page *page, size_t count, Error *error) {
     Changes *changes = state;
     for (size_t i = 0; i < count; i++) {
         const Change *change = &changes->items[page->offset + i];
-        Row *row;
-        TRY(page_add(page, maker, &change->hit, &row, error));
+        TRY(rows_append(&page->list, &change->hit, 1, error));
+        Row *row = &page->list.rows[i];
         row->gone = change->kind == CHANGE_REMOVED;
-        row->badge = row->gone ? "-" : (change->kind == CHANGE_ADDED ? "+" : "M");
-        row->extra = row->type == TYPE_DIR ? VALUE_UNKNOWN : change->size_delta;
+        page->looks[i].badge = change->kind == CHANGE_ADDED ? "+" : "M";
+        if (row->gone)
+            page->looks[i].badge = "-";
+        page->looks[i].extra = row_type(row) == TYPE_DIR ? VALUE_UNKNOWN : change->size_delta;
     }
     return diff_status(changes->diff, error);
 }
 
-static Status locate(void *state, const Hit *hit, Text path, uint64_t *position, Error *error) {
+static Status locate(void *state, const Row *row, Text path, uint64_t *position, Error *error) {
     Changes *changes = state;
-    (void)hit;
+    (void)row;
     PathBuilder paths = {.style = PATH_STORED};
     Buffer scratch[2] = {0};
     size_t low = 0;

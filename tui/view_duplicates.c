@@ -65,31 +65,30 @@ static size_t group_of_row(const Duplicates *duplicates, uint64_t position) {
     return low;
 }
 
-static Status fill(void *state, Page *page, size_t count, RowMaker *maker, Error *error) {
+static Status fill(void *state, Page *page, size_t count, Error *error) {
     Duplicates *duplicates = state;
-    for (uint64_t position = page->offset; position < page->offset + count; position++) {
-        size_t index = group_of_row(duplicates, position);
+    for (size_t i = 0; i < count; i++) {
+        size_t index = group_of_row(duplicates, page->offset + i);
         const DupeGroup *group = &duplicates->dupes.groups[index];
-        uint64_t member = position - duplicates->first_rows[index];
-        Row *row;
-        TRY(page_add(page, maker, &group->hits[member], &row, error));
-        row->badge = member == 0 ? "┌" : (member + 1 == group->count ? "└" : "│");
-        row->size = (int64_t)group->size;
-        row->extra = member == 0 ? (int64_t)group->wasted : VALUE_UNKNOWN;
-        TRY(snapshot_status(row->hit.snapshot, error));
+        uint64_t member = page->offset + i - duplicates->first_rows[index];
+        TRY(rows_append(&page->list, &group->hits[member], 1, error));
+        page->list.rows[i].value[COLUMN_SIZE] = (int64_t)group->size;
+        page->looks[i] = (RowLook){.badge = member + 1 == group->count ? "└" : "│", .extra = VALUE_UNKNOWN};
+        if (member == 0)
+            page->looks[i] = (RowLook){.badge = "┌", .extra = (int64_t)group->wasted};
     }
-    return STATUS_OK;
+    return view_status(duplicates->input->snapshots, error);
 }
 
-static Status locate(void *state, const Hit *hit, Text path, uint64_t *position, Error *error) {
+static Status locate(void *state, const Row *row, Text path, uint64_t *position, Error *error) {
     Duplicates *duplicates = state;
-    (void)path;
-    (void)error;
+    Hit hit;
+    TRY(lookup_hit(duplicates->input->snapshots, path.data, row->root, &hit, error));
     *position = 0;
     for (size_t index = 0; index < duplicates->dupes.count; index++) {
         const DupeGroup *group = &duplicates->dupes.groups[index];
         for (size_t member = 0; member < group->count; member++)
-            if (group->hits[member].snapshot == hit->snapshot && group->hits[member].entry == hit->entry)
+            if (group->hits[member].snapshot == hit.snapshot && group->hits[member].entry == hit.entry)
                 *position = duplicates->first_rows[index] + member;
     }
     return STATUS_OK;

@@ -5,14 +5,12 @@
 #include "base/format.h"
 #include "tui/list_view.h"
 
-// Hits fetched beyond each end of the screen. Engines take about as long for a few hundred as for a few.
+// Matches fetched beyond each end of the screen. Engines take about as long for a few hundred as for a few.
 enum { MARGIN = 128 };
 
 typedef struct {
     Search *search;
-    Hit *hits;
-    size_t count;
-    size_t capacity;
+    size_t count; // of those fetched
     uint64_t offset;
 } Files;
 
@@ -55,32 +53,25 @@ static Status fetch(Files *files, uint64_t offset, size_t count, Error *error) {
     files->offset = offset - min_u64(offset, MARGIN);
     // Asking a filtered search for more than it has found would wait for files to be read.
     size_t wanted = min_u64(offset + count + MARGIN, search_progress(files->search).matches) - files->offset;
-    if (!ARRAY_RESERVE(files->hits, files->capacity, wanted))
-        return error_no_memory(error);
-    return search_page(files->search, files->offset, wanted, files->hits, &files->count, error);
+    return search_fetch(files->search, files->offset, wanted, &files->count, error);
 }
 
-static Status fill(void *state, Page *page, size_t count, RowMaker *maker, Error *error) {
+static Status fill(void *state, Page *page, size_t count, Error *error) {
     Files *files = state;
     if (count)
         TRY(fetch(files, page->offset, count, error));
-    for (uint64_t at = page->offset - files->offset; page->count < count && at < files->count; at++) {
-        Row *row;
-        TRY(page_add(page, maker, &files->hits[at], &row, error));
-    }
-    return search_status(files->search, error);
+    return search_rows(files->search, page->offset - files->offset, count, &page->list, error);
 }
 
-static Status locate(void *state, const Hit *hit, Text path, uint64_t *position, Error *error) {
+static Status locate(void *state, const Row *row, Text path, uint64_t *position, Error *error) {
     Files *files = state;
     (void)path;
-    return search_position(files->search, hit, position, error);
+    return search_locate(files->search, row, position, error);
 }
 
 static void close_files(void *state) {
     Files *files = state;
     search_close(files->search);
-    free(files->hits);
 }
 
 const ListView view_files = {

@@ -28,7 +28,7 @@ typedef struct {
     bool null;
     uint64_t limit;
     uint64_t found; // changes or folders, also those past the limit as far as they were read
-    PathBuilder paths;
+    RowList list;
 } DiffListing;
 
 static void append_path(const DiffListing *listing, Text path) {
@@ -38,13 +38,15 @@ static void append_path(const DiffListing *listing, Text path) {
         output_append_path(listing->output, path);
 }
 
-static void append_change(DiffListing *listing, const Change *change) {
+static Status append_change(DiffListing *listing, const Change *change, Error *error) {
+    rows_clear(&listing->list);
+    listing->list.paths_only = !listing->json;
+    TRY(rows_append(&listing->list, &change->hit, 1, error));
     Buffer *out = &listing->output->text;
     const char sign[] = {(char)change->kind, '\0'};
     if (listing->json) {
-        Record record = record_of(&listing->paths, &change->hit);
         json_open(out, NULL, '{');
-        record_append_json(out, &record);
+        record_append_json(out, listing->list.rows);
         json_string(out, "change", sign);
         json_number(out, "size_delta", change->size_delta);
         json_close(out, '}');
@@ -52,9 +54,10 @@ static void append_change(DiffListing *listing, const Change *change) {
         const char *color = change->kind == CHANGE_ADDED ? "32" : change->kind == CHANGE_REMOVED ? "31" : "33";
         output_append_colored(listing->output, color, text_of(sign));
         buffer_append_byte(out, ' ');
-        append_path(listing, path_build(&listing->paths, change->hit.snapshot, change->hit.entry));
+        append_path(listing, listing->list.rows->path);
     }
     buffer_append_byte(out, listing->null ? '\0' : '\n');
+    return STATUS_OK;
 }
 
 static Status print_changes(DiffListing *listing, Diff *diff, Error *error) {
@@ -62,8 +65,7 @@ static Status print_changes(DiffListing *listing, Diff *diff, Error *error) {
     for (size_t count = BATCH; count == BATCH && listing->found < max_u64(listing->limit, 1);) {
         TRY(diff_next(diff, BATCH, changes, &count, error));
         for (size_t i = 0; i < count && listing->found++ < listing->limit; i++)
-            append_change(listing, &changes[i]);
-        TRY(path_status(&listing->paths, error));
+            TRY(append_change(listing, &changes[i], error));
         TRY(diff_status(diff, error));
         if (output_is_full(listing->output))
             TRY(output_flush(listing->output, error));
@@ -160,7 +162,7 @@ static Status run(Invocation *call, Error *error) {
     Status status = searching_open_view(call->store, &view, error);
     if (status == STATUS_OK)
         status = compare(call, view, &wanted, &listing, error);
-    path_free(&listing.paths);
+    rows_free(&listing.list);
     view_close(view);
     pool_destroy(wanted.pool);
     free(plan);

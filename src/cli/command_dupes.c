@@ -27,16 +27,15 @@ static void draw_progress(void *context, const DupesProgress *progress) {
     progress_draw(text);
 }
 
-static void append_json(Buffer *out, PathBuilder *paths, const DupeGroup *group) {
+static void append_json(Buffer *out, const Row *rows, const DupeGroup *group) {
     json_open(out, NULL, '{');
     json_number(out, "size", (int64_t)group->size);
     json_number(out, "count", (int64_t)group->count);
     json_number(out, "wasted", (int64_t)min_u64(group->wasted, INT64_MAX));
     json_open(out, "files", '[');
     for (size_t i = 0; i < group->count; i++) {
-        Record record = record_of(paths, &group->hits[i]);
         json_open(out, NULL, '{');
-        record_append_json(out, &record);
+        record_append_json(out, &rows[i]);
         json_close(out, '}');
     }
     json_close(out, ']');
@@ -44,13 +43,8 @@ static void append_json(Buffer *out, PathBuilder *paths, const DupeGroup *group)
 }
 
 // Writes nothing that was read from a damaged snapshot.
-static Status flush_checked(Output *output, const StoreView *view, const PathBuilder *paths, Error *error) {
-    TRY(path_status(paths, error));
-    for (const StoreRoot *root = view->roots; root < view->roots + view->count; root++) {
-        TRY(snapshot_status(root->snapshot, error));
-        if (root->overlay)
-            TRY(snapshot_status(root->overlay, error));
-    }
+static Status flush_checked(Output *output, const StoreView *view, Error *error) {
+    TRY(view_status(view, error));
     return output_flush(output, error);
 }
 
@@ -60,19 +54,22 @@ static Status print_groups(Invocation *call, const StoreView *view, const Dupes 
     bool json = option_given(call, "json");
     Printer *printer = NULL;
     TRY(printer_open(output, &style, &printer, error));
-    PathBuilder paths = {0};
+    RowList list = {0};
     Status status = STATUS_OK;
     for (size_t i = 0, count = min_u64(dupes->count, limit); i < count && status == STATUS_OK; i++) {
         const DupeGroup *group = &dupes->groups[i];
+        rows_clear(&list);
+        if ((status = rows_append(&list, group->hits, group->count, error)) != STATUS_OK)
+            break;
         if (json)
-            append_json(&output->text, &paths, group);
-        for (size_t file = 0; !json && file < group->count; file++)
-            printer_append(printer, &group->hits[file]);
+            append_json(&output->text, list.rows, group);
+        else
+            printer_append(printer, &list);
         buffer_append_byte(&output->text, style.null ? '\0' : '\n');
         if (output_is_full(output) || i + 1 == count)
-            status = flush_checked(output, view, &paths, error);
+            status = flush_checked(output, view, error);
     }
-    path_free(&paths);
+    rows_free(&list);
     printer_close(printer);
     return status;
 }

@@ -88,7 +88,8 @@ static Status print_count(Output *output, Search *search, Error *error) {
 static Status print_hits(Output *output, Search *search, const QueryArguments *asked, Error *error) {
     Printer *printer = NULL;
     TRY(printer_open(output, &asked->style, &printer, error));
-    Status status = printer_print(printer, search, asked->offset, asked->limit, NULL, error);
+    uint64_t printed;
+    Status status = printer_print(printer, search, asked->offset, asked->limit, &printed, error);
     printer_close(printer);
     return status;
 }

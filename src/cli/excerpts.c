@@ -15,13 +15,12 @@ struct Excerpts {
     const RowStyle *style;
     RowWriter *writer;
     LineFinder *finder;
-    Buffer row; // of the present hit, with its line's end
+    Buffer row; // of the present row, with its line's end
 };
 
-// The lines of one hit.
+// The lines of one row.
 typedef struct {
     Excerpts *excerpts;
-    const Search *search;
     bool any;
     Status status;
     Error *error;
@@ -88,7 +87,7 @@ static void append_plain(const Excerpts *excerpts, const MatchingLine *line) {
     buffer_append_byte(&output->text, '\n');
 }
 
-// `line` is NULL for a hit that has none.
+// `line` is NULL for a row that has none.
 static void append_json(const Excerpts *excerpts, const MatchingLine *line) {
     Buffer *out = &excerpts->output->text;
     buffer_append(out, excerpts->row.data, excerpts->row.size - strlen("}\n"));
@@ -101,11 +100,8 @@ static void append_json(const Excerpts *excerpts, const MatchingLine *line) {
     buffer_append_byte(out, '\n');
 }
 
-static Status flush_if_full(Output *output, const Search *search, Error *error) {
-    if (!output_is_full(output))
-        return STATUS_OK;
-    TRY(search_status(search, error));
-    return output_flush(output, error);
+static Status flush_if_full(Output *output, Error *error) {
+    return output_is_full(output) ? output_flush(output, error) : STATUS_OK;
 }
 
 static bool visit_line(void *context, const MatchingLine *line) {
@@ -115,17 +111,16 @@ static bool visit_line(void *context, const MatchingLine *line) {
         append_json(visit->excerpts, line);
     else
         append_plain(visit->excerpts, line);
-    visit->status = flush_if_full(visit->excerpts->output, visit->search, visit->error);
+    visit->status = flush_if_full(visit->excerpts->output, visit->error);
     return visit->status == STATUS_OK && !line->binary;
 }
 
-Status excerpts_print(Excerpts *excerpts, const Search *search, const Hit *hit, Error *error) {
+Status excerpts_print(Excerpts *excerpts, Search *search, const Row *row, Error *error) {
     excerpts->row.size = 0;
-    row_append(excerpts->writer, &excerpts->row, hit, 1);
+    row_writer_append(excerpts->writer, &excerpts->row, row, 1);
     TRY(buffer_status(&excerpts->row, error));
-    ExcerptVisit visit = {excerpts, search, .error = error};
-    if (!hit_is_away(hit))
-        TRY(lines_find(excerpts->finder, hit->snapshot, hit->entry, visit_line, &visit, error));
+    ExcerptVisit visit = {excerpts, .error = error};
+    TRY(search_lines(search, excerpts->finder, row, visit_line, &visit, error));
     if (visit.any)
         return visit.status;
     Buffer *out = &excerpts->output->text;
@@ -135,5 +130,5 @@ Status excerpts_print(Excerpts *excerpts, const Search *search, const Hit *hit, 
         buffer_append_text(out, buffer_text(&excerpts->row));
     if (excerpts->style->null)
         buffer_append_byte(out, '\n');
-    return flush_if_full(excerpts->output, search, error);
+    return flush_if_full(excerpts->output, error);
 }

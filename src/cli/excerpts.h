@@ -1,7 +1,7 @@
 // Prints the lines that content terms match, as path:line:text or as JSON.
 #pragma once
 
-#include "cli/row.h"
+#include "cli/row_writer.h"
 
 typedef struct Excerpts Excerpts;
 
@@ -11,5 +11,5 @@ Status excerpts_open(Output *output, const RowStyle *style, RowWriter *writer, E
 // Takes NULL.
 void excerpts_close(Excerpts *excerpts);
 
-// Appends a hit's lines to the output, and flushes it when it is full. A hit without a matching line gives its path.
-Status excerpts_print(Excerpts *excerpts, const Search *search, const Hit *hit, Error *error);
+// Appends a row's lines to the output, and flushes it when it is full. A row without a matching line gives its path.
+Status excerpts_print(Excerpts *excerpts, Search *search, const Row *row, Error *error);

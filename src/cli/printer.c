@@ -9,18 +9,20 @@
 
 #include "cli/excerpts.h"
 #include "cli/record.h"
-#include "cli/row.h"
+#include "cli/row_writer.h"
 
 enum {
-    CHUNK_HITS = 1024,    // about 80 KiB of paths
-    PARALLEL_HITS = 4096, // fewer are formatted in less time than threads take to start
-    PAGE_HITS = 65536,
+    CHUNK_ROWS = 1024,    // about 80 KiB of paths
+    PARALLEL_ROWS = 4096, // fewer are formatted in less time than threads take to start
+    PAGE_ROWS = 65536,
     PIPE_SIZE = 1 << 20, // the most that Linux gives any user by default
 };
 
 typedef struct {
     _Alignas(64) RowWriter *writer;
+    RowList list;
     Buffer text;
+    Error error;
 } PrintSlot;
 
 struct Printer {
@@ -29,14 +31,14 @@ struct Printer {
     Pool *pool;
     RowStyle style;
     LsColors *colors;
-    RowWriter *writer; // the calling thread's
-    PrintSlot *slots;  // the pool's, once a page is long
+    RowWriter *writer; // the calling thread's, as is the list
+    RowList list;
+    PrintSlot *slots; // the pool's, once a page is long
 };
 
 typedef struct {
     Printer *printer;
     const Search *search;
-    const Hit *hits;
     size_t count;
     pthread_mutex_t lock;
     pthread_cond_t turned;
@@ -78,17 +80,19 @@ void printer_close(Printer *printer) {
         return;
     for (unsigned i = 0; printer->slots && i < pool_width(printer->pool); i++) {
         row_writer_close(printer->slots[i].writer);
+        rows_free(&printer->slots[i].list);
         buffer_free(&printer->slots[i].text);
     }
     free(printer->slots);
     excerpts_close(printer->excerpts);
     row_writer_close(printer->writer);
+    rows_free(&printer->list);
     ls_colors_close(printer->colors);
     free(printer);
 }
 
-void printer_append(Printer *printer, const Hit *hit) {
-    row_append(printer->writer, &printer->output->text, hit, 1);
+void printer_append(Printer *printer, const RowList *list) {
+    row_writer_append(printer->writer, &printer->output->text, list->rows, list->count);
 }
 
 static Status open_slots(Printer *printer, Error *error) {
@@ -104,47 +108,60 @@ static Status open_slots(Printer *printer, Error *error) {
     return STATUS_OK;
 }
 
-static Status write_chunk(const PrintPage *page, const Buffer *text) {
-    TRY(search_status(page->search, page->error));
-    TRY(buffer_status(text, page->error));
-    return output_write(page->printer->output, buffer_text(text), page->error);
+// Bare paths are the list's own text, with the right byte after each.
+static Status format_chunk(const PrintPage *page, PrintSlot *slot, size_t first, Text *text) {
+    const RowStyle *style = &page->printer->style;
+    RowList *list = &slot->list;
+    list->paths_only = style->format == PRINT_PATHS && !style->colors && !style->quote;
+    TRY(search_rows(page->search, first, min_u64(CHUNK_ROWS, page->count - first), list, &slot->error));
+    slot->text.size = 0;
+    if (!list->paths_only)
+        row_writer_append(slot->writer, &slot->text, list->rows, list->count);
+    for (size_t i = 0, end = 0; list->paths_only && !style->null && i < list->count; i++) {
+        end += list->rows[i].path.size + 1;
+        list->text.data[end - 1] = '\n';
+    }
+    *text = buffer_text(list->paths_only ? &list->text : &slot->text);
+    return buffer_status(&slot->text, &slot->error);
 }
 
 static void print_chunk(void *context, size_t chunk, unsigned worker) {
     PrintPage *page = context;
     PrintSlot *slot = &page->printer->slots[worker];
-    size_t first = chunk * CHUNK_HITS;
-    slot->text.size = 0;
-    row_append(slot->writer, &slot->text, page->hits + first, min_u64(CHUNK_HITS, page->count - first));
+    Text text;
+    Status status = format_chunk(page, slot, chunk * CHUNK_ROWS, &text);
 
     pthread_mutex_lock(&page->lock);
     while (page->turn != chunk)
         pthread_cond_wait(&page->turned, &page->lock);
+    if (page->status == STATUS_OK && status != STATUS_OK)
+        *page->error = slot->error;
     if (page->status == STATUS_OK)
-        page->status = write_chunk(page, &slot->text);
+        page->status = status == STATUS_OK ? output_write(page->printer->output, text, page->error) : status;
     page->turn++;
     pthread_mutex_unlock(&page->lock);
     pthread_cond_broadcast(&page->turned);
 }
 
-static Status print_page(Printer *printer, const Search *search, const Hit *hits, size_t count, Error *error) {
-    if (printer->excerpts || count < PARALLEL_HITS) {
+// Prints the `count` rows that the search has fetched.
+static Status print_page(Printer *printer, Search *search, size_t count, Error *error) {
+    if (printer->excerpts || count < PARALLEL_ROWS) {
+        printer->list.paths_only = printer->style.format == PRINT_PATHS && !printer->colors && !printer->excerpts;
+        TRY(search_rows(search, 0, count, &printer->list, error));
         if (!printer->excerpts)
-            row_append(printer->writer, &printer->output->text, hits, count);
+            printer_append(printer, &printer->list);
         for (size_t i = 0; printer->excerpts && i < count; i++)
-            TRY(excerpts_print(printer->excerpts, search, &hits[i], error));
-        TRY(search_status(search, error));
+            TRY(excerpts_print(printer->excerpts, search, &printer->list.rows[i], error));
         return output_flush(printer->output, error);
     }
     if (!printer->slots)
         TRY(open_slots(printer, error));
-    PrintPage page = {printer,       search, hits, count, PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER,
-                      .error = error};
-    pool_run(printer->pool, groups_of(count, CHUNK_HITS), print_chunk, &page);
+    PrintPage page = {printer, search, count, PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER, .error = error};
+    pool_run(printer->pool, groups_of(count, CHUNK_ROWS), print_chunk, &page);
     return page.status;
 }
 
-// How many hits from `offset` can be had without looking at more files than it takes to find one. 0 at the end.
+// How many rows from `offset` can be had without looking at more files than it takes to find one. 0 at the end.
 static Status count_ready(Search *search, uint64_t offset, uint64_t *ready, Error *error) {
     SearchProgress progress = search_progress(search);
     for (; !progress.complete && progress.matches <= offset; progress = search_progress(search))
@@ -155,25 +172,16 @@ static Status count_ready(Search *search, uint64_t offset, uint64_t *ready, Erro
 
 Status printer_print(Printer *printer, Search *search, uint64_t offset, uint64_t limit, uint64_t *printed,
                      Error *error) {
-    Hit *hits = NULL;
-    size_t capacity = 0;
-    uint64_t done = 0;
-    Status status = STATUS_OK;
-    while (status == STATUS_OK && done < limit) {
+    for (*printed = 0; *printed < limit;) {
         uint64_t ready = 0;
-        status = count_ready(search, offset + done, &ready, error);
-        size_t count = min_u64(min_u64(ready, limit - done), PAGE_HITS);
-        if (status == STATUS_OK && count)
-            status = ARRAY_RESERVE(hits, capacity, count)
-                         ? search_page(search, offset + done, count, hits, &count, error)
-                         : error_no_memory(error);
-        if (status != STATUS_OK || count == 0)
+        size_t count = 0;
+        TRY(count_ready(search, offset + *printed, &ready, error));
+        TRY(search_fetch(search, offset + *printed, min_u64(min_u64(ready, limit - *printed), PAGE_ROWS), &count,
+                         error));
+        if (count == 0)
             break;
-        status = print_page(printer, search, hits, count, error);
-        done += count;
+        TRY(print_page(printer, search, count, error));
+        *printed += count;
     }
-    free(hits);
-    if (printed)
-        *printed = done;
-    return status == STATUS_OK && done == 0 ? search_status(search, error) : status;
+    return *printed ? STATUS_OK : search_status(search, error);
 }

@@ -1,4 +1,4 @@
-// Prints hits in one of the output formats.
+// Prints rows in one of the output formats.
 #pragma once
 
 #include "cli/output.h"
@@ -10,7 +10,7 @@ typedef struct {
     PrintFormat format;
     bool null;        // a NUL ends each path, which is then never quoted or coloured
     const Plan *plan; // whose terms to mark in colour; may be NULL
-    Pool *pool;       // formats long runs of hits on all cores; may be NULL
+    Pool *pool;       // formats long runs of rows on all cores; may be NULL
     bool lines;       // printer_print() gives the lines that the plan's content terms match, as paths or JSON
 } PrinterOptions;
 
@@ -22,10 +22,9 @@ Status printer_open(Output *output, const PrinterOptions *options, Printer **pri
 // Takes NULL.
 void printer_close(Printer *printer);
 
-// Appends one hit, with its line's end, to the output's text. The caller checks the snapshot before it flushes.
-void printer_append(Printer *printer, const Hit *hit);
+// Appends rows, each with its line's end, to the output's text.
+void printer_append(Printer *printer, const RowList *list);
 
-// Prints up to `limit` hits from `offset`, and writes nothing that it read from a damaged snapshot. A filtered search
-// is printed as it goes. `printed` may be NULL.
+// Prints up to `limit` rows from `offset`. A filtered search is printed as it goes.
 Status printer_print(Printer *printer, Search *search, uint64_t offset, uint64_t limit, uint64_t *printed,
                      Error *error);

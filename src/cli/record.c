@@ -5,23 +5,8 @@
 #include "cli/json.h"
 #include "import/list_fields.h"
 
-Record record_of(PathBuilder *paths, const Hit *hit) {
-    Text path = path_build(paths, hit->snapshot, hit->entry);
-    return (Record){path, min_u64(paths->name_start, path.size), entry_facts(hit->snapshot, hit->entry), hit->offline};
-}
-
-// The name of "/" is "/", as basename has it.
-static Text name_of(const Record *record) {
-    size_t start = record->name_start < record->path.size ? record->name_start : 0;
-    return (Text){record->path.data + start, record->path.size - start};
-}
-
-static EntryType type_of(const Record *record) {
-    return (EntryType)(record->facts.value[COLUMN_FLAGS] & ENTRY_TYPE_MASK);
-}
-
-static bool flag_of(const Record *record, CellKind kind) {
-    return kind == CELL_OFFLINE ? record->offline : (record->facts.value[COLUMN_FLAGS] & ENTRY_MEMBER) != 0;
+static bool flag_of(const Row *row, CellKind kind) {
+    return kind == CELL_OFFLINE ? row->offline : (row_flags(row) & ENTRY_MEMBER) != 0;
 }
 
 static Formatted octal(int64_t mode) {
@@ -31,25 +16,25 @@ static Formatted octal(int64_t mode) {
     return result;
 }
 
-void record_append_json(Buffer *out, const Record *record) {
+void record_append_json(Buffer *out, const Row *row) {
     for (const ListField *field = list_fields; field < list_fields + LIST_FIELDS_WRITTEN; field++) {
-        int64_t value = record->facts.value[field->column];
+        int64_t value = row->value[field->column];
         switch (field->kind) {
         case CELL_PATH:
-            json_path(out, field->name, record->path);
+            json_path(out, field->name, row->path);
             break;
         case CELL_NAME:
-            json_text(out, field->name, name_of(record));
+            json_text(out, field->name, row_name(row));
             break;
         case CELL_TYPE:
-            json_string(out, field->name, type_name(type_of(record)));
+            json_string(out, field->name, type_name(row_type(row)));
             break;
         case CELL_MODE:
             json_string(out, field->name, value == VALUE_UNKNOWN ? NULL : octal(value).text);
             break;
         case CELL_MEMBER:
         case CELL_OFFLINE:
-            json_bool(out, field->name, flag_of(record, field->kind));
+            json_bool(out, field->name, flag_of(row, field->kind));
             break;
         case CELL_BASE64:
             break;
@@ -102,17 +87,17 @@ void record_append_csv_cell(Buffer *out, Text text) {
         buffer_append_byte(out, '"');
 }
 
-static void append_csv_value(Buffer *out, const Record *record, const ListField *field) {
-    int64_t value = record->facts.value[field->column];
+static void append_csv_value(Buffer *out, const Row *row, const ListField *field) {
+    int64_t value = row->value[field->column];
     switch (field->kind) {
     case CELL_PATH:
-        record_append_csv_cell(out, record->path);
+        record_append_csv_cell(out, row->path);
         break;
     case CELL_NAME:
-        record_append_csv_cell(out, name_of(record));
+        record_append_csv_cell(out, row_name(row));
         break;
     case CELL_TYPE:
-        buffer_append_string(out, type_name(type_of(record)));
+        buffer_append_string(out, type_name(row_type(row)));
         break;
     case CELL_TIME:
         buffer_append_string(out, format_iso_time(value).text);
@@ -122,21 +107,21 @@ static void append_csv_value(Buffer *out, const Record *record, const ListField 
         break;
     case CELL_MEMBER:
     case CELL_OFFLINE:
-        buffer_append_string(out, flag_of(record, field->kind) ? "true" : "false");
+        buffer_append_string(out, flag_of(row, field->kind) ? "true" : "false");
         break;
     case CELL_BASE64:
-        if (!text_is_utf8(record->path))
-            base64_append_encoded(out, record->path);
+        if (!text_is_utf8(row->path))
+            base64_append_encoded(out, row->path);
         break;
     default:
         format_append_number(out, value);
     }
 }
 
-void record_append_csv(Buffer *out, const Record *record) {
+void record_append_csv(Buffer *out, const Row *row) {
     for (size_t i = 0; i < LIST_FIELDS_WRITTEN; i++) {
-        if (record->facts.value[list_fields[i].column] != VALUE_UNKNOWN)
-            append_csv_value(out, record, &list_fields[i]);
+        if (row->value[list_fields[i].column] != VALUE_UNKNOWN)
+            append_csv_value(out, row, &list_fields[i]);
         buffer_append_byte(out, i + 1 < LIST_FIELDS_WRITTEN ? ',' : '\n');
     }
 }
@@ -153,20 +138,20 @@ static void append_filetime(Buffer *out, int64_t seconds) {
 }
 
 // EFU's header is fixed, so the exact bytes of a path that is not UTF-8 go in a cell past its end.
-void record_append_efu(Buffer *out, const Record *record) {
-    const int64_t *value = record->facts.value;
+void record_append_efu(Buffer *out, const Row *row) {
+    const int64_t *value = row->value;
     buffer_append_byte(out, '"');
-    append_cell_text(out, record->path);
+    append_cell_text(out, row->path);
     buffer_append(out, "\",", 2);
     if (value[COLUMN_SIZE] != VALUE_UNKNOWN)
         format_append_number(out, value[COLUMN_SIZE]);
     buffer_append_byte(out, ',');
     append_filetime(out, value[COLUMN_MODIFIED]);
     append_filetime(out, value[COLUMN_CREATED]);
-    format_append_number(out, type_of(record) == TYPE_DIR ? WINDOWS_FOLDER : 0);
-    if (!text_is_utf8(record->path)) {
+    format_append_number(out, row_type(row) == TYPE_DIR ? WINDOWS_FOLDER : 0);
+    if (!text_is_utf8(row->path)) {
         buffer_append_byte(out, ',');
-        base64_append_encoded(out, record->path);
+        base64_append_encoded(out, row->path);
     }
     buffer_append_byte(out, '\n');
 }

@@ -91,22 +91,6 @@ static Status open_split(const char *path, size_t file_size, const char *charset
     return status;
 }
 
-Status stream_open_entry(const Snapshot *snapshot, uint32_t entry, const Cancel *cancel, ContentStream **stream,
-                         Error *error) {
-    *stream = NULL;
-    PathBuilder paths = {0};
-    size_t file_size = path_build(&paths, snapshot, members_archive(snapshot, entry)).size;
-    Text path = path_build(&paths, snapshot, entry);
-    const char *charset = members_charset(snapshot);
-    Status status = path_status(&paths, error);
-    if (status == STATUS_OK)
-        status = snapshot_status(snapshot, error);
-    if (status == STATUS_OK)
-        status = open_split(path.data, min_u64(file_size, path.size), charset, cancel, stream, error);
-    path_free(&paths);
-    return status;
-}
-
 // How much of `path` names an archive that the rest lies in, or all of it if it leads through none.
 static size_t find_archive(char *path) {
     struct stat facts = {0};

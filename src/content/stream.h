@@ -2,18 +2,14 @@
 // or a socket is an error. One thread at a time uses a stream.
 #pragma once
 
+#include "base/buffer.h"
 #include "base/cancel.h"
-#include "index-format/snapshot.h"
 
 typedef struct ContentStream ContentStream;
 
-// Opens an entry, following a symbolic link. `cancel`, which may be NULL, also stops later reads. Opening a member may
-// take as long as reading its archive.
-Status stream_open_entry(const Snapshot *snapshot, uint32_t entry, const Cancel *cancel, ContentStream **stream,
-                         Error *error);
-
 // Opens a path of any length, which may go on inside an archive: /data/a.zip/docs/b.txt. `charset` is that of the
-// members' names, or NULL.
+// members' names, or NULL. A symbolic link is followed. `cancel`, which may be NULL, also stops later reads. Opening a
+// member may take as long as reading its archive.
 Status stream_open_path(const char *path, const char *charset, const Cancel *cancel, ContentStream **stream,
                         Error *error);
 

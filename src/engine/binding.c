@@ -107,12 +107,15 @@ bool binding_has_rank(const LeafBinding *binding, int64_t rank) {
     return low < binding->rank_count && binding->ranks[low] == rank;
 }
 
-int64_t binding_name_rank(const Snapshot *snapshot, const Plan *plan, uint32_t name) {
-    Text key = name_keyed(snapshot, name).key;
+int64_t binding_key_rank(const Plan *plan, Text key) {
     uint32_t edits = 0;
     if (plan->rank_leaf != NO_ID)
         edits = fuzzy_edits(plan_at(plan, plan_leaf(plan, plan->rank_leaf)->automaton), key.data, key.size);
     return order_rank(edits, utf8_length(key.data, key.size));
+}
+
+int64_t binding_name_rank(const Snapshot *snapshot, const Plan *plan, uint32_t name) {
+    return binding_key_rank(plan, name_keyed(snapshot, name).key);
 }
 
 int64_t binding_sort_value(const Snapshot *snapshot, const Plan *plan, SortField field, uint32_t entry) {

@@ -33,3 +33,4 @@ int64_t binding_sort_value(const Snapshot *snapshot, const Plan *plan, SortField
 
 // The same for SORT_RANK, which depends on the name alone.
 int64_t binding_name_rank(const Snapshot *snapshot, const Plan *plan, uint32_t name);
+int64_t binding_key_rank(const Plan *plan, Text key);

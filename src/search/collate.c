@@ -54,27 +54,56 @@ int collator_compare(Collator *collator, const Hit *a, const Hit *b) {
     return compare_u64(a->root, b->root);
 }
 
-Status collator_bound(Collator *collator, const Hit *hit, const Snapshot *snapshot, uint16_t root, Bound *bound,
+Pivot collator_pivot(Collator *collator, const Hit *hit) {
+    Pivot pivot = {path_of(collator, 0, hit), .root = hit->root};
+    for (uint32_t i = 0; i < collator->plan->order.count; i++) {
+        SortField field = collator->plan->order.keys[i].field;
+        pivot.values[i] = value_of(collator, field, hit);
+        if (field == SORT_NAME || field == SORT_EXTENSION)
+            pivot.texts[i] = text_of_value(hit, field, pivot.values[i]);
+    }
+    return pivot;
+}
+
+Pivot collator_pivot_of_row(Collator *collator, const Row *row, Text path) {
+    Pivot pivot = {path, .root = row->root};
+    Text name = {path.data + row->name_start, path.size - row->name_start};
+    collator->keys[0].size = 0;
+    text_append_key(&collator->keys[0], name);
+    Text key = buffer_text(&collator->keys[0]);
+    Text extension = row_type(row) == TYPE_DIR ? text_of("") : text_extension(key);
+    for (uint32_t i = 0; i < collator->plan->order.count; i++) {
+        SortField field = collator->plan->order.keys[i].field;
+        pivot.texts[i] = field == SORT_NAME ? (KeyedName){name, key} : (KeyedName){extension, extension};
+        if (field == SORT_RANK)
+            pivot.values[i] = binding_key_rank(collator->plan, key);
+        else if (field_is_column(field))
+            pivot.values[i] = row->value[order_column(field)];
+    }
+    return pivot;
+}
+
+Status collator_bound(Collator *collator, const Pivot *pivot, const Snapshot *snapshot, uint16_t root, Bound *bound,
                       Error *error) {
     const SortOrder *order = &collator->plan->order;
     *bound = (Bound){0};
     bool found = true;
     for (uint32_t i = 0; i < order->count && found; i++) {
         SortKey key = order->keys[i];
-        int64_t value = value_of(collator, key.field, hit);
+        int64_t value = pivot->values[i];
         if (key.field == SORT_NAME) {
-            value = name_search(snapshot, text_of_value(hit, SORT_NAME, value), &found);
+            value = name_search(snapshot, pivot->texts[i], &found);
         } else if (key.field == SORT_EXTENSION) {
-            value = extension_search(snapshot, text_of_value(hit, SORT_EXTENSION, value).key, &found);
+            value = extension_search(snapshot, pivot->texts[i].key, &found);
         } else if (key.field == SORT_PATH) {
             PathPlace place;
-            TRY(path_locate(snapshot, path_of(collator, 0, hit), &place, error));
+            TRY(path_locate(snapshot, pivot->path, &place, error));
             value = place.entry;
             found = place.found;
         }
         // A value that the snapshot lacks lies between value - 1 and value, and the keys after it do not matter.
         bound->keys[i] = order_encode(value - (!found && key.descending), key.descending);
-        bound->keys[i] += key.field == SORT_PATH && found && root < hit->root;
+        bound->keys[i] += key.field == SORT_PATH && found && root < pivot->root;
     }
     return collator_status(collator, error);
 }

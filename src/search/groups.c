@@ -59,11 +59,11 @@ static int64_t start_of_year(int year) {
     return low;
 }
 
-static Status find_years(GroupTally *tally, const Sources *sources, Error *error) {
+static Status find_years(GroupTally *tally, const StoreView *view, Error *error) {
     ValueRange times = NO_VALUES;
-    for (const Source *source = sources->items; source < sources->items + sources->count; source++) {
-        value_range_add(
-            &times, column_range(source->snapshot, COLUMN_MODIFIED, (IdRange){0, source->snapshot->header.entries}));
+    for (const ViewLayer *layer = view->layers; layer < view->layers + view->layer_count; layer++) {
+        value_range_add(&times,
+                        column_range(layer->snapshot, COLUMN_MODIFIED, (IdRange){0, layer->snapshot->header.entries}));
     }
     tzset();
     tally->first_year = year_of(times.minimum) + 1;
@@ -155,7 +155,7 @@ static Status add_filtered(GroupTally *tally, Search *search, Error *error) {
     return STATUS_OK;
 }
 
-static bool may_share_paths(const Source *a, const Source *b) {
+static bool may_share_paths(const ViewLayer *a, const ViewLayer *b) {
     const char *first = a->snapshot->root;
     const char *second = b->snapshot->root;
     if (!first || !second || a->root == b->root)
@@ -167,7 +167,7 @@ static bool may_share_paths(const Source *a, const Source *b) {
 static bool inputs_are_apart(const Merge *merge, GroupField field) {
     for (const MergeInput *input = merge->inputs; input < merge->inputs + merge->input_count; input++)
         for (const MergeInput *other = merge->inputs; other < input && input->count; other++)
-            if (other->count && (field != GROUP_FOLDER || may_share_paths(input->source, other->source)))
+            if (other->count && (field != GROUP_FOLDER || may_share_paths(input->layer, other->layer)))
                 return false;
     return true;
 }
@@ -183,7 +183,7 @@ static Status add_inputs(GroupTally *tally, Merge *merge, size_t limit, Error *e
         if (input->count)
             status = route_group(&input->route, &tally->request, &groups, &count, error);
         for (size_t i = 0; i < count && status == STATUS_OK; i++)
-            status = add(tally, input->source->snapshot, groups[i], error);
+            status = add(tally, input->layer->snapshot, groups[i], error);
         free(groups);
     }
     return status;
@@ -245,7 +245,7 @@ static Status list_totals(GroupTally *tally, size_t limit, SearchGroup **groups,
 Status search_groups(Search *search, GroupField field, size_t limit, SearchGroup **groups, size_t *count,
                      Error *error) {
     GroupTally tally = {.request.field = field, .path.style = PATH_STORED};
-    Status status = field == GROUP_YEAR ? find_years(&tally, &search->sources, error) : STATUS_OK;
+    Status status = field == GROUP_YEAR ? find_years(&tally, search->view, error) : STATUS_OK;
     if (status == STATUS_OK)
         status =
             search->filter ? add_filtered(&tally, search, error) : add_inputs(&tally, &search->merge, limit, error);

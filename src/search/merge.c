@@ -4,24 +4,39 @@
 
 #include <stdlib.h>
 
+#include "search/seek.h"
+
 enum {
     // Merging this many hits and dropping them costs about as much as one round of seeking.
     SEEK_SLACK = 512,
     // The most ids that an input fetches at a time.
     INPUT_FETCH = 1 << 20,
+    // A layer with fewer entries gains little from a second core, so such layers start side by side,
+    SMALL_LAYER = 1 << 16,
+    // if there are enough of them to pay for waking the threads.
+    MANY_LAYERS = 8,
 };
 
-Status merge_open(Merge *merge, Searcher *searcher, const Sources *sources, const Plan *plan, const Cancel *cancel,
+static Status start_if_small(void *context, size_t index, unsigned worker, Error *error) {
+    (void)worker;
+    Route *route = &((MergeInput *)context)[index].route;
+    return route->job.snapshot->header.entries < SMALL_LAYER ? route_start(route, error) : STATUS_OK;
+}
+
+Status merge_open(Merge *merge, Searcher *searcher, const StoreView *view, const Plan *plan, const Cancel *cancel,
                   Error *error) {
-    *merge = (Merge){.inputs = calloc(sources->count + 1, sizeof(MergeInput)), .collator.plan = plan};
+    *merge = (Merge){.inputs = calloc(view->layer_count + 1, sizeof(MergeInput)), .collator.plan = plan};
     if (!merge->inputs)
         return error_no_memory(error);
-    for (const Source *source = sources->items; source < sources->items + sources->count; source++) {
-        MergeInput *input = &merge->inputs[merge->input_count++];
-        input->source = source;
-        input->route =
-            (Route){searcher, {source->snapshot, plan, source->hidden, source->hidden_count, source->offline, cancel}};
-        TRY(route_start(&input->route, error));
+    for (const ViewLayer *layer = view->layers; layer < view->layers + view->layer_count; layer++) {
+        EngineJob job = {layer->snapshot, plan, layer->hidden, layer->hidden_count, layer->offline, cancel};
+        merge->inputs[merge->input_count++] = (MergeInput){layer, {searcher, job}};
+    }
+    if (merge->input_count >= MANY_LAYERS)
+        TRY(pool_try(searcher_pool(searcher), &(PoolJob){merge->input_count, start_if_small, merge->inputs}, error));
+    for (MergeInput *input = merge->inputs; input < merge->inputs + merge->input_count; input++) {
+        if (!input->route.hits)
+            TRY(route_start(&input->route, error));
         input->count = input->route.hits->count;
         merge->total += input->count;
     }
@@ -126,28 +141,11 @@ Status merge_read(Merge *merge, uint64_t offset, size_t count, Hit *hits, Error 
     if (!count)
         return STATUS_OK;
     if (offset < merge->next || offset - merge->next > SEEK_SLACK)
-        TRY(merge_seek(merge, offset, SEEK_SLACK, error));
+        TRY(seek_offset(merge, offset, SEEK_SLACK, error));
     MergeInput **queue = malloc((merge->input_count + 1) * sizeof *queue);
     if (!queue)
         return error_no_memory(error);
     Status status = merge_until(merge, queue, offset, offset + count, hits, error);
     free((void *)queue);
     return status;
-}
-
-Status merge_input_before(Merge *merge, MergeInput *input, const Hit *hit, uint32_t *count, Error *error) {
-    Bound bound;
-    TRY(collator_bound(&merge->collator, hit, input->source->snapshot, input->source->root, &bound, error));
-    return route_before(&input->route, &bound, count, error);
-}
-
-Status merge_position(Merge *merge, const Hit *hit, uint64_t *position, Error *error) {
-    *position = 0;
-    for (MergeInput *input = merge->inputs; input < merge->inputs + merge->input_count; input++) {
-        uint32_t count = 0;
-        if (input->count)
-            TRY(merge_input_before(merge, input, hit, &count, error));
-        *position += count;
-    }
-    return STATUS_OK;
 }

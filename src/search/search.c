@@ -5,6 +5,7 @@
 #include "base/clock.h"
 #include "base/quote.h"
 #include "query/query.h"
+#include "search/seek.h"
 #include "search/state.h"
 
 // Batches of candidates start small, so that the first results come at once and a small limit wastes little. They grow
@@ -19,13 +20,12 @@ static Status conclude(const Search *search, Status status, Error *error) {
 }
 
 static Status start(Search *search, Searcher *searcher, const Plan *plan, const SearchOptions *options, Error *error) {
-    TRY(sources_make(search->view, &search->sources, error));
     if (plan_has_content(plan))
         TRY(plan_without_content(plan, &search->narrowing, error));
     if (search->narrowing || options->existing)
         TRY(file_filter_open(plan, options->existing, searcher_pool(searcher), options->cancel, &search->filter,
                              error));
-    return merge_open(&search->merge, searcher, &search->sources, search->narrowing ? search->narrowing : plan,
+    return merge_open(&search->merge, searcher, search->view, search->narrowing ? search->narrowing : plan,
                       options->cancel, error);
 }
 
@@ -50,7 +50,7 @@ void search_close(Search *search) {
         return;
     merge_close(&search->merge);
     file_filter_close(search->filter);
-    sources_free(&search->sources);
+    free(search->fetched);
     free(search->narrowing);
     free(search->found);
     free(search);
@@ -97,6 +97,24 @@ Status search_page(Search *search, uint64_t offset, size_t limit, Hit *hits, siz
     return STATUS_OK;
 }
 
+Status search_fetch(Search *search, uint64_t offset, size_t limit, size_t *count, Error *error) {
+    if (!ARRAY_RESERVE(search->fetched, search->fetched_capacity, limit + 1))
+        return error_no_memory(error);
+    return search_page(search, offset, limit, search->fetched, count, error);
+}
+
+Status search_rows(const Search *search, size_t first, size_t count, RowList *list, Error *error) {
+    rows_clear(list);
+    if (count)
+        TRY(rows_append(list, search->fetched + first, count, error));
+    return search_status(search, error);
+}
+
+Status search_lines(Search *search, LineFinder *finder, const Row *row, LineVisitor *visit, void *context,
+                    Error *error) {
+    return lookup_lines(search->view, finder, row, visit, context, error);
+}
+
 Status search_count(Search *search, uint64_t *count, Error *error) {
     while (!is_complete(search))
         TRY(search_advance(search, error));
@@ -104,28 +122,49 @@ Status search_count(Search *search, uint64_t *count, Error *error) {
     return search_status(search, error);
 }
 
-Status search_position(Search *search, const Hit *hit, uint64_t *position, Error *error) {
+static Status find_position(Search *search, const Pivot *pivot, uint64_t *position, Error *error) {
+    uint64_t candidates;
+    TRY(conclude(search, seek_pivot(&search->merge, pivot, &candidates, error), error));
+    *position = candidates;
     if (!search->filter)
-        return conclude(search, merge_position(&search->merge, hit, position, error), error);
-    size_t low = 0;
-    for (size_t high = search->found_count; low < high;) {
-        size_t middle = low + (high - low) / 2;
-        if (collator_compare(&search->merge.collator, &search->found[middle], hit) < 0)
+        return STATUS_OK;
+    *position = search->found_count;
+    if (candidates >= search->examined)
+        return STATUS_OK;
+    // The first candidate that is not before the pivot stands where the pivot would.
+    Hit next;
+    TRY(conclude(search, merge_read(&search->merge, candidates, 1, &next, error), error));
+    for (size_t low = 0; low < *position;) {
+        size_t middle = low + (*position - low) / 2;
+        if (collator_compare(&search->merge.collator, &search->found[middle], &next) < 0)
             low = middle + 1;
         else
-            high = middle;
+            *position = middle;
     }
-    *position = low;
     return collator_status(&search->merge.collator, error);
 }
 
+Status search_position(Search *search, const Hit *hit, uint64_t *position, Error *error) {
+    Pivot pivot = collator_pivot(&search->merge.collator, hit);
+    return find_position(search, &pivot, position, error);
+}
+
+Status search_locate(Search *search, const Row *row, uint64_t *position, Error *error) {
+    Hit hit;
+    TRY(lookup_hit_of_row(search->view, row, &hit, error));
+    if (hit.snapshot)
+        return search_position(search, &hit, position, error);
+    char *path = row_stored_path(row);
+    if (!path)
+        return error_no_memory(error);
+    Pivot pivot = collator_pivot_of_row(&search->merge.collator, row, text_of(path));
+    Status status = find_position(search, &pivot, position, error);
+    free(path);
+    return status;
+}
+
 Status search_status(const Search *search, Error *error) {
-    for (const StoreRoot *root = search->view->roots; root < search->view->roots + search->view->count; root++) {
-        TRY(snapshot_status(root->snapshot, error));
-        if (root->overlay)
-            TRY(snapshot_status(root->overlay, error));
-    }
-    return STATUS_OK;
+    return view_status(search->view, error);
 }
 
 SearchProgress search_progress(const Search *search) {
@@ -139,7 +178,7 @@ SearchProgress search_progress(const Search *search) {
         .unreadable = search->filter ? file_filter_unreadable(search->filter) : 0,
     };
     for (const MergeInput *input = merge->inputs; input < merge->inputs + merge->input_count; input++) {
-        progress.entries += input->source->visible;
+        progress.entries += input->layer->visible;
         progress.on_gpu |= input->route.hits->on_gpu;
         progress.on_server |= input->route.stage == ROUTE_SERVER;
     }
@@ -148,11 +187,9 @@ SearchProgress search_progress(const Search *search) {
 
 static Status view_holds(const StoreView *view, Text folder, bool *held, Error *error) {
     *held = false;
-    for (size_t i = 0; i < view->count * 2 && !*held; i++) {
-        const Snapshot *snapshot = i % 2 ? view->roots[i / 2].overlay : view->roots[i / 2].snapshot;
-        PathPlace place = {0};
-        if (snapshot)
-            TRY(path_locate(snapshot, folder, &place, error));
+    for (size_t i = 0; i < view->layer_count && !*held; i++) {
+        PathPlace place;
+        TRY(path_locate(view->layers[i].snapshot, folder, &place, error));
         *held = place.found || place.beneath.first < place.beneath.end;
     }
     return STATUS_OK;

@@ -1,21 +1,8 @@
-// One query over all snapshots of a view. One thread at a time uses a search.
+// One query over all layers of a view. One thread at a time uses a search.
 #pragma once
 
-#include "query/plan.h"
+#include "search/lookup.h"
 #include "search/searcher.h"
-
-// A match. It is valid while the view is.
-typedef struct {
-    const Snapshot *snapshot;
-    uint32_t entry;
-    uint16_t root; // its index in the view
-    bool offline;
-} Hit;
-
-// Whether its drive is absent, so that whatever has its path now is another file. An import's paths are taken as given.
-static inline bool hit_is_away(const Hit *hit) {
-    return hit->offline && hit->snapshot->root;
-}
 
 typedef struct {
     bool existing;        // only what still exists
@@ -32,8 +19,19 @@ Status search_start(Searcher *searcher, const StoreView *view, const Plan *plan,
 // Takes NULL.
 void search_close(Search *search);
 
-// Up to `limit` hits from `offset` in the plan's order. Fewer means that there are no more. Reading page after page is
-// as fast as one long page.
+// Makes up to `limit` matches from `offset` in the plan's order ready for search_rows(). Fewer means that there are no
+// more. Fetching page after page is as fast as one long page.
+Status search_fetch(Search *search, uint64_t offset, size_t limit, size_t *count, Error *error);
+
+// Replaces the list's rows with `count` of the fetched matches, from the `first`th on. They are checked for damage.
+// Any number of threads may call it at once, each with its own list.
+Status search_rows(const Search *search, size_t first, size_t count, RowList *list, Error *error);
+
+// As lookup_lines(), for a row of this search.
+Status search_lines(Search *search, LineFinder *finder, const Row *row, LineVisitor *visit, void *context,
+                    Error *error);
+
+// As search_fetch(), for callers that go on to read the snapshots themselves.
 Status search_page(Search *search, uint64_t offset, size_t limit, Hit *hits, size_t *count, Error *error);
 
 // The number of all matches. Instant, unless the search is filtered.
@@ -45,6 +43,9 @@ Status search_advance(Search *search, Error *error);
 
 // Where `hit`, which may belong to another view or not match, stands or would stand among the matches found so far.
 Status search_position(Search *search, const Hit *hit, uint64_t *position, Error *error);
+
+// The same for a row: for its path as the view has it now, else for the row's own values.
+Status search_locate(Search *search, const Row *row, uint64_t *position, Error *error);
 
 // STATUS_DAMAGED if any snapshot has shown damage. Call it after reading from hits and before showing what was read.
 Status search_status(const Search *search, Error *error);

@@ -143,15 +143,12 @@ static Status load_snapshots(Searcher *searcher, const Snapshot *const *snapshot
 
 static Status load_view(Searcher *searcher, const StoreView *view, Error *error) {
     TRY(open_gpu(searcher, error));
-    const Snapshot **snapshots = calloc(view->count * 2 + 1, sizeof *snapshots);
+    size_t count = view->layer_count;
+    const Snapshot **snapshots = calloc(count + 1, sizeof *snapshots);
     if (!snapshots)
         return error_no_memory(error);
-    size_t count = 0;
-    for (size_t i = 0; i < view->count; i++) {
-        snapshots[count++] = view->roots[i].snapshot;
-        if (view->roots[i].overlay)
-            snapshots[count++] = view->roots[i].overlay;
-    }
+    for (size_t i = 0; i < count; i++)
+        snapshots[i] = view->layers[i].snapshot;
     // A server or a browser that has started must not end because a later snapshot is too large.
     bool insists = searcher_prefers_gpu(searcher) && searcher->keeper == KEEPER_UNDECIDED;
     Status status = load_snapshots(searcher, snapshots, count, insists, error);
@@ -206,8 +203,7 @@ SearcherGpu searcher_gpu(Searcher *searcher, const StoreView *view) {
     if (!gpu)
         return state;
     gpu_engine_info(gpu, &state.info);
-    for (const StoreRoot *root = view->roots; root < view->roots + view->count; root++)
-        state.resident +=
-            gpu_engine_holds(gpu, root->snapshot) + (root->overlay && gpu_engine_holds(gpu, root->overlay));
+    for (size_t i = 0; i < view->layer_count; i++)
+        state.resident += gpu_engine_holds(gpu, view->layers[i].snapshot);
     return state;
 }

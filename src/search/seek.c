@@ -5,7 +5,7 @@
 //
 // The inputs are left at the windows' lower edges. Those need not be one place in the merged order, but every hit below
 // them precedes the offset, so merging from there reaches the right hit.
-#include "search/merge.h"
+#include "search/seek.h"
 
 // Where the pivot lies in its input's window. Each is tried after the one before has brought little.
 typedef enum {
@@ -44,16 +44,34 @@ static Windows narrow(Merge *merge, uint64_t offset) {
     return sum_windows(merge);
 }
 
+static Status count_before(Merge *merge, MergeInput *input, const Pivot *pivot, uint32_t *count, Error *error) {
+    Bound bound;
+    TRY(collator_bound(&merge->collator, pivot, input->layer->snapshot, input->layer->root, &bound, error));
+    return route_before(&input->route, &bound, count, error);
+}
+
+Status seek_pivot(Merge *merge, const Pivot *pivot, uint64_t *position, Error *error) {
+    *position = 0;
+    for (MergeInput *input = merge->inputs; input < merge->inputs + merge->input_count; input++) {
+        uint32_t count = 0;
+        if (input->count)
+            TRY(count_before(merge, input, pivot, &count, error));
+        *position += count;
+    }
+    return STATUS_OK;
+}
+
 // One round, with the hit at `index` of `own` as the pivot. `*early` says whether that comes before the offset.
 static Status split(Merge *merge, uint64_t offset, MergeInput *own, uint32_t index, bool *early, Error *error) {
     uint32_t entry;
     TRY(route_page(&own->route, index, 1, &entry, error));
-    Hit pivot = merge_input_hit(own, entry);
+    Hit hit = merge_input_hit(own, entry);
+    Pivot pivot = collator_pivot(&merge->collator, &hit);
     uint64_t rank = 0;
     for (MergeInput *input = merge->inputs; input < merge->inputs + merge->input_count; input++) {
         uint32_t before = index;
         if (input != own && width_of(input))
-            TRY(merge_input_before(merge, input, &pivot, &before, error));
+            TRY(count_before(merge, input, &pivot, &before, error));
         // Clamping a count to its window does not change the side of the offset that the sum is on.
         input->next = (uint32_t)min_u64(max_u64(before, input->window.first), input->window.end);
         rank += input->next;
@@ -86,7 +104,7 @@ static Status select_windows(Merge *merge, uint64_t offset, uint64_t slack, Erro
     return STATUS_OK;
 }
 
-Status merge_seek(Merge *merge, uint64_t offset, uint64_t slack, Error *error) {
+Status seek_offset(Merge *merge, uint64_t offset, uint64_t slack, Error *error) {
     for (MergeInput *input = merge->inputs; input < merge->inputs + merge->input_count; input++)
         input->window = (IdRange){0, input->count};
     Status status = select_windows(merge, offset, slack, error);

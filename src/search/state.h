@@ -6,8 +6,9 @@
 
 struct Search {
     const StoreView *view;
-    Sources sources;
     Merge merge;
+    Hit *fetched; // for search_rows()
+    size_t fetched_capacity;
     // The rest is for a filtered search, whose merge holds the candidates.
     FileFilter *filter;
     Plan *narrowing;

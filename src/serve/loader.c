@@ -140,11 +140,9 @@ void loader_reload(Loader *loader) {
 }
 
 static Snapshot *find(const StoreView *view, const SnapshotId *id) {
-    for (size_t i = 0; view && i < view->count * 2; i++) {
-        const Snapshot *snapshot = i % 2 ? view->roots[i / 2].overlay : view->roots[i / 2].snapshot;
-        if (snapshot && memcmp(&snapshot->header.id, id, sizeof *id) == 0)
-            return snapshot_retain(snapshot);
-    }
+    for (size_t i = 0; view && i < view->layer_count; i++)
+        if (memcmp(&view->layers[i].snapshot->header.id, id, sizeof *id) == 0)
+            return snapshot_retain(view->layers[i].snapshot);
     return NULL;
 }
 
@@ -170,8 +168,7 @@ void loader_describe(Loader *loader, ServerStatus *status) {
     StoreView *view = loader->view ? view_retain(loader->view) : NULL;
     status->loading = loader->stale || loader->loading;
     pthread_mutex_unlock(&loader->lock);
-    for (size_t i = 0; view && i < view->count; i++)
-        status->snapshots += view->roots[i].overlay ? 2 : 1;
+    status->snapshots = view ? (uint32_t)view->layer_count : 0;
     SearcherGpu gpu = searcher_gpu(loader->searcher, view ? view : &(StoreView){0});
     view_close(view);
     status->has_gpu = gpu.usable;

@@ -12,6 +12,7 @@
 #include "base/quote.h"
 #include "index-format/path.h"
 #include "store/files.h"
+#include "store/layers.h"
 #include "store/rekey.h"
 #include "store/root.h"
 
@@ -185,7 +186,7 @@ static Status list_roots(ViewState *state, Error *error) {
         status = error_no_memory(error);
     buffer_free(&scratch[0]);
     buffer_free(&scratch[1]);
-    return status;
+    return status == STATUS_OK ? layers_make(&state->view, error) : status;
 }
 
 static Status open_view(const char *store, const StoreView *earlier, bool sound_only, StoreView **view, Error *error) {
@@ -260,6 +261,12 @@ Status view_answers_for(const StoreRoot *inner, const StoreRoot *outer, bool *an
     return status;
 }
 
+Status view_status(const StoreView *view, Error *error) {
+    for (size_t i = 0; i < view->layer_count; i++)
+        TRY(snapshot_status(view->layers[i].snapshot, error));
+    return STATUS_OK;
+}
+
 StoreView *view_retain(const StoreView *view) {
     __atomic_add_fetch(&view->state->references, 1, __ATOMIC_RELAXED);
     return &view->state->view;
@@ -273,6 +280,7 @@ void view_close(StoreView *view) {
         snapshot_close(state->sources[i].root.snapshot);
         snapshot_close(state->sources[i].root.overlay);
     }
+    layers_free(view);
     free(state->sources);
     free(state->view.roots);
     free(state->store);

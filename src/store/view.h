@@ -12,9 +12,21 @@ typedef struct {
     bool offline;      // its drive was absent when the view was opened; always so for an import
 } StoreRoot;
 
+// A snapshot as searches see it: without the entries that another layer answers for.
 typedef struct {
-    StoreRoot *roots; // by path, then id; imports last, by name
-    size_t count;     // 0 if there is no store yet
+    const Snapshot *snapshot;
+    IdRange *hidden; // ascending and disjoint
+    uint32_t hidden_count;
+    uint32_t visible; // the number of the other entries
+    uint16_t root;
+    bool offline;
+} ViewLayer;
+
+typedef struct {
+    StoreRoot *roots;  // by path, then id; imports last, by name
+    size_t count;      // 0 if there is no store yet
+    ViewLayer *layers; // in the order of the roots, each overlay after its base
+    size_t layer_count;
     struct ViewState *state;
 } StoreView;
 
@@ -35,6 +47,9 @@ bool view_is_current(const StoreView *view);
 // Whether `inner` lies below `outer` and answers for its subtree. An offline root hides nothing of the drives that are
 // present, and none of those hides what it holds. But two roots of one absent drive still nest.
 Status view_answers_for(const StoreRoot *inner, const StoreRoot *outer, bool *answers, Error *error);
+
+// STATUS_DAMAGED if any layer has shown damage.
+Status view_status(const StoreView *view, Error *error);
 
 // Views are counted references. view_close() takes NULL.
 StoreView *view_retain(const StoreView *view);

@@ -4,6 +4,7 @@
 #include <sys/mman.h>
 
 #include "builder/builder.h"
+#include "store/layers.h"
 #include "tests/reference/naive.h"
 #include "tests/reference/words.h"
 #include "tests/support/testing.h"
@@ -300,6 +301,8 @@ void world_make(World *world, WorldShape shape, uint32_t size, uint64_t seed) {
         world->roots[world->view.count++].snapshot = build(&layer, (SnapshotLabel){0});
         show(world, &layer, NULL, NULL);
     }
+    Error error;
+    REQUIRE_OK(layers_make(&world->view, &error));
     naive_rank(world->entries, world->count, &world->strings);
     free(maker.taken);
 }
@@ -309,6 +312,7 @@ void world_free(World *world) {
         snapshot_close(world->roots[i].snapshot);
         snapshot_close(world->roots[i].overlay);
     }
+    layers_free(&world->view);
     arena_free(&world->strings);
     free(world->entries);
 }

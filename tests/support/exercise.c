@@ -5,6 +5,7 @@
 #include "index-format/path.h"
 #include "query/query.h"
 #include "search/search.h"
+#include "store/layers.h"
 #include "tests/support/testing.h"
 
 static void read_entries(const Snapshot *snapshot, PathStyle style) {
@@ -62,7 +63,10 @@ void exercise_snapshot(Snapshot *snapshot, Snapshot *other, unsigned turn) {
                              &error));
     REQUIRE_OK(searcher_open(&(SearcherOptions){.engine = ENGINE_CPU}, &searcher, &error));
     StoreRoot roots[] = {{.snapshot = snapshot}, {.snapshot = other, .overlay = snapshot, .offline = true}};
-    search_once(searcher, &(StoreView){roots, 1 + turn / 128 % 2}, plan, turn % GROUP_FIELD_COUNT);
+    StoreView view = {roots, 1 + turn / 128 % 2};
+    if (layers_make(&view, &error) == STATUS_OK)
+        search_once(searcher, &view, plan, turn % GROUP_FIELD_COUNT);
+    layers_free(&view);
     searcher_close(searcher);
     free(plan);
     if (sound)

@@ -1,4 +1,4 @@
-// One hit as a line of output. Each thread of a printer has a writer of its own.
+// One row as a line of output. Each thread of a printer has a writer of its own.
 #pragma once
 
 #include "cli/printer.h"
@@ -23,4 +23,4 @@ Status row_writer_open(const RowStyle *style, RowWriter **writer, Error *error);
 void row_writer_close(RowWriter *writer);
 
 // Without memory it marks `out` as failed.
-void row_append(RowWriter *writer, Buffer *out, const Hit *hits, size_t count);
+void row_writer_append(RowWriter *writer, Buffer *out, const Row *rows, size_t count);

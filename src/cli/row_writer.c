@@ -1,4 +1,4 @@
-#include "cli/row.h"
+#include "cli/row_writer.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -11,7 +11,6 @@
 #include "cli/record.h"
 #include "query/query.h"
 
-enum { PREFETCH_HITS = 32 };
 enum { OWNER_SLOTS = 16, OWNER_COLUMNS = 8, SIZE_COLUMNS = 5, TIME_COLUMNS = 16 };
 
 typedef struct {
@@ -21,7 +20,6 @@ typedef struct {
 
 struct RowWriter {
     const RowStyle *style;
-    PathBuilder paths;
     Buffer escaped;
     Marker *marker;
     bool *marks;
@@ -48,15 +46,14 @@ void row_writer_close(RowWriter *writer) {
         return;
     if (writer->marker)
         marker_close(writer->marker);
-    path_free(&writer->paths);
     buffer_free(&writer->escaped);
     free(writer->marks);
     free(writer);
 }
 
-static const char *color_of(const LsColors *colors, const Hit *hit, Text name) {
-    EntryType type = entry_type(hit->snapshot, hit->entry);
-    int64_t mode = type == TYPE_FILE ? column_value(hit->snapshot, COLUMN_MODE, hit->entry) : VALUE_UNKNOWN;
+static const char *color_of(const LsColors *colors, const Row *row, Text name) {
+    EntryType type = row_type(row);
+    int64_t mode = type == TYPE_FILE ? row->value[COLUMN_MODE] : VALUE_UNKNOWN;
     return ls_colors_find(colors, mode != VALUE_UNKNOWN && mode & 0111 ? LS_EXECUTABLE : (LsKind)type, name);
 }
 
@@ -75,8 +72,9 @@ static void append_run(Buffer *out, Text run, const char *color, bool escaped) {
 }
 
 // Runs of one colour end between characters, so that each can be escaped by itself.
-static void append_colored_path(RowWriter *writer, Buffer *out, const Hit *hit, Text path) {
-    size_t name_start = min_u64(writer->paths.name_start, path.size);
+static void append_colored_path(RowWriter *writer, Buffer *out, const Row *row) {
+    Text path = row->path;
+    size_t name_start = row->name_start;
     if (writer->marker && !ARRAY_RESERVE(writer->marks, writer->mark_capacity, path.size + 1)) {
         out->failed = true;
         return;
@@ -85,7 +83,7 @@ static void append_colored_path(RowWriter *writer, Buffer *out, const Hit *hit, 
         marker_mark(writer->marker, path, name_start, writer->marks);
     const LsColors *colors = writer->style->colors;
     const char *folder_color = ls_colors_find(colors, LS_DIR, (Text){"", 0});
-    const char *name_color = color_of(colors, hit, (Text){path.data + name_start, path.size - name_start});
+    const char *name_color = color_of(colors, row, (Text){path.data + name_start, path.size - name_start});
     bool escaped = writer->style->quote && quote_needed(path);
     if (escaped)
         buffer_append(out, "$'", 2);
@@ -105,14 +103,13 @@ static void append_colored_path(RowWriter *writer, Buffer *out, const Hit *hit, 
         buffer_append_byte(out, '\'');
 }
 
-static void append_path(RowWriter *writer, Buffer *out, const Hit *hit) {
-    Text path = path_build(&writer->paths, hit->snapshot, hit->entry);
+static void append_path(RowWriter *writer, Buffer *out, const Row *row) {
     if (writer->style->colors)
-        append_colored_path(writer, out, hit, path);
+        append_colored_path(writer, out, row);
     else if (writer->style->quote)
-        quote_append(out, path);
+        quote_append(out, row->path);
     else
-        buffer_append_text(out, path);
+        buffer_append_text(out, row->path);
     buffer_append_byte(out, writer->style->null ? '\0' : '\n');
 }
 
@@ -136,20 +133,19 @@ static void append_column(Buffer *out, const char *text, size_t width, bool to_t
     buffer_append(out, spaces, to_the_right ? 1 : gap + 1);
 }
 
-static void append_details(RowWriter *writer, Buffer *out, const Hit *hit) {
-    const Snapshot *snapshot = hit->snapshot;
-    int64_t mode = column_value(snapshot, COLUMN_MODE, hit->entry);
-    int64_t user = column_value(snapshot, COLUMN_USER, hit->entry);
-    int64_t group = column_value(snapshot, COLUMN_GROUP, hit->entry);
-    append_column(out, format_mode(entry_type(snapshot, hit->entry), mode).text, 0, false);
+static void append_details(RowWriter *writer, Buffer *out, const Row *row) {
+    int64_t mode = row->value[COLUMN_MODE];
+    int64_t user = row->value[COLUMN_USER];
+    int64_t group = row->value[COLUMN_GROUP];
+    append_column(out, format_mode(row_type(row), mode).text, 0, false);
     append_column(out, owner_name(writer->users, user, false), OWNER_COLUMNS, false);
     append_column(out, owner_name(writer->groups, group, true), OWNER_COLUMNS, false);
-    append_column(out, format_size(column_value(snapshot, COLUMN_SIZE, hit->entry)).text, SIZE_COLUMNS, true);
-    append_column(out, format_time(column_value(snapshot, COLUMN_MODIFIED, hit->entry)).text, TIME_COLUMNS, false);
+    append_column(out, format_size(row->value[COLUMN_SIZE]).text, SIZE_COLUMNS, true);
+    append_column(out, format_time(row->value[COLUMN_MODIFIED]).text, TIME_COLUMNS, false);
 }
 
 // CSV has no escapes of its own, so on a terminal it borrows the shell's.
-static void escape_path(Buffer *escaped, Record *record) {
+static void escape_path(Buffer *escaped, Row *record) {
     Text path = record->path;
     escaped->size = 0;
     quote_append_escaped(escaped, (Text){path.data, record->name_start});
@@ -159,8 +155,8 @@ static void escape_path(Buffer *escaped, Record *record) {
     record->name_start = name_start;
 }
 
-static void append_record(RowWriter *writer, Buffer *out, const Hit *hit) {
-    Record record = record_of(&writer->paths, hit);
+static void append_record(RowWriter *writer, Buffer *out, const Row *row) {
+    Row record = *row;
     if (writer->style->quote && writer->style->format != PRINT_JSON && quote_needed(record.path))
         escape_path(&writer->escaped, &record);
     if (writer->style->format == PRINT_CSV) {
@@ -175,35 +171,16 @@ static void append_record(RowWriter *writer, Buffer *out, const Hit *hit) {
     }
 }
 
-// A hit's name is three dependent cache misses away. Taking each step for a group of hits lets the misses overlap.
-static void prefetch_names(const Hit *hits, size_t count) {
-    uint32_t names[PREFETCH_HITS];
-    for (size_t i = 0; i < count; i++) {
-        entry_prefetch_parent(hits[i].snapshot, hits[i].entry);
-        names[i] = entry_name(hits[i].snapshot, hits[i].entry);
-    }
-    for (size_t i = 0; i < count; i++)
-        name_prefetch(hits[i].snapshot, names[i]);
-    for (size_t i = 0; i < count; i++) {
-        Text name = name_text(hits[i].snapshot, names[i]);
-        __builtin_prefetch(name.data);
-        __builtin_prefetch(name.data + name.size);
-    }
-}
-
-void row_append(RowWriter *writer, Buffer *out, const Hit *hits, size_t count) {
+void row_writer_append(RowWriter *writer, Buffer *out, const Row *rows, size_t count) {
     PrintFormat format = writer->style->format;
-    for (const Hit *hit = hits; hit < hits + count; hit++) {
-        if ((hit - hits) % PREFETCH_HITS == 0)
-            prefetch_names(hit, min_u64(PREFETCH_HITS, (size_t)(hits + count - hit)));
+    for (const Row *row = rows; row < rows + count; row++) {
         if (format == PRINT_LONG)
-            append_details(writer, out, hit);
+            append_details(writer, out, row);
         if (format == PRINT_PATHS || format == PRINT_LONG)
-            append_path(writer, out, hit);
+            append_path(writer, out, row);
         else
-            append_record(writer, out, hit);
+            append_record(writer, out, row);
     }
-    Error error;
-    if (path_status(&writer->paths, &error) != STATUS_OK || writer->escaped.failed)
+    if (writer->escaped.failed)
         out->failed = true;
 }
