@@ -2,97 +2,14 @@
 
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/mman.h>
 
 #include "base/simd.h"
-#include "builder/builder.h"
 #include "engine/cpu/cpu.h"
 #include "index-format/path.h"
 #include "query/query.h"
 #include "tests/support/testing.h"
 
 #define PICK(random, array) ((array)[test_below(random, COUNT_OF(array))])
-
-static const char *const syllables[] = {"lib", "Doc", "src", "a", "e",  "test", "MAIN",
-                                        "_",   "-",   "x",   "0", "17", "ssl",  "@"};
-static const char *const foreign[] = {"É", "e\xcc\x81", "Straße", "日本", "\xe9", "ı", "\xcc\x81", "\xe2\x84\xaa"};
-static const char *const extensions[] = {"", "", ".c", ".H", ".html", ".tar.gz", ".jpg", ".png", ".é", ".7", "."};
-
-static void make_name(uint64_t *random, unsigned foreign_percent, Buffer *name) {
-    name->size = 0;
-    bool rich = test_below(random, 2);
-    for (uint32_t parts = 1 + test_below(random, test_below(random, 400) ? 3 : 200); parts; parts--)
-        buffer_append_string(name, PICK(random, syllables));
-    if (test_below(random, 100) < foreign_percent)
-        buffer_append_string(name, PICK(random, foreign));
-    if (rich)
-        buffer_printf(name, "%x", test_below(random, 5000));
-    buffer_append_string(name, PICK(random, extensions));
-}
-
-// Each stretch of entries has its own spread of values, so that blocks get every width.
-static int64_t make_value(uint64_t *random, uint32_t serial, bool is_signed) {
-    static const unsigned bits[] = {0, 2, 8, 9, 16, 20, 32, 45};
-    unsigned stretch = serial / 3000;
-    if (stretch % 3 == 1 && !test_below(random, 20))
-        return VALUE_UNKNOWN;
-    uint64_t value = test_random(random) & ((UINT64_C(1) << bits[stretch % COUNT_OF(bits)]) - 1);
-    return is_signed && stretch % 2 ? -(int64_t)value : (int64_t)value;
-}
-
-static EntryFacts make_facts(uint64_t *random, uint32_t serial, EntryType type) {
-    static const int64_t modes[] = {0644, 0755, 0600, 0377, 0400, 04755, VALUE_UNKNOWN};
-    EntryFacts facts = facts_unknown(type);
-    facts.value[COLUMN_SIZE] = make_value(random, serial, false);
-    facts.value[COLUMN_MODIFIED] = make_value(random, serial + 6000, true);
-    facts.value[COLUMN_CHANGED] = serial % 1000 ? serial : (int64_t)(test_random(random) | 1);
-    facts.value[COLUMN_MODE] = modes[test_below(random, 1 + serial / 2000 % COUNT_OF(modes))];
-    facts.value[COLUMN_USER] = test_below(random, 9) ? test_below(random, 700) : VALUE_UNKNOWN;
-    return facts;
-}
-
-// Children go to the newest folders, so entries that are added together mostly stay together.
-static void add_entries(BuilderInput *input, SampleShape shape) {
-    Error error;
-    uint64_t random = shape.seed;
-    Buffer name = {0};
-    uint32_t open[12];
-    size_t depth = 0;
-    for (uint32_t serial = 0; serial < shape.entries; serial++) {
-        while (depth > (shape.root ? 1 : 0) &&
-               !test_below(&random, depth > 2 ? 8 : 30000 / (depth * depth * depth * 9)))
-            depth--;
-        bool folder = !depth || (depth < COUNT_OF(open) && !test_below(&random, 9));
-        EntryFacts facts = make_facts(&random, serial, folder ? TYPE_DIR : (serial % 13 ? TYPE_FILE : TYPE_LINK));
-        make_name(&random, shape.foreign, &name);
-        if (!shape.root && !depth && serial % 2)
-            facts.value[COLUMN_FLAGS] |= ENTRY_WINDOWS;
-        if (depth <= 2)
-            buffer_printf(&name, "%u", serial);
-        Text text = shape.root && !depth ? text_of(strrchr(shape.root, '/') + 1) : buffer_text(&name);
-        uint32_t node = 0;
-        REQUIRE_OK(builder_add(input, depth ? open[depth - 1] : NO_ID, text, &facts, &node, &error));
-        if (folder)
-            open[depth++] = node;
-    }
-    buffer_free(&name);
-}
-
-Snapshot *sample_snapshot(SampleShape shape) {
-    Error error;
-    Builder *builder = NULL;
-    REQUIRE_OK(builder_create(BUILDER_DERIVE, &builder, &error));
-    BuilderInput *input = builder_input(builder);
-    REQUIRE(input);
-    add_entries(input, shape);
-    SnapshotOutput output = {memfd_create("sample", MFD_CLOEXEC), "sample", NULL, NULL};
-    REQUIRE(output.fd >= 0);
-    REQUIRE_OK(builder_finish(builder, &(SnapshotLabel){.root = shape.root}, &output, NULL, &error));
-    builder_destroy(builder);
-    Snapshot *snapshot = NULL;
-    REQUIRE_OK(snapshot_open_fd(output.fd, "sample", &snapshot, &error));
-    return snapshot;
-}
 
 Plan *sample_plan(const char *query, const char *sort) {
     Error error;

@@ -1,17 +1,8 @@
-// Seeded snapshots and jobs for the engine's tests, and the plain answers to compare with.
+// Seeded jobs for the engine's tests, and the plain answers to compare with.
 #pragma once
 
 #include "engine/binding.h"
-
-typedef struct {
-    uint64_t seed;
-    uint32_t entries; // about this many
-    const char *root; // NULL for an import, which has Windows paths too
-    unsigned foreign; // the percentage of names that are not ASCII
-} SampleShape;
-
-// Its file has no name, and can be written through snapshot_fd().
-Snapshot *sample_snapshot(SampleShape shape);
+#include "tests/support/random_tree.h"
 
 // To free(). `sort` may be NULL.
 Plan *sample_plan(const char *query, const char *sort);

@@ -122,8 +122,8 @@ static int set_up(void **state) {
     // The larger one passes a strip's span of 262,144 entries.
     uint32_t entries = getenv("WARPFIND_TEST_BRIEF") ? 30000 : 400000;
     fixture->engines = engines_open((GpuOptions){0});
-    fixture->root = sample_make((SampleShape){.seed = 1, .entries = entries, .chain = 700});
-    fixture->import = sample_make((SampleShape){.seed = 2, .entries = 6000, .imported = true});
+    fixture->root = sample_snapshot((SampleShape){1, entries, "/mnt/top", 4, .chain = 700});
+    fixture->import = sample_snapshot((SampleShape){2, 6000, NULL, 4});
     *state = fixture;
     return 0;
 }
@@ -150,8 +150,8 @@ static void sizes_at_the_edges_of_words_blocks_and_tiles(void **state) {
     const Fixture *fixture = *state;
     static const uint32_t sizes[] = {0, 1, 2, 31, 32, 33, 63, 64, 65, 1023, 1024, 1025, 2049};
     for (size_t i = 0; i < COUNT_OF(sizes); i++) {
-        // A chain has no siblings, so none drop out.
-        Snapshot *snapshot = sample_make((SampleShape){i, sizes[i], .chain = sizes[i], .imported = sizes[i] == 0});
+        Snapshot *snapshot =
+            sample_snapshot((SampleShape){i, sizes[i], sizes[i] ? "/mnt/top" : NULL, 4, .chain = sizes[i]});
         assert_int_equal(snapshot->header.entries, sizes[i]);
         for (size_t query = 0; query < COUNT_OF(few); query++)
             engine_pair_check_all(&fixture->engines, (EngineJob){snapshot}, few[query], query % 2 ? "-name" : "path");
@@ -236,7 +236,7 @@ static void groups_agree(void **state) {
 
 static void *ask_many(void *context) {
     const Fixture *fixture = context;
-    Snapshot *own = sample_make((SampleShape){.seed = 5, .entries = 5000});
+    Snapshot *own = sample_snapshot((SampleShape){5, 5000, "/mnt/top", 4});
     for (size_t i = 0; i < COUNT_OF(queries); i += 7)
         engine_pair_check_all(&fixture->engines, (EngineJob){i % 2 ? own : fixture->import}, queries[i], "-size");
     snapshot_close(own);

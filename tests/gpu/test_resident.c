@@ -11,7 +11,7 @@ static const char mixed_query[] = "(lib|path:doc) size:>0";
 static int set_up(void **state) {
     Engines engines = engines_open((GpuOptions){0});
     engines_close(&engines);
-    *state = sample_make((SampleShape){.seed = 1, .entries = 60000});
+    *state = sample_snapshot((SampleShape){1, 60000, "/mnt/top", 4});
     return 0;
 }
 

@@ -16,7 +16,7 @@ static const GpuKernels kernels = {.check = check_nothing};
 static const GpuModule module = {GPU_MODULE_VERSION, WARPFIND_VERSION, &gpu_runtime, &kernels};
 
 static int set_up(void **state) {
-    *state = sample_make((SampleShape){.seed = 1, .entries = 24000});
+    *state = sample_snapshot((SampleShape){1, 24000, "/mnt/top", 4});
     return 0;
 }
 
