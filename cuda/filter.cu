@@ -2,6 +2,7 @@
 // its bits. So the program's NOT, AND and OR cost an instruction for 1,024 entries, and only its leaves read memory.
 #include "cuda/kernels.cuh"
 #include "cuda/snapshot.cuh"
+#include "index-format/id_range.h"
 
 namespace {
 
@@ -90,14 +91,7 @@ __device__ uint32_t test_leaf(const GpuFilter &filter, uint32_t index, uint32_t 
 // This lane's word of the entries that exist and are not hidden.
 __device__ uint32_t visible_word(const GpuFilter &filter, uint32_t tile) {
     const uint32_t first = tile * GPU_TILE;
-    uint32_t range = 0;
-    for (uint32_t end = filter.hidden_count; range < end;) {
-        uint32_t middle = range + (end - range) / 2;
-        if (filter.hidden[middle].end <= first)
-            range = middle + 1;
-        else
-            end = middle;
-    }
+    uint32_t range = id_range_next(filter.hidden, filter.hidden_count, first);
     uint32_t visible = range_word({0, filter.snapshot.entries}, first + lane_id() * 32);
     for (; range < filter.hidden_count && filter.hidden[range].first < first + GPU_TILE; range++)
         visible &= ~range_word(filter.hidden[range], first + lane_id() * 32);

@@ -28,6 +28,11 @@ static inline Text name_text(const Snapshot *snapshot, uint32_t name) {
 // A name with its key. An ASCII name stands as its own key, NOT folded.
 KeyedName name_keyed(const Snapshot *snapshot, uint32_t name);
 
+// A name's key, or the name as it is stored.
+static inline Text name_bytes(const Snapshot *snapshot, uint32_t name, bool as_key) {
+    return as_key ? name_keyed(snapshot, name).key : name_text(snapshot, name);
+}
+
 // The id of the first name that is not before `name`, which may be the number of names. `found` says if it is `name`.
 uint32_t name_search(const Snapshot *snapshot, KeyedName name, bool *found);
 

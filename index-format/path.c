@@ -10,8 +10,7 @@ typedef struct PathLevel {
 } PathLevel;
 
 static inline void append_name(PathBuilder *builder, const Snapshot *snapshot, uint32_t name) {
-    buffer_append_text(&builder->text,
-                       builder->style == PATH_KEYED ? name_keyed(snapshot, name).key : name_text(snapshot, name));
+    buffer_append_text(&builder->text, name_bytes(snapshot, name, builder->style == PATH_KEYED));
 }
 
 static void start_at_top(PathBuilder *builder, const Snapshot *snapshot, uint32_t top) {

@@ -28,6 +28,13 @@ typedef struct {
 // The NUL-terminated path, valid until the next call. Without memory it is empty, and path_status() fails.
 Text path_build(PathBuilder *builder, const Snapshot *snapshot, uint32_t entry);
 Status path_status(const PathBuilder *builder, Error *error);
+
+// Both at once.
+static inline Status path_build_checked(PathBuilder *builder, const Snapshot *snapshot, uint32_t entry, Text *path,
+                                        Error *error) {
+    *path = path_build(builder, snapshot, entry);
+    return path_status(builder, error);
+}
 void path_free(PathBuilder *builder);
 
 // Where a path stands among a snapshot's entries.

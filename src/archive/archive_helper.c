@@ -29,8 +29,7 @@ static int end_process(Helper *helper) {
     int wait_status = 0;
     if (helper->process) {
         kill(helper->process, SIGKILL);
-        while (waitpid(helper->process, &wait_status, 0) < 0 && errno == EINTR) {
-        }
+        TEMP_FAILURE_RETRY(waitpid(helper->process, &wait_status, 0));
         close(helper->socket);
     }
     helper->process = 0;
@@ -68,7 +67,7 @@ static Status await_socket(Helper *helper, short events, Error *error) {
     poll(&(struct pollfd){.fd = helper->socket, .events = events}, 1, POLL_MILLISECONDS);
     double passed = clock_ms() - start;
     helper->waited += passed < LONGEST_POLL_MILLISECONDS ? passed : LONGEST_POLL_MILLISECONDS;
-    return cancel_requested(helper->cancel) ? error_cancelled(error) : STATUS_OK;
+    return cancel_status(helper->cancel, error);
 }
 
 // Receives until `size` bytes are unconsumed.
@@ -97,8 +96,7 @@ static Status receive(Helper *helper, size_t size, Error *error) {
 }
 
 static Status receive_frame(Helper *helper, Frame *frame, Error *error) {
-    if (cancel_requested(helper->cancel))
-        return error_cancelled(error);
+    TRY(cancel_status(helper->cancel, error));
     FrameHeader header;
     TRY(receive(helper, sizeof header, error));
     memcpy(&header, helper->input.data + helper->consumed, sizeof header);

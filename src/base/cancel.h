@@ -3,6 +3,8 @@
 
 #include <stdbool.h>
 
+#include "base/error.h"
+
 typedef struct {
     int requested;
 } Cancel;
@@ -18,4 +20,8 @@ static inline void cancel_reset(Cancel *cancel) {
 // NULL is never cancelled.
 static inline bool cancel_requested(const Cancel *cancel) {
     return cancel && __atomic_load_n(&cancel->requested, __ATOMIC_RELAXED);
+}
+
+static inline Status cancel_status(const Cancel *cancel, Error *error) {
+    return cancel_requested(cancel) ? error_cancelled(error) : STATUS_OK;
 }

@@ -10,6 +10,14 @@ SHARED_INLINE uint8_t ascii_fold(uint8_t byte) {
     return (uint8_t)(byte - 'A') < 26 ? (uint8_t)(byte | 32) : byte;
 }
 
+// Whether the bytes are equal once A-Z are folded.
+SHARED_INLINE bool ascii_equal_folded(const char *a, const char *b, size_t size) {
+    for (size_t i = 0; i < size; i++)
+        if (ascii_fold((uint8_t)a[i]) != ascii_fold((uint8_t)b[i]))
+            return false;
+    return true;
+}
+
 SHARED_INLINE bool ascii_is_digit(uint8_t byte) {
     return (uint8_t)(byte - '0') < 10;
 }

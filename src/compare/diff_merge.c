@@ -182,8 +182,7 @@ Status diff_merge_open(const MergeJob *job, DiffMerge **merge, Error *error) {
 // Leaves no pieces at the end.
 static Status merge_round(DiffMerge *merge, Error *error) {
     const MergeJob *job = &merge->job;
-    if (cancel_requested(job->cancel))
-        return error_cancelled(error);
+    TRY(cancel_status(job->cancel, error));
     if (!merge->places)
         TRY(diff_names_map(job->older, job->newer, job->pool, &merge->places, error));
     size_t all = max_u64(groups_of(job->older->header.entries, PIECE_ENTRIES), 1);

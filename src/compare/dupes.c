@@ -117,10 +117,10 @@ static void report(DupeWorker *worker) {
 
 static bool read_exactly(int fd, char *data, size_t size, uint64_t offset) {
     for (size_t done = 0; done < size;) {
-        ssize_t count = pread(fd, data + done, size - done, (off_t)(offset + done));
-        if (count == 0 || (count < 0 && errno != EINTR))
+        ssize_t count = TEMP_FAILURE_RETRY(pread(fd, data + done, size - done, (off_t)(offset + done)));
+        if (count <= 0)
             return false;
-        done += count > 0 ? (size_t)count : 0;
+        done += (size_t)count;
     }
     return true;
 }
@@ -178,7 +178,7 @@ static Status hash_file(DupeWorker *worker, Candidate *file, Error *error) {
     if (!code)
         close(fd);
     worker->unreported.files_done += file->hashed == file->size;
-    return cancel_requested(worker->scan->options->cancel) ? error_cancelled(error) : STATUS_OK;
+    return cancel_status(worker->scan->options->cancel, error);
 }
 
 static Status hash_run(void *context, size_t run, unsigned index, Error *error) {

@@ -78,13 +78,8 @@ void ls_colors_close(LsColors *colors) {
 }
 
 static bool ends_with(Text name, Text suffix) {
-    if (suffix.size > name.size)
-        return false;
-    const char *tail = name.data + name.size - suffix.size;
-    for (size_t i = 0; i < suffix.size; i++)
-        if (ascii_fold((uint8_t)tail[i]) != ascii_fold((uint8_t)suffix.data[i]))
-            return false;
-    return true;
+    return suffix.size <= name.size &&
+           ascii_equal_folded(name.data + name.size - suffix.size, suffix.data, suffix.size);
 }
 
 const char *ls_colors_find(const LsColors *colors, LsKind kind, Text name) {

@@ -82,11 +82,6 @@ void lines_close(LineFinder *finder) {
     free(finder);
 }
 
-static Status build_path(LineFinder *finder, const Snapshot *snapshot, uint32_t entry, Text *path, Error *error) {
-    *path = path_build(&finder->paths, snapshot, entry);
-    return path_status(&finder->paths, error);
-}
-
 // `*fd` is -1 if the file cannot be read.
 static Status open_file(LineFinder *finder, Text path, struct stat *facts, int *fd, Error *error) {
     int code = opener_open(&finder->opener, path, facts, fd);
@@ -110,7 +105,7 @@ static Status scan_file(LineFinder *finder, Text path, LineVisitor *visit, void 
 static Status place_order(LineFinder *finder, Order *order, IdRange entries, UnpackAction action, bool *sent,
                           Error *error) {
     Text path;
-    TRY(build_path(finder, order->snapshot, order->archive, &path, error));
+    TRY(path_build_checked(&finder->paths, order->snapshot, order->archive, &path, error));
     size_t archive_size = path.size;
     for (uint32_t entry = entries.first; entry < entries.end; entry++) {
         if (entry_type(order->snapshot, entry) != TYPE_FILE)
@@ -118,11 +113,11 @@ static Status place_order(LineFinder *finder, Order *order, IdRange entries, Unp
         if (!ARRAY_RESERVE(order->entries, order->capacity, order->count + 1))
             return error_no_memory(error);
         order->entries[order->count++] = entry;
-        TRY(build_path(finder, order->snapshot, entry, &path, error));
+        TRY(path_build_checked(&finder->paths, order->snapshot, entry, &path, error));
         members_append_name(&order->names, path, archive_size);
     }
     TRY(buffer_status(&order->names, error));
-    TRY(build_path(finder, order->snapshot, order->archive, &path, error));
+    TRY(path_build_checked(&finder->paths, order->snapshot, order->archive, &path, error));
     HelperRequest request = {.action = action,
                              .charset = members_charset(order->snapshot),
                              .names = buffer_text(&order->names),
@@ -146,7 +141,7 @@ static Status scan_member(LineFinder *finder, Order *order, uint32_t entry, Line
     if (!found)
         return STATUS_OK;
     Text path;
-    TRY(build_path(finder, order->snapshot, entry, &path, error));
+    TRY(path_build_checked(&finder->paths, order->snapshot, entry, &path, error));
     TRY(line_scan(&finder->matcher, &finder->reader.source, path, visit, context, error));
     if (finder->reader.inside)
         members_close(&finder->reader);
@@ -184,7 +179,7 @@ static Status gather(LineFinder *finder, Order *order, KeptArchive *archive, IdR
         if (!more)
             break;
         Text path;
-        TRY(build_path(finder, order->snapshot, order->entries[reader->indexes[0]], &path, error));
+        TRY(path_build_checked(&finder->paths, order->snapshot, order->entries[reader->indexes[0]], &path, error));
         Keeping keeping = {&finder->lines, {.first = finder->lines.size, .known = true}};
         TRY(line_scan(&finder->matcher, &reader->source, path, keep_line, &keeping, error));
         TRY(buffer_status(&finder->lines, error));
@@ -267,7 +262,7 @@ Status lines_find(LineFinder *finder, const Snapshot *snapshot, uint32_t entry, 
     uint32_t file = members_archive(snapshot, entry);
     if (file >= entry) {
         Text path;
-        TRY(build_path(finder, snapshot, entry, &path, error));
+        TRY(path_build_checked(&finder->paths, snapshot, entry, &path, error));
         return scan_file(finder, path, visit, context, error);
     }
     KeptMember kept;

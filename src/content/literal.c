@@ -44,11 +44,7 @@ Literal literal_make(Text text, bool caseless, SimdLevel level) {
 bool literal_is_at(const Literal *literal, const char *place) {
     if (!literal->caseless)
         return memcmp(place, literal->text.data, literal->text.size) == 0;
-    for (size_t at = 0; at < literal->text.size; at++) {
-        if (ascii_fold((uint8_t)place[at]) != ascii_fold((uint8_t)literal->text.data[at]))
-            return false;
-    }
-    return true;
+    return ascii_equal_folded(place, literal->text.data, literal->text.size);
 }
 
 typedef uint8_t Bytes16 __attribute__((vector_size(16), aligned(1), may_alias));

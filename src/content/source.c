@@ -18,10 +18,7 @@ uint64_t source_skip_hole(int fd, uint64_t offset) {
 }
 
 static size_t read_at(FileSource *file, char *data, size_t capacity, uint64_t offset) {
-    ssize_t count;
-    do
-        count = pread(file->fd, data, capacity, (off_t)offset);
-    while (count < 0 && errno == EINTR);
+    ssize_t count = TEMP_FAILURE_RETRY(pread(file->fd, data, capacity, (off_t)offset));
     file->source.failed |= count < 0;
     return count < 0 ? 0 : (size_t)count;
 }

@@ -120,17 +120,13 @@ Status stream_open_path(const char *path, const char *charset, const Cancel *can
 
 Status stream_read(ContentStream *stream, void *data, size_t capacity, size_t *size, Error *error) {
     *size = 0;
-    if (cancel_requested(stream->cancel))
-        return error_cancelled(error);
+    TRY(cancel_status(stream->cancel, error));
     if (stream->fd < 0) {
         ContentSource *source = &stream->member.source;
         TRY(source->read(source, data, capacity, size, error));
         return source->failed ? refuse(stream, buffer_string(&stream->member.reason), error) : STATUS_OK;
     }
-    ssize_t count;
-    do
-        count = read(stream->fd, data, capacity);
-    while (count < 0 && errno == EINTR);
+    ssize_t count = TEMP_FAILURE_RETRY(read(stream->fd, data, capacity));
     if (count < 0)
         return error_system(error, errno, "cannot read %s", stream->name.text);
     *size = (size_t)count;

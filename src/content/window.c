@@ -22,8 +22,7 @@ static bool reserve_aligned(Buffer *buffer, size_t extra) {
 
 // Appends `size` bytes, or all that is left.
 static Status read_more(Window *window, Buffer *out, size_t size, Error *error) {
-    if (cancel_requested(window->cancel))
-        return error_cancelled(error);
+    TRY(cancel_status(window->cancel, error));
     if (!reserve_aligned(out, size))
         return error_no_memory(error);
     while (size && !window->at_end) {

@@ -83,7 +83,7 @@ Status evaluator_name(Evaluator *evaluator, uint32_t leaf, uint32_t name, bool *
         Text key = name_keyed(snapshot, name).key;
         *matches = fuzzy_edits(word, key.data, key.size) <= word->limit;
     } else {
-        Text subject = test->subject == SUBJECT_KEY ? name_keyed(snapshot, name).key : name_text(snapshot, name);
+        Text subject = name_bytes(snapshot, name, test->subject == SUBJECT_KEY);
         if (test->subject != SUBJECT_NON_ASCII || !text_is_ascii(subject))
             return evaluate_automaton(evaluator, leaf, subject, matches, error);
     }

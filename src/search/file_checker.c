@@ -107,11 +107,6 @@ static Status evaluate_unread(FileChecker *checker, const Hit *hit, Truth *truth
     return STATUS_OK;
 }
 
-static Status build_path(FileChecker *checker, const Hit *hit, Text *path, Error *error) {
-    *path = path_build(&checker->paths, hit->snapshot, hit->entry);
-    return path_status(&checker->paths, error);
-}
-
 static Status check_resources(int code, Text path, Error *error) {
     return opener_is_exhausted(code) ? error_system(error, code, "cannot open %s", quoted_text(path).text) : STATUS_OK;
 }
@@ -122,7 +117,7 @@ static Status check_exists(FileChecker *checker, const Hit *hit, bool *exists, E
     if (*exists || hit_is_away(hit))
         return STATUS_OK;
     Text path;
-    TRY(build_path(checker, hit, &path, error));
+    TRY(path_build_checked(&checker->paths, hit->snapshot, hit->entry, &path, error));
     int code = opener_probe(&checker->opener, path);
     *exists = code == 0;
     return check_resources(code, path, error);
@@ -143,7 +138,7 @@ static Status judge_file(FileChecker *checker, const Hit *hit, Truth *truth, Err
 static Status read_file(FileChecker *checker, const Hit *hit, const SharedFile *shared, uint32_t part, bool *unreadable,
                         Error *error) {
     Text path;
-    TRY(build_path(checker, hit, &path, error));
+    TRY(path_build_checked(&checker->paths, hit->snapshot, hit->entry, &path, error));
     struct stat facts;
     int fd = -1;
     int code = hit_is_away(hit) ? 0 : opener_open(&checker->opener, path, &facts, &fd);
@@ -218,7 +213,7 @@ static Status choose_members(FileChecker *checker, Wanted *wanted, Error *error)
     bool exists;
     Text path;
     TRY(check_exists(checker, &wanted->archive, &exists, error));
-    TRY(build_path(checker, &wanted->archive, &path, error));
+    TRY(path_build_checked(&checker->paths, wanted->archive.snapshot, wanted->archive.entry, &path, error));
     size_t archive_size = path.size;
     Hit member = wanted->archive;
     uint32_t end = exists ? entry_end(member.snapshot, member.entry) : 0;
@@ -233,7 +228,7 @@ static Status choose_members(FileChecker *checker, Wanted *wanted, Error *error)
         if (!ARRAY_RESERVE(wanted->entries, wanted->capacity, wanted->count + 1))
             return error_no_memory(error);
         wanted->entries[wanted->count++] = member.entry;
-        TRY(build_path(checker, &member, &path, error));
+        TRY(path_build_checked(&checker->paths, member.snapshot, member.entry, &path, error));
         members_append_name(&wanted->names, path, archive_size);
     }
     return buffer_status(&wanted->names, error);
@@ -246,7 +241,7 @@ static Status decide_present_member(FileChecker *checker, const Wanted *wanted, 
     Hit member = wanted->archive;
     member.entry = wanted->entries[reader->indexes[0]];
     Text path;
-    TRY(build_path(checker, &member, &path, error));
+    TRY(path_build_checked(&checker->paths, member.snapshot, member.entry, &path, error));
     memset(checker->leaves, TRUTH_OPEN, plan_leaf_count(plan));
     TRY(matcher_scan(&checker->matcher, &reader->source, path, checker->leaves, error));
     for (size_t i = 0; i < reader->index_count; i++) {
@@ -261,7 +256,7 @@ static Status decide_present_member(FileChecker *checker, const Wanted *wanted, 
 
 static Status read_members(FileChecker *checker, const Wanted *wanted, Error *error) {
     Text path;
-    TRY(build_path(checker, &wanted->archive, &path, error));
+    TRY(path_build_checked(&checker->paths, wanted->archive.snapshot, wanted->archive.entry, &path, error));
     HelperRequest request = {.action = UNPACK_SEARCH,
                              .charset = members_charset(wanted->archive.snapshot),
                              .names = buffer_text(&wanted->names),

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "store/ranges.h"
+#include "index-format/id_range.h"
 
 Status lookup_hit(const StoreView *view, const char *path, uint32_t preferred, Hit *hit, Error *error) {
     *hit = (Hit){0};
@@ -11,7 +11,7 @@ Status lookup_hit(const StoreView *view, const char *path, uint32_t preferred, H
             continue;
         PathPlace place;
         TRY(path_locate(layer->snapshot, text_of(path), &place, error));
-        if (place.found && !ranges_hold(layer->hidden, layer->hidden_count, place.entry))
+        if (place.found && !id_range_holds(layer->hidden, layer->hidden_count, place.entry))
             *hit = (Hit){layer->snapshot, place.entry, layer->root, layer->offline};
     }
     return STATUS_OK;

@@ -28,12 +28,3 @@ size_t ranges_tidy(IdRange *ranges, size_t count, uint32_t limit) {
     }
     return kept;
 }
-
-static int compare_entry(const void *entry, const void *range) {
-    uint32_t id = *(const uint32_t *)entry;
-    return (id >= ((const IdRange *)range)->end) - (id < ((const IdRange *)range)->first);
-}
-
-bool ranges_hold(const IdRange *ranges, size_t count, uint32_t entry) {
-    return count && bsearch(&entry, ranges, count, sizeof *ranges, compare_entry);
-}

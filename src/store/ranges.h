@@ -8,6 +8,3 @@
 // Puts the ranges in order, cuts them off at `limit`, joins those that touch or overlap, and drops the empty ones.
 // Gives how many are left.
 size_t ranges_tidy(IdRange *ranges, size_t count, uint32_t limit);
-
-// Whether one of the ranges, which are tidy, holds the entry.
-bool ranges_hold(const IdRange *ranges, size_t count, uint32_t entry);

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "base/file.h"
 #include "walk/walker_entry.h"
@@ -34,10 +35,7 @@ void cursor_free(Cursor *cursor) {
 }
 
 static int open_folder(int parent_fd, const char *name, int access) {
-    int fd;
-    do
-        fd = openat(parent_fd, name, access | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
-    while (fd < 0 && errno == EINTR);
+    int fd = (int)TEMP_FAILURE_RETRY(openat(parent_fd, name, access | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC));
     return fd;
 }
 

@@ -6,10 +6,6 @@
 #include "base/file.h"
 #include "index-format/path.h"
 
-static int compare_nodes(const void *a, const void *b) {
-    return strcmp(((const Text *)a)->data, ((const Text *)b)->data); // a node starts with its name
-}
-
 static void join_list(MirrorNode *parent, MirrorNode *node) {
     node->parent = parent;
     node->previous = NULL;
@@ -22,7 +18,7 @@ static void join_list(MirrorNode *parent, MirrorNode *node) {
 static void leave_parent(MirrorNode *node) {
     if (!node->parent)
         return;
-    tdelete(node, &node->parent->children, compare_nodes);
+    tdelete(node, &node->parent->children, node_compare_names);
     *(node->previous ? &node->previous->next : &node->parent->first_child) = node->next;
     if (node->next)
         node->next->previous = node->previous;
@@ -89,7 +85,7 @@ EntryFacts mirror_facts(const Mirror *mirror, Child child) {
 }
 
 MirrorNode *mirror_find_node(const MirrorNode *folder, Text name) {
-    MirrorNode **found = tfind(&name, &folder->children, compare_nodes);
+    MirrorNode **found = tfind(&name, &folder->children, node_compare_names);
     return found ? *found : NULL;
 }
 
@@ -124,7 +120,7 @@ MirrorNode *mirror_node(Mirror *mirror, MirrorNode *folder, Text name, Child chi
         *node = (MirrorNode){.name = text_of(copy), .mirror = mirror, .slot = child.entry, .origin = child.entry};
         node->gone = child.entry == NO_ID;
         node->facts = node->gone ? facts_unknown(TYPE_FILE) : mirror_facts(mirror, child);
-        MirrorNode **entered = folder ? tsearch(node, &folder->children, compare_nodes) : &node;
+        MirrorNode **entered = folder ? tsearch(node, &folder->children, node_compare_names) : &node;
         if (entered && *entered == node) {
             if (folder)
                 join_list(folder, node);
@@ -308,7 +304,7 @@ void mirror_move(Mirror *mirror, MirrorNode *moved, MirrorNode *folder, Text nam
     free((char *)moved->name.data);
     moved->name = text_of(copy);
     moved->slot = free_name.entry;
-    if (!tsearch(moved, &folder->children, compare_nodes)) {
+    if (!tsearch(moved, &folder->children, node_compare_names)) {
         mirror->failed = true;
         folder = &mirror->limbo;
     }

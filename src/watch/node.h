@@ -80,3 +80,8 @@ static inline MirrorNode *node_after(const MirrorNode *node, const MirrorNode *t
             return node->next;
     return NULL;
 }
+
+// Orders nodes, marks or any other structs that start with a NUL-terminated name.
+static inline int node_compare_names(const void *a, const void *b) {
+    return strcmp(((const Text *)a)->data, ((const Text *)b)->data);
+}

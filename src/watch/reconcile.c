@@ -271,10 +271,6 @@ static bool next_item(const Buffer *listing, size_t *at, Item *item) {
     return false;
 }
 
-static int compare_items(const void *a, const void *b) {
-    return strcmp(((const Item *)a)->name.data, ((const Item *)b)->name.data);
-}
-
 // Removes the children that are not among the sorted `items`, and tells the others their entries in the base.
 static void remove_missing(const FolderVisit *visit, Item *items, size_t count) {
     Mirror *mirror = visit->mirror;
@@ -282,7 +278,7 @@ static void remove_missing(const FolderVisit *visit, Item *items, size_t count) 
     uint32_t end = folder->origin == NO_ID ? 0 : entry_end(mirror->base, folder->origin);
     for (uint32_t entry = folder->origin + 1; entry < end; entry = entry_end(mirror->base, entry)) {
         Item known = {name_text(mirror->base, entry_name(mirror->base, entry))};
-        Item *item = bsearch(&known, items, count, sizeof *items, compare_items);
+        Item *item = bsearch(&known, items, count, sizeof *items, node_compare_names);
         if (item)
             item->entry = entry;
         else if (!mirror_find_node(folder, known.name))
@@ -290,7 +286,7 @@ static void remove_missing(const FolderVisit *visit, Item *items, size_t count) 
     }
     for (MirrorNode *node = folder->first_child, *next; node; node = next) {
         next = node->next;
-        if (!bsearch(&(Item){node->name}, items, count, sizeof *items, compare_items))
+        if (!bsearch(&(Item){node->name}, items, count, sizeof *items, node_compare_names))
             mirror_remove(mirror, folder, node->name, (Child){node, node->slot});
     }
 }
@@ -306,10 +302,10 @@ static void scan_folder(FolderVisit *visit) {
     for (size_t at = 0; next_item(listing, &at, &items[count]);)
         items[count++].relist = visit->folder->moved;
     visit->folder->moved = false;
-    qsort(items, count, sizeof *items, compare_items);
+    qsort(items, count, sizeof *items, node_compare_names);
     remove_missing(visit, items, count);
     for (size_t i = 0; i < count; i++)
-        if (i + 1 == count || compare_items(&items[i], &items[i + 1]) != 0)
+        if (i + 1 == count || node_compare_names(&items[i], &items[i + 1]) != 0)
             reconcile_entry(visit, &items[i], (Child){mirror_find_node(visit->folder, items[i].name), items[i].entry});
     free(items);
 }

@@ -31,19 +31,15 @@ void scan_queue_add(ScanQueue *scan_queue, MirrorNode *folder) {
     join_queue(scan_queue, folder, folder->marked ? QUEUE_MARKED : folder->scan);
 }
 
-static int compare_marks(const void *a, const void *b) {
-    return strcmp(((const Mark *)a)->name.data, ((const Mark *)b)->name.data);
-}
-
 static Mark *add_mark(MirrorNode *folder, Text name) {
-    Mark **found = tfind(&(Mark){name}, &folder->marks, compare_marks);
+    Mark **found = tfind(&(Mark){name}, &folder->marks, node_compare_names);
     if (found)
         return *found;
     Mark *mark = malloc(sizeof *mark + name.size + 1);
     if (!mark)
         return NULL;
     *mark = (Mark){{memcpy(mark + 1, name.data, name.size + 1), name.size}};
-    if (tsearch(mark, &folder->marks, compare_marks))
+    if (tsearch(mark, &folder->marks, node_compare_names))
         return mark;
     free(mark);
     return NULL;
@@ -98,7 +94,7 @@ Mark *scan_queue_take_mark(MirrorNode *folder) {
     if (!folder->marks)
         return NULL;
     Mark *mark = *(Mark **)folder->marks;
-    tdelete(mark, &folder->marks, compare_marks);
+    tdelete(mark, &folder->marks, node_compare_names);
     return mark;
 }
 

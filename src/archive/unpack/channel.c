@@ -39,10 +39,10 @@ void channel_open(HelperChannel *channel) {
 
 static bool receive_exactly(void *data, size_t size) {
     for (size_t done = 0; done < size;) {
-        ssize_t count = recv(SOCKET, (char *)data + done, size - done, 0);
-        if (count == 0 || (count < 0 && errno != EINTR))
+        ssize_t count = TEMP_FAILURE_RETRY(recv(SOCKET, (char *)data + done, size - done, 0));
+        if (count <= 0)
             return false;
-        done += count > 0 ? (size_t)count : 0;
+        done += (size_t)count;
     }
     return true;
 }

@@ -9,7 +9,6 @@
 
 #include "archive/unpack/formats.h"
 #include "archive/unpack/member_name.h"
-#include "base/text.h"
 #include "index-format/entry.h"
 
 enum {

@@ -95,7 +95,7 @@ static Status select_end(CpuHits *own, bool last, uint32_t needed, uint32_t most
 }
 
 static Status check_cancel(const CpuHits *own, Error *error) {
-    return cancel_requested(own->matches.workers.job.cancel) ? error_cancelled(error) : STATUS_OK;
+    return cancel_status(own->matches.workers.job.cancel, error);
 }
 
 static Status find_page(Hits *hits, uint32_t offset, uint32_t count, uint32_t *entries, Error *error) {

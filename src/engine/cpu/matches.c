@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "index-format/id_range.h"
+
 #include "engine/cpu/name_set.h"
 #include "engine/cpu/prepare.h"
 #include "engine/cpu/readahead.h"
@@ -19,7 +21,7 @@ enum {
 
 static void drop_hidden(const Workers *workers, Tile *tile) {
     const EngineJob *job = &workers->job;
-    for (uint32_t i = workers_next_hidden(workers, tile->first);
+    for (uint32_t i = id_range_next(workers->job.hidden, workers->job.hidden_count, tile->first);
          i < job->hidden_count && job->hidden[i].first < tile->first + TILE_IDS; i++)
         tile_drop_range(tile, job->hidden[i]);
 }
@@ -187,8 +189,7 @@ static const IdSet *required_names(const FormulaNode *node) {
 Status matches_find(Matches *matches, const EngineJob *job, const Kernels *kernels, Pool *pool, Error *error) {
     *matches = (Matches){0};
     TRY(workers_open(&matches->workers, job, kernels, pool, error));
-    if (cancel_requested(job->cancel))
-        return error_cancelled(error);
+    TRY(cancel_status(job->cancel, error));
     TRY(formula_build(&matches->formula, &matches->workers, error));
     TRY(prepare_formula(&matches->formula, &matches->workers, error));
     matches->names = required_names(matches->formula.root);
@@ -221,8 +222,7 @@ bool matches_have(const Matches *matches, uint32_t entry) {
         snapshot_mark_damaged(workers->snapshot);
         return false;
     }
-    uint32_t next = workers_next_hidden(workers, entry);
-    return next == workers->job.hidden_count || entry < workers->job.hidden[next].first;
+    return !id_range_holds(workers->job.hidden, workers->job.hidden_count, entry);
 }
 
 static void read_listed(const Matches *matches, uint32_t offset, uint32_t count, uint32_t *entries) {

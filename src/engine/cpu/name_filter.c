@@ -256,11 +256,6 @@ static bool reads_keys(const NameFilter *test) {
     return test->leaf->kind == LEAF_FUZZY || test->leaf->subject == SUBJECT_KEY;
 }
 
-static Text subject_of(const NameFilter *test, uint32_t name) {
-    const Snapshot *snapshot = test->workers->snapshot;
-    return reads_keys(test) ? name_keyed(snapshot, name).key : name_text(snapshot, name);
-}
-
 static void filter_fuzzy(const NameFilter *test, Tile *tile) {
     const FuzzyWord *fuzzy = automaton_of(test);
     EACH_BIT (word, tile->present)
@@ -276,7 +271,7 @@ static void filter_one_by_one(const NameFilter *test, Worker *worker, Tile *tile
     EACH_BIT (word, tile->present)
         EACH_BIT (bit, tile->words[word]) {
             uint32_t name = tile_id(tile, word, bit);
-            Text subject = subject_of(test, name);
+            Text subject = name_bytes(test->workers->snapshot, name, reads_keys(test));
             DfaOutcome outcome = subject.size < dfa->min_size
                                      ? DFA_NO
                                      : dfa_outcome(dfa, dfa_run(dfa, dfa->start, subject.data, subject.size));
@@ -295,7 +290,8 @@ static uint64_t stage_block(const NameFilter *test, uint32_t block, uint64_t wan
         }
     }
     EACH_BIT (bit, wanted) {
-        buffer_append_text(staged, subject_of(test, block * NAME_BLOCK + (uint32_t)bit));
+        buffer_append_text(staged,
+                           name_bytes(test->workers->snapshot, block * NAME_BLOCK + (uint32_t)bit, reads_keys(test)));
         buffer_append_byte(staged, 0);
     }
     return wanted;

@@ -26,8 +26,7 @@ static uint32_t top_state(const PathFilter *test, uint32_t entry) {
 }
 
 static Text subject_of(const PathFilter *test, uint32_t name) {
-    const Snapshot *snapshot = test->workers->snapshot;
-    return test->leaf->subject == SUBJECT_KEY ? name_keyed(snapshot, name).key : name_text(snapshot, name);
+    return name_bytes(test->workers->snapshot, name, test->leaf->subject == SUBJECT_KEY);
 }
 
 static uint32_t enter_folder(const PathFilter *test, uint32_t state, uint32_t name) {

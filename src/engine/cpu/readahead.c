@@ -1,7 +1,5 @@
 #include "engine/cpu/readahead.h"
 
-#include <stdlib.h>
-
 #include "engine/cpu/column_filter.h"
 
 enum {

@@ -43,8 +43,7 @@ static Status sweep_task(void *context, size_t task, unsigned index, Error *erro
     Worker *worker = &sweep->workers->each[index];
     uint32_t end = (uint32_t)((uint64_t)sweep->count * (task + 1) / sweep->tasks);
     for (uint32_t at = (uint32_t)((uint64_t)sweep->count * task / sweep->tasks); at < end; at++) {
-        if (cancel_requested(sweep->workers->job.cancel))
-            return error_cancelled(error);
+        TRY(cancel_status(sweep->workers->job.cancel, error));
         sweep->step(sweep->context, worker, at);
         if (worker->status != STATUS_OK) {
             *error = worker->error;
@@ -88,16 +87,4 @@ bool worker_evaluate_leaf(Worker *worker, uint32_t leaf, uint32_t entry) {
     if (worker_can_evaluate(worker))
         worker->status = evaluator_leaf(worker->evaluator, leaf, entry, &matches, &worker->error);
     return matches;
-}
-
-uint32_t workers_next_hidden(const Workers *workers, uint32_t entry) {
-    uint32_t low = 0;
-    for (uint32_t high = workers->job.hidden_count; low < high;) {
-        uint32_t middle = low + (high - low) / 2;
-        if (workers->job.hidden[middle].end <= entry)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
 }

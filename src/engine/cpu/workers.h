@@ -43,6 +43,3 @@ void worker_fail_memory(Worker *worker);
 // evaluator_name() and evaluator_leaf(). False after a failure.
 bool worker_evaluate_name(Worker *worker, uint32_t leaf, uint32_t name);
 bool worker_evaluate_leaf(Worker *worker, uint32_t leaf, uint32_t entry);
-
-// The index of the first hidden range that ends after `entry`, or their number.
-uint32_t workers_next_hidden(const Workers *workers, uint32_t entry);

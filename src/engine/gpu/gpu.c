@@ -141,7 +141,7 @@ void gpu_engine_info(Engine *engine, GpuInfo *info) {
 
 Status gpu_begin(GpuHits *hits, Error *error) {
     pthread_mutex_lock(&hits->gpu->working);
-    return cancel_requested(hits->job.cancel) ? error_cancelled(error) : STATUS_OK;
+    return cancel_status(hits->job.cancel, error);
 }
 
 Status gpu_end(GpuEngine *gpu, Status status, Error *error) {

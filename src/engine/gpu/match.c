@@ -186,8 +186,7 @@ static Status match_leaves(const MatchRun *run, Error *error) {
         const PlanLeaf *leaf = plan_leaf(plan, i);
         if (!leaf_is_name(leaf) && !leaf_is_path(leaf))
             continue;
-        if (cancel_requested(run->hits->job.cancel))
-            return error_cancelled(error);
+        TRY(cancel_status(run->hits->job.cancel, error));
         GpuOutcomes outcomes = {.yes = (uint32_t *)leaves[i].bits};
         if (leaf->pattern.size) {
             outcomes.maybe = gpu_at(run->scratch, run->maybe);

@@ -21,8 +21,7 @@ static Status recheck_chunk(void *context, size_t chunk, unsigned worker, Error 
     bool by_name = leaf_is_name(plan_leaf(recheck->job->plan, recheck->leaf));
     size_t end = min_u64((chunk + 1) * RECHECK_CHUNK, recheck->count);
     for (size_t i = chunk * RECHECK_CHUNK; i < end; i++) {
-        if (cancel_requested(recheck->job->cancel))
-            return error_cancelled(error);
+        TRY(cancel_status(recheck->job->cancel, error));
         bool matches = false;
         TRY((by_name ? evaluator_name : evaluator_leaf)(*evaluator, recheck->leaf, recheck->ids[i], &matches, error));
         if (!matches)

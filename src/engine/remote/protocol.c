@@ -26,8 +26,7 @@ static Status await(const Channel *channel, short event, double deadline, Error 
         return broken(errno, error);
     for (;;) {
         double left = deadline - clock_ms();
-        if (cancel_requested(channel->cancel))
-            return error_cancelled(error);
+        TRY(cancel_status(channel->cancel, error));
         if (left <= 0)
             return broken(ETIMEDOUT, error);
         struct pollfd wait = {channel->fd, event, 0};
