@@ -1,5 +1,7 @@
 // The checks that opening makes. After them every section lies in the file and has the size that the counts imply,
-// except that a column may be absent.
+// except that a column or the records may be absent.
+#include <errno.h>
+
 #include "base/quote.h"
 #include "index-format/column.h"
 #include "index-format/sections.h"
@@ -12,9 +14,17 @@ _Static_assert(sizeof(NameBlock) == 24 && sizeof(ColumnBlock) == 24 && sizeof(Fo
 #define ANY_SIZE UINT64_MAX
 
 Status snapshot_damage_error(const Snapshot *snapshot, const char *what, Error *error) {
-    return error_set(error, STATUS_DAMAGED,
-                     "the snapshot %s is damaged: %s; run `warpfind refresh` to rebuild it, or import its list again",
-                     quoted(snapshot->file).text, what);
+    error_set(error, STATUS_DAMAGED,
+              "the snapshot %s is damaged: %s; run `warpfind refresh` to rebuild it, or import its list again",
+              quoted(snapshot->file).text, what);
+    const Mapping *mapping = snapshot->state->mapping;
+    if (mapping && __atomic_load_n(&mapping->lost, __ATOMIC_SEQ_CST))
+        error->system = EIO;
+    return STATUS_DAMAGED;
+}
+
+bool snapshot_is_corrupt(Status status, const Error *error) {
+    return status == STATUS_DAMAGED && !error->system;
 }
 
 static uint64_t expected_size(const SnapshotHeader *header, Section section) {
@@ -47,10 +57,18 @@ static uint64_t expected_size(const SnapshotHeader *header, Section section) {
     }
 }
 
-static bool is_of_absent_column(const Snapshot *snapshot, Section section) {
+static bool may_be_absent(const Snapshot *snapshot, Section section) {
+    if (section < SECTION_COLUMNS)
+        return section == SECTION_RECORD_BYTES || section == SECTION_RECORD_OFFSETS;
     Column column = (section - SECTION_COLUMNS) / 2;
-    return section >= SECTION_COLUMNS && !(column_table[column].traits & COLUMN_IS_ESSENTIAL) &&
-           !column_is_present(snapshot, column) && !snapshot->sections[section].offset;
+    return !(column_table[column].traits & COLUMN_IS_ESSENTIAL) && !column_is_present(snapshot, column);
+}
+
+// For a header that passes its checksum. So the file is as it was written, perhaps by a program that knew more.
+static Status layout_error(const Snapshot *snapshot, const char *what, Error *error) {
+    Status status = snapshot_damage_error(snapshot, what, error);
+    error->system = ENOTSUP;
+    return status;
 }
 
 static Status find_sections(Snapshot *snapshot, Error *error) {
@@ -70,16 +88,16 @@ static Status find_sections(Snapshot *snapshot, Error *error) {
                 quoted(snapshot->file).text, quoted_text((Text){slot->tag, strnlen(slot->tag, sizeof slot->tag)}).text);
         if (slot->offset < SNAPSHOT_PAGE || slot->offset % SECTION_ALIGNMENT || slot->offset > last ||
             slot->size > last - slot->offset)
-            return snapshot_damage_error(snapshot, "a section lies outside it", error);
+            return layout_error(snapshot, "a section lies outside it", error);
         if (section < SECTION_COUNT)
             snapshot->sections[section] = (SectionExtent){slot->offset, slot->size};
     }
     for (Section section = 0; section < SECTION_COUNT; section++) {
-        if (is_of_absent_column(snapshot, section))
+        if (!snapshot->sections[section].offset && may_be_absent(snapshot, section))
             continue;
         uint64_t size = expected_size(header, section);
         if (!snapshot->sections[section].offset || (size != ANY_SIZE && size != snapshot->sections[section].size))
-            return snapshot_damage_error(snapshot, "a section is missing or has the wrong size", error);
+            return layout_error(snapshot, "a section is missing or has the wrong size", error);
     }
     return STATUS_OK;
 }
@@ -105,6 +123,6 @@ Status header_parse(Snapshot *snapshot, uint64_t file_size, Error *error) {
                  header->keys <= header->names && header->folders <= header->entries && header->extensions > 0 &&
                  header->extensions - 1 <= header->names && header->max_depth <= MAX_DEPTH;
     if (!sound)
-        return snapshot_damage_error(snapshot, "its header contradicts itself", error);
+        return layout_error(snapshot, "its header contradicts itself", error);
     return find_sections(snapshot, error);
 }

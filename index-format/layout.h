@@ -10,7 +10,7 @@
 #define SNAPSHOT_MAGIC "warpfind"
 
 enum {
-    SNAPSHOT_VERSION = 1,
+    SNAPSHOT_VERSION = 2,
     SNAPSHOT_PAGE = 4096,    // the unit of checksums, and the size of the header
     SECTION_ALIGNMENT = 256, // suits any vector load, on either engine
     SECTION_PADDING = 256,   // at least this many zero bytes follow each section, for vector over-reads
@@ -41,11 +41,14 @@ typedef enum {
     COLUMN_MODIFIED,  // Unix seconds
     COLUMN_CHANGED,
     COLUMN_CREATED,
+    COLUMN_ACCESSED,
     COLUMN_MODE, // the twelve permission bits
     COLUMN_USER,
     COLUMN_GROUP,
     COLUMN_INODE,
     COLUMN_LINKS,
+    COLUMN_ENTRIES,   // folders only: how many lie beneath, without members
+    COLUMN_ACL,       // the key of a RECORD_ACL, for the few entries that have one
     COLUMN_DEPTH,     // 0 for a top entry; always known
     COLUMN_EXTENSION, // by name id: the rank of its extension, 0 for none
     COLUMN_COUNT,
@@ -70,6 +73,8 @@ enum {
     ENTRY_PARTIAL = 1 << 11,   // an archive whose listing stopped early
     ENTRY_ENCRYPTED = 1 << 12, // an archive or member that needs a password
     ENTRY_SLASHES = 1 << 13,   // a Windows path that came with slashes, and is printed so
+    ENTRY_IGNORED = 1 << 14,   // git ignores it, or a folder above it; only with SNAPSHOT_HAS_CLUTTER
+    ENTRY_CLUTTER = 1 << 15,   // as is:clutter defines it; likewise
 };
 
 // What a source knows about one entry, by Column.
@@ -81,6 +86,8 @@ typedef enum {
     SECTION_METADATA,          // NUL-terminated strings, in pairs: key, value
     SECTION_NOTES,             // the same in threes: kind, path, reason
     SECTION_HIDDEN,            // IdRange: what an overlay hides of its base, ascending and disjoint
+    SECTION_RECORD_BYTES,      // for each record a RecordHead and its bytes, with a NUL and padding; by kind, then key
+    SECTION_RECORD_OFFSETS,    // uint64_t[records]
     SECTION_NAME_BYTES,        // a NUL, then the distinct names in name order, each NUL-terminated
     SECTION_NAME_OFFSETS,      // uint32_t[names + 1]: the low 32 bits of each name's offset; see name_offset()
     SECTION_NAME_BLOCKS,       // NameBlock[blocks + 1]; the last marks the end
@@ -125,6 +132,26 @@ enum {
     SNAPSHOT_OVERLAY = 1 << 1,  // changes to the snapshot `base`
 };
 
+// What the crawl recorded. An upgrade cannot add any of it, so only a refresh does.
+enum {
+    SNAPSHOT_FROM_VERSION_1 = 1 << 0,   // an upgrade, or an overlay or fold of one: it has no access times
+    SNAPSHOT_HAS_CLUTTER = 1 << 1,      // ENTRY_IGNORED and ENTRY_CLUTTER
+    SNAPSHOT_HAS_ACCESS_RULES = 1 << 2, // COLUMN_ACL
+};
+
+// Records are what many entries share, and refer to by a number in a column.
+typedef enum {
+    RECORD_ACL,        // by COLUMN_ACL
+    RECORD_USER_NAME,  // by COLUMN_USER, for a list that names its owners
+    RECORD_GROUP_NAME, // by COLUMN_GROUP, likewise
+} RecordKind;
+
+typedef struct {
+    uint32_t kind;
+    uint32_t size; // of the bytes that follow, without their NUL
+    int64_t key;
+} RecordHead;
+
 typedef struct {
     char magic[8];
     uint64_t checksum; // of the rest of the header; these first three fields keep their place in every version
@@ -143,7 +170,8 @@ typedef struct {
     uint32_t folders;
     uint32_t max_depth;
     uint32_t section_count;
-    uint8_t reserved[144];
+    uint32_t features; // SNAPSHOT_FROM_VERSION_1 and SNAPSHOT_HAS_*
+    uint8_t reserved[140];
     SectionSlot sections[SECTION_SLOTS];
 } SnapshotHeader;
 

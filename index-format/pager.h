@@ -42,6 +42,7 @@ Status pager_close(Pager *pager);
 ColumnBlock pack_block(const int64_t *values, uint32_t count, Buffer *codes);
 
 // The parts of the writer.
+void write_records(Pager *pager, Text records);
 void write_dictionary(Pager *pager, const SnapshotDraft *draft);
 void write_tree(Pager *pager, const SnapshotDraft *draft);
 void write_columns(Pager *pager, const SnapshotDraft *draft);

@@ -11,7 +11,8 @@ static const char section_tags[SECTION_COLUMNS][8] = {
     [SECTION_EXTENSION_OFFSETS] = "ext.o", [SECTION_SIGNATURES] = "sign",
     [SECTION_NAME_FIRST] = "first",        [SECTION_BY_NAME] = "byname",
     [SECTION_ENTRY_NAMES] = "names",       [SECTION_ENTRY_PARENTS] = "parents",
-    [SECTION_FOLDERS] = "folders",
+    [SECTION_FOLDERS] = "folders",         [SECTION_RECORD_BYTES] = "rec.b",
+    [SECTION_RECORD_OFFSETS] = "rec.o",
 };
 
 void section_tag(Section section, char tag[8]) {

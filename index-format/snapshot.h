@@ -43,6 +43,21 @@ int snapshot_fd(const Snapshot *snapshot);
 // STATUS_DAMAGED, naming the file, if any read so far met damage or the file has shrunk. Costs one system call.
 Status snapshot_status(const Snapshot *snapshot, Error *error);
 
+// Whether a failure to open or check a snapshot proves that its bytes are not those that were written. A disk that does
+// not answer proves nothing, and neither does a layout that this program does not know.
+bool snapshot_is_corrupt(Status status, const Error *error);
+
+// Whether it has this program's format and keys. Any other may be read, but not searched or merged: see
+// store/upgrade.h.
+static inline bool snapshot_is_native(const Snapshot *snapshot) {
+    return snapshot->header.version == SNAPSHOT_VERSION && snapshot->header.unicode_version == text_unicode_version();
+}
+
+// Whether a program with the same format and a later version of Unicode wrote it.
+static inline bool snapshot_has_later_keys(const Snapshot *snapshot) {
+    return snapshot->header.version == SNAPSHOT_VERSION && snapshot->header.unicode_version > text_unicode_version();
+}
+
 // For code that finds a bad id or offset in what snapshot_bytes() gave it.
 void snapshot_mark_damaged(const Snapshot *snapshot);
 

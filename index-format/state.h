@@ -25,3 +25,6 @@ Status snapshot_damage_error(const Snapshot *snapshot, const char *what, Error *
 
 // Checks the pages of a range of the file on all of the pool's threads.
 bool snapshot_check_extent(const Snapshot *snapshot, SectionExtent extent, Pool *pool);
+
+// Whether every record can be found by its key.
+bool records_are_sound(const Snapshot *snapshot);

@@ -6,7 +6,7 @@
 typedef struct {
     const Snapshot *snapshot;
     const uint64_t *signatures;
-    bool same_unicode; // else the keys cannot be made again here
+    bool same_keys; // else the keys cannot be made again here
     int out_of_memory;
 } Verifier;
 
@@ -52,7 +52,7 @@ static bool name_is_sound(const Verifier *verifier, uint32_t id, Buffer *key) {
     if (keyed && snapshot_u32(snapshot, SECTION_KEY_NAMES, block->keys_before + earlier_keys) != id)
         return false;
     key->size = 0;
-    if (keyed && !verifier->same_unicode)
+    if (keyed && !verifier->same_keys)
         buffer_append_text(key, name.key);
     else
         text_append_key(key, name.name);
@@ -145,13 +145,13 @@ static bool tables_are_sound(const Snapshot *snapshot) {
     SnapshotNote note;
     for (uint64_t position = 0; snapshot_next_note(snapshot, &position, &note);) {
     }
-    return snapshot_u32(snapshot, SECTION_NAME_FIRST, 0) == 0 &&
+    return records_are_sound(snapshot) && snapshot_u32(snapshot, SECTION_NAME_FIRST, 0) == 0 &&
            snapshot_u32(snapshot, SECTION_NAME_FIRST, header->names) == header->entries;
 }
 
 Status snapshot_verify(const Snapshot *snapshot, Pool *pool, Error *error) {
     const SnapshotHeader *header = &snapshot->header;
-    Verifier verifier = {snapshot, .same_unicode = header->unicode_version == text_unicode_version()};
+    Verifier verifier = {snapshot, .same_keys = snapshot_is_native(snapshot)};
     if (snapshot_check_extent(snapshot, (SectionExtent){SNAPSHOT_PAGE, header->checksums_offset - SNAPSHOT_PAGE},
                               pool)) {
         verifier.signatures = snapshot_section(snapshot, SECTION_SIGNATURES, NULL);

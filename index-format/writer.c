@@ -20,6 +20,7 @@ void writer_add_note(Buffer *notes, SnapshotNote note) {
 static void write_label(Pager *pager, const SnapshotLabel *label) {
     SnapshotHeader *header = &pager->header;
     header->flags = (label->root ? 0 : SNAPSHOT_IMPORTED) | (label->base ? SNAPSHOT_OVERLAY : 0);
+    header->features = label->features;
     header->crawled = label->crawled;
     header->unicode_version = label->unicode_version ? label->unicode_version : text_unicode_version();
     if (label->base)
@@ -32,6 +33,7 @@ static void write_label(Pager *pager, const SnapshotLabel *label) {
     pager_append(pager, label->metadata.data, label->metadata.size);
     pager_section(pager, SECTION_NOTES, label->notes.data, label->notes.size);
     pager_section(pager, SECTION_HIDDEN, label->hidden, label->hidden_count * sizeof(IdRange));
+    write_records(pager, label->records);
 }
 
 Status writer_write(const SnapshotLabel *label, const SnapshotDraft *draft, const SnapshotOutput *output,

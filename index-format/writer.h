@@ -13,6 +13,8 @@ typedef struct {
     size_t hidden_count;
     Text metadata;            // pairs, made with writer_add_metadata()
     Text notes;               // made with writer_add_note()
+    Text records;             // made with writer_add_record() in record.h
+    uint32_t features;        // as in the header
     uint32_t unicode_version; // 0 for text_unicode_version(), which is what the keys follow in any case
 } SnapshotLabel;
 

@@ -45,6 +45,7 @@ static EntryFacts clean_facts(EntryFacts facts) {
     int64_t *value = facts.value;
     value[COLUMN_FLAGS] = (value[COLUMN_FLAGS] & (ENTRY_TYPE_MASK | ENTRY_ARCHIVE | ENTRY_ENCRYPTED)) | ENTRY_MEMBER;
     value[COLUMN_ALLOCATED] = value[COLUMN_INODE] = value[COLUMN_LINKS] = VALUE_UNKNOWN;
+    value[COLUMN_ACCESSED] = value[COLUMN_ENTRIES] = value[COLUMN_ACL] = VALUE_UNKNOWN;
     static const struct {
         Column column;
         int64_t most;

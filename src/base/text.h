@@ -7,12 +7,17 @@
 bool text_is_ascii(Text text);
 bool text_is_utf8(Text text);
 
+// The size of the valid UTF-8 with which the text starts.
+size_t text_valid_size(Text text);
+
 // Appends a character as utf8_next() returns it.
 void text_append_character(Buffer *out, uint32_t character);
 
-// Appends the key, which ignores case, accents and Unicode form: NFD, full case folding, NFD, without U+0300-U+036F,
-// dotless i as i, then NFC. Invalid bytes stay.
+// Appends the key, which is the text as someone would type it who has seen it: without case, accents, compatibility
+// forms and the like. text_key.c has the steps. Invalid bytes stay, and the key has the slashes that the text has.
 void text_append_key(Buffer *out, Text text);
+
+enum { TEXT_KEY_GROWTH = 11 }; // the most bytes of key for one of text, which U+FDFA reaches
 
 // The Unicode version that keys follow, as major << 16 | minor << 8 | patch.
 uint32_t text_unicode_version(void);

@@ -43,7 +43,7 @@ static void check_names(void *context, size_t task, unsigned worker) {
 }
 
 bool builder_set_donor(Builder *builder, const Snapshot *donor, Pool *pool) {
-    if (builder->donor || donor->header.unicode_version != text_unicode_version())
+    if (builder->donor || !snapshot_is_native(donor))
         return builder->donor == donor;
     Error ignored;
     pool_run(pool, groups_of(donor->header.names, TASK_NAMES), check_names, (void *)donor);

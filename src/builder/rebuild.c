@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "index-format/path.h"
+#include "index-format/record.h"
 
 enum { ROWS_AT_HAND = 128 };
 
@@ -103,7 +104,6 @@ typedef struct {
     uint32_t *overlay_nodes; // by entry
     Ancestors ancestors;     // of the base's entry, as nodes
     Ancestors twins;         // the same as entries of the overlay; NO_ID for one that it lacks
-    Buffer key;
 } OverlayMerge;
 
 static Status add_overlay(OverlayMerge *merge, Error *error) {
@@ -119,12 +119,12 @@ static Status add_overlay(OverlayMerge *merge, Error *error) {
 }
 
 // Stands the overlay's entry in for a hidden one of the base, of which something beneath is still visible.
-static Status pass_hidden(OverlayMerge *merge, const Read *read, Error *error) {
+static Status pass_hidden(OverlayMerge *merge, uint32_t entry, const Read *read, Error *error) {
     if (read->depth >= merge->ancestors.count)
         return damaged(merge->base, error);
-    KeyedName name = text_keyed(read->name, &merge->key);
+    // Both are in the order of their own keys, which need not be this program's.
+    KeyedName name = name_keyed(merge->base, entry_name(merge->base, entry));
     uint32_t duplicate = read->depth ? path_find_child(merge->overlay, merge->twins.nodes[read->depth], name) : 0;
-    TRY(buffer_status(&merge->key, error));
     if (duplicate >= merge->overlay->header.entries)
         return damaged(merge->overlay, error);
     TRY(set_ancestor(&merge->twins, read->depth + 1, duplicate, error));
@@ -155,7 +155,7 @@ static Status add_base(OverlayMerge *merge, Error *error) {
         if (end <= hidden[last].end)
             entry = end - 1;
         else
-            TRY(pass_hidden(merge, &read, error));
+            TRY(pass_hidden(merge, entry, &read, error));
     }
     return STATUS_OK;
 }
@@ -170,7 +170,6 @@ Status rebuild_all(BuilderInput *input, const Snapshot *snapshot, const Snapshot
     free(merge.overlay_nodes);
     free(merge.ancestors.nodes);
     free(merge.twins.nodes);
-    buffer_free(&merge.key);
     TRY(snapshot_status(snapshot, error));
     TRY(snapshot_status(overlay, error));
     return status;
@@ -180,7 +179,10 @@ Status rebuild_label(const Snapshot *snapshot, SnapshotLabel *label, Error *erro
     *label = (SnapshotLabel){.root = snapshot->root,
                              .crawled = snapshot->header.crawled,
                              .metadata = snapshot_all_metadata(snapshot),
-                             .notes = snapshot_all_notes(snapshot)};
+                             .notes = snapshot_all_notes(snapshot),
+                             .records = snapshot_all_records(snapshot),
+                             .features =
+                                 snapshot->header.version == 1 ? SNAPSHOT_FROM_VERSION_1 : snapshot->header.features};
     if (snapshot->header.flags & SNAPSHOT_OVERLAY) {
         label->base = &snapshot->header.base;
         label->hidden = snapshot_hidden(snapshot, &label->hidden_count);
@@ -192,13 +194,19 @@ Status rebuild_write(const Snapshot *snapshot, const Snapshot *overlay, const Sn
     SnapshotLabel label;
     Builder *builder = NULL;
     TRY(rebuild_label(snapshot, &label, error));
-    if (overlay)
-        label.notes = snapshot_all_notes(overlay);
     TRY(builder_create(BUILDER_KEEP_TOTALS, &builder, error));
-    BuilderInput *input = builder_input(builder);
+    Buffer records = {0};
+    if (overlay) {
+        buffer_append_text(&records, label.records);
+        buffer_append_text(&records, snapshot_all_records(overlay));
+        label.records = buffer_text(&records);
+        label.notes = snapshot_all_notes(overlay);
+    }
+    BuilderInput *input = records.failed ? NULL : builder_input(builder);
     Status status = input ? rebuild_all(input, snapshot, overlay, error) : error_no_memory(error);
     if (status == STATUS_OK)
         status = builder_finish(builder, &label, output, NULL, error);
     builder_destroy(builder);
+    buffer_free(&records);
     return status == STATUS_OK ? snapshot_status(snapshot, error) : status;
 }

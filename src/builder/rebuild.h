@@ -17,6 +17,6 @@ EntryFacts rebuild_facts(const Snapshot *snapshot, uint32_t entry);
 Status rebuild_label(const Snapshot *snapshot, SnapshotLabel *label, Error *error);
 
 // Writes a new snapshot with the label and the entries of `snapshot`, as changed by `overlay` unless that is NULL, and
-// with this program's keys. An overlay's notes replace the snapshot's. `snapshot` is no overlay itself, since the ids
-// that one hides do not outlast re-keying.
+// with this program's keys. An overlay's notes replace the snapshot's, and its records join them. `snapshot` is no
+// overlay itself, since the ids that one hides do not outlast re-keying.
 Status rebuild_write(const Snapshot *snapshot, const Snapshot *overlay, const SnapshotOutput *output, Error *error);

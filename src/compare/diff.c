@@ -10,7 +10,7 @@
 #include "index-format/path.h"
 #include "query/query.h"
 #include "store/history.h"
-#include "store/rekey.h"
+#include "store/upgrade.h"
 
 typedef struct {
     const StoreRoot *root;
@@ -53,13 +53,13 @@ static Status choose_earlier(const char *store, const StoreRoot *root, const Dif
 
 static Status open_stream(Diff *diff, const StoreView *view, size_t index, const Snapshot *earlier,
                           const DiffOptions *options, Error *error) {
-    Snapshot *rekeyed = NULL;
-    if (rekey_needed(earlier))
-        TRY(history_explain(earlier->file, rekey_in_memory(earlier, NULL, options->pool, &rekeyed, error), error));
+    Snapshot *upgraded = NULL;
+    if (upgrade_needed(earlier))
+        TRY(history_explain(earlier->file, upgrade_in_memory(earlier, NULL, options->pool, &upgraded, error), error));
     DiffStream *stream = &diff->streams[diff->count];
     *stream = (DiffStream){&view->roots[index], .paths.style = PATH_STORED};
-    Status status = diff_root_open(view, index, rekeyed ? rekeyed : earlier, options, &stream->diff, error);
-    snapshot_close(rekeyed);
+    Status status = diff_root_open(view, index, upgraded ? upgraded : earlier, options, &stream->diff, error);
+    snapshot_close(upgraded);
     diff->count += status == STATUS_OK;
     if (earlier->header.crawled < diff->since)
         diff->since = earlier->header.crawled;

@@ -89,13 +89,14 @@ Status marker_open(const Plan *plan, Marker **marker, Error *error) {
     return STATUS_OK;
 }
 
-// Whether a character may merge with the one before it in a key: a mark, or a Hangul vowel or final consonant.
+// Whether a character may merge with the one before it in a key: a mark, also a half-width one of kana, or a
+// Hangul vowel or final consonant.
 static bool joins_previous(uint32_t character) {
     if (character < 0x300 || character > LAST_CODE_POINT)
         return false;
     utf8proc_category_t category = utf8proc_category((utf8proc_int32_t)character);
     return (category >= UTF8PROC_CATEGORY_MN && category <= UTF8PROC_CATEGORY_ME) ||
-           (character >= 0x1160 && character <= 0x11ff);
+           (character >= 0x1160 && character <= 0x11ff) || character == 0xff9e || character == 0xff9f;
 }
 
 static bool make_key(Marker *marker, Text path, size_t name_start) {

@@ -88,7 +88,8 @@ static Status prune_file(const char *path, bool check, Retention *retention, Err
     Status status = snapshot_open(path, &snapshot, error);
     if (status == STATUS_OK && check)
         status = files_check_pages(snapshot, error);
-    bool unwanted = status == STATUS_OK ? !retains(retention, snapshot->header.crawled) : status == STATUS_DAMAGED;
+    bool unwanted =
+        status == STATUS_OK ? !retains(retention, snapshot->header.crawled) : snapshot_is_corrupt(status, error);
     snapshot_close(snapshot);
     if (unwanted)
         return files_remove(path, error);

@@ -74,6 +74,11 @@ static Status open_old(const Publication *publication, const Steps *steps, Snaps
     Status status = snapshot_open(path.text, old, error);
     if (status != STATUS_OK && status != STATUS_NOT_FOUND && !files_is_damage(status, error))
         return status;
+    if (base && *old && snapshot_has_later_keys(*old))
+        return error_set(error, STATUS_TOO_NEW,
+                         "cannot update %s, which a warpfind with a later version of Unicode wrote; use that one, or "
+                         "run `warpfind refresh` with this one",
+                         quoted(path.text).text);
     if (base && (!*old || !files_same_id(&(*old)->header.id, base)))
         return error_set(error, STATUS_BUSY, "%s was replaced meanwhile", quoted(path.text).text);
     return STATUS_OK;
@@ -138,6 +143,10 @@ Status publish_overlay(Publication *publication, const char *id, Error *error) {
 
 Status publish_fold(Publication *publication, const char *id, const SnapshotId *base, Error *error) {
     return commit(publication, &(Steps){id, FILE_SNAPSHOT, .base = base, .keep_old = true}, error);
+}
+
+Status publish_copy(Publication *publication, const char *id, const SnapshotId *base, Error *error) {
+    return commit(publication, &(Steps){id, FILE_SNAPSHOT, .base = base}, error);
 }
 
 Status publish_no_overlay(const char *store, const char *id, Error *error) {

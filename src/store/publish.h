@@ -30,6 +30,9 @@ Status publish_overlay(Publication *publication, const char *id, Error *error);
 // STATUS_BUSY, with nothing changed, if `base` is no longer the root's snapshot.
 Status publish_fold(Publication *publication, const char *id, const SnapshotId *base, Error *error);
 
+// The same for a snapshot that says just what `base` does, which therefore need not go into the history.
+Status publish_copy(Publication *publication, const char *id, const SnapshotId *base, Error *error);
+
 // Removes the root's overlay, if it has one.
 Status publish_no_overlay(const char *store, const char *id, Error *error);
 

@@ -13,8 +13,8 @@
 #include "index-format/path.h"
 #include "store/files.h"
 #include "store/layers.h"
-#include "store/rekey.h"
 #include "store/root.h"
+#include "store/upgrade.h"
 
 // Tells one state of a file from the next. All zeros for no file.
 typedef struct {
@@ -29,7 +29,7 @@ typedef struct {
     FileStamp snapshot;
     FileStamp overlay;
     Drive drive;
-    bool rekeyed; // then its snapshot is a copy that includes the overlay
+    bool upgraded; // then its snapshot is a copy that includes the overlay
 } StoredRoot;
 
 typedef struct ViewState {
@@ -116,17 +116,17 @@ static Status open_source(const ViewState *state, StoredRoot *source, const Stor
     Status status = overlaid ? open_file(state, source, lender, FILE_OVERLAY, error) : STATUS_OK;
     if (status != STATUS_OK && !is_tolerated(state, status, error))
         return status;
-    if (lender && lender->rekeyed && !stamps_equal(lender->overlay, source->overlay))
+    if (lender && lender->upgraded && !stamps_equal(lender->overlay, source->overlay))
         lender = NULL;
     status = open_file(state, source, lender, FILE_SNAPSHOT, error);
-    source->rekeyed = lender && lender->rekeyed && lender->root.snapshot == root->snapshot;
+    source->upgraded = lender && lender->upgraded && lender->root.snapshot == root->snapshot;
     if (root->overlay && !(root->snapshot && files_same_id(&root->overlay->header.base, &root->snapshot->header.id)))
         drop(&root->overlay);
     if (status == STATUS_OK && root->snapshot)
         status = read_drive(source, error);
-    if (status == STATUS_OK && (rekey_needed(root->snapshot) || rekey_needed(root->overlay))) {
-        source->rekeyed = true;
-        status = rekey_root(state->store, root, error);
+    if (status == STATUS_OK && (upgrade_needed(root->snapshot) || upgrade_needed(root->overlay))) {
+        source->upgraded = true;
+        status = upgrade_root(state->store, root, error);
     }
     if (status == STATUS_OK || !is_tolerated(state, status, error))
         return status;

@@ -18,13 +18,14 @@ int walker_examine(int fd, const char *name, WalkEntry *entry) {
     while (statx(fd, name, flags, STATX_BASIC_STATS | STATX_BTIME, &status) != 0)
         if (errno != EINTR)
             return errno ? errno : EIO;
+    entry->facts = facts_unknown(type_of_mode(status.stx_mode));
     int64_t *value = entry->facts.value;
-    value[COLUMN_FLAGS] = type_of_mode(status.stx_mode);
     value[COLUMN_SIZE] = reported(&status, STATX_SIZE, (int64_t)min_u64(status.stx_size, INT64_MAX));
     value[COLUMN_ALLOCATED] =
         reported(&status, STATX_BLOCKS, (int64_t)min_u64(status.stx_blocks, INT64_MAX / 512) * 512);
     value[COLUMN_MODIFIED] = reported(&status, STATX_MTIME, status.stx_mtime.tv_sec);
     value[COLUMN_CHANGED] = reported(&status, STATX_CTIME, status.stx_ctime.tv_sec);
+    value[COLUMN_ACCESSED] = reported(&status, STATX_ATIME, status.stx_atime.tv_sec);
     // Tools that write file system images leave the creation time as zero.
     value[COLUMN_CREATED] =
         reported(&status, STATX_BTIME, status.stx_btime.tv_sec ? status.stx_btime.tv_sec : VALUE_UNKNOWN);

@@ -23,7 +23,22 @@ static void keys_ignore_case_accents_and_form(void **state) {
         {"\xed\xa0\x80", "\xed\xa0\x80"},
         {"\xc0\xaf", "\xc0\xaf"},
         {"\xcc\x81", ""},
-        {"①", "①"},
+        {"①", "1"},
+        {"Łódź", "lodz"},
+        {"ÆRØ Œuvre Þór Ðað", "aero oeuvre thor dad"},
+        {"Đà Nẵng Ǿ", "da nang o"},
+        {"ǣ Ĳ ǆ", "ae ij dz"},
+        {"We’ve “a” «b» 1–2—3‑4", "we've \"a\" \"b\" 1-2-3-4"},
+        {"ＵＳＢ　№…", "usb no..."},
+        {"a\xc2\xa0z\xe2\x80\x8b\xc2\xad\xef\xb8\x8f", "a z"},
+        {"ｶﾞｷﾟﾊﾟ", "ガキ\xe3\x82\x9aパ"},
+        {"かがぱ", "かがぱ"},
+        {"किताब कुत", "किताब कुत"},
+        {"נִסָּיוֹן", "נסיון"},
+        {"צה״ל בית־ספר", "צה\"ל בית-ספר"},
+        {"أَحْمَد إلى آخر مـــؤ", "احمد الى اخر مو"},
+        {"ﻻ ٱل", "لا ال"},
+        {"a／b/℅/É", "a／b/c／o/e"},
     };
     Buffer key = {0};
     for (size_t i = 0; i < COUNT_OF(rows); i++) {
@@ -32,6 +47,25 @@ static void keys_ignore_case_accents_and_form(void **state) {
         assert_string_equal(buffer_string(&key), rows[i][1]);
     }
     buffer_free(&key);
+}
+
+static void every_key_is_its_own_key_and_no_longer_than_promised(void **state) {
+    (void)state;
+    Buffer text = {0};
+    Buffer key = {0};
+    Buffer again = {0};
+    for (uint32_t character = 0x80; character < 0x20000; character += character == 0xd7ff ? 0x801 : 1) {
+        text.size = key.size = again.size = 0;
+        text_append_character(&text, character);
+        text_append_key(&key, buffer_text(&text));
+        text_append_key(&again, buffer_text(&key));
+        assert_string_equal(buffer_string(&again), buffer_string(&key));
+        assert_true(key.size <= TEXT_KEY_GROWTH * text.size);
+        assert_null(strpbrk(buffer_string(&key), "/ABCDEFGHIJKLMNOPQRSTUVWXYZ"));
+    }
+    buffer_free(&text);
+    buffer_free(&key);
+    buffer_free(&again);
 }
 
 static void names_sort_by_key_with_numbers_by_value(void **state) {
@@ -125,6 +159,7 @@ static void a_long_name_in_a_message_keeps_both_ends(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(keys_ignore_case_accents_and_form),
+        cmocka_unit_test(every_key_is_its_own_key_and_no_longer_than_promised),
         cmocka_unit_test(names_sort_by_key_with_numbers_by_value),
         cmocka_unit_test(an_extension_follows_the_last_dot_but_a_leading_one),
         cmocka_unit_test(unsafe_names_are_quoted),

@@ -64,7 +64,7 @@ static void later_formats_are_refused_or_read_as_they_ask(void **state) {
     header->version++;
     image_reseal(&image);
     assert_int_equal(open_and_verify(&image, &error), STATUS_TOO_NEW);
-    assert_non_null(strstr(error.message, "format version 2"));
+    assert_non_null(strstr(error.message, "format version 3"));
     buffer_free(&image);
 }
 

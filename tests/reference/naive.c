@@ -16,19 +16,32 @@ static void map(Buffer *text, utf8proc_option_t options) {
     free(mapped);
 }
 
-// Appends the key of valid UTF-8, and empties `run`.
+// What a character of the tests' words is typed as, or NULL for itself. tests/base has the other scripts and letters.
+static const char *typed_as(int32_t point) {
+    if ((point >= 0x300 && point <= 0x36f) || (point >= 0x5b0 && point <= 0x5bc) || (point >= 0x64b && point <= 0x655))
+        return "";
+    static const struct {
+        int32_t point;
+        const char *typed;
+    } rows[] = {{'/', "／"},  {0x131, "i"}, {0x142, "l"},  {0xf8, "o"},
+                {0xe6, "ae"}, {0x111, "d"}, {0x2019, "'"}, {0x2013, "-"}};
+    for (size_t i = 0; i < COUNT_OF(rows); i++)
+        if (rows[i].point == point)
+            return rows[i].typed;
+    return NULL;
+}
+
+// Appends the key of valid UTF-8 without a slash, and empties `run`.
 static void flush(Buffer *key, Buffer *run) {
-    map(run, UTF8PROC_DECOMPOSE);
-    map(run, UTF8PROC_CASEFOLD);
-    map(run, UTF8PROC_DECOMPOSE);
+    map(run, UTF8PROC_DECOMPOSE | UTF8PROC_COMPAT);
+    map(run, UTF8PROC_CASEFOLD | UTF8PROC_IGNORE);
+    map(run, UTF8PROC_DECOMPOSE | UTF8PROC_COMPAT);
     Buffer bare = {0};
     for (size_t at = 0; at < run->size;) {
         int32_t point = 0;
         size_t size = (size_t)utf8proc_iterate((const uint8_t *)run->data + at, -1, &point);
-        if (point == 0x131)
-            buffer_append_byte(&bare, 'i');
-        else if (point < 0x300 || point > 0x36f)
-            buffer_append(&bare, run->data + at, size);
+        const char *typed = typed_as(point);
+        buffer_append_text(&bare, typed ? text_of(typed) : (Text){run->data + at, size});
         at += size;
     }
     map(&bare, UTF8PROC_COMPOSE);
@@ -43,7 +56,7 @@ const char *naive_key(Arena *arena, const char *text) {
     while (*text) {
         int32_t point;
         utf8proc_ssize_t size = utf8proc_iterate((const uint8_t *)text, (utf8proc_ssize_t)strnlen(text, 4), &point);
-        if (size > 0) {
+        if (size > 0 && point != '/') {
             buffer_append(&run, text, (size_t)size);
             text += size;
         } else {

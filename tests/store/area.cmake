@@ -3,3 +3,4 @@ foreach(call malloc calloc realloc aligned_alloc strdup strndup mmap64 write pwr
              mkostemps64)
   target_link_options(test_store_faults PRIVATE -Wl,--wrap=${call})
 endforeach()
+target_compile_definitions(test_store_faults PRIVATE RELEASED_STORE="${PROJECT_SOURCE_DIR}/tests/release/version-1.tar.xz")

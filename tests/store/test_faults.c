@@ -1,4 +1,5 @@
-// Fails the Nth write, sync, rename, link, removal or allocation of a refresh, for every N, and kills it there.
+// Fails the Nth write, sync, rename, link, removal or allocation of a refresh or an upgrade, for every N, and kills it
+// there.
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
@@ -10,6 +11,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "index-format/checksum.h"
 #include "index-format/path.h"
 #include "refresh/refresh.h"
 #include "store/files.h"
@@ -22,6 +24,7 @@ typedef enum { FAIL_ONCE, FAIL_FROM_THEN_ON, KILL } Fault;
 // The wrappers have no other way in. The runs use one thread.
 static struct {
     bool armed;
+    bool disk_only; // no allocation fails
     Fault fault;
     long countdown;
     char steps[64]; // a letter for each step that orders what reaches the disk
@@ -29,6 +32,8 @@ static struct {
 } plan;
 
 static bool strikes(int code) {
+    if (plan.disk_only && code == ENOMEM)
+        return false;
     if (!plan.armed || plan.countdown-- > 0 || (plan.countdown < -1 && plan.fault == FAIL_ONCE))
         return false;
     if (plan.fault == KILL)
@@ -214,12 +219,77 @@ static void all_is_on_the_disk_before_it_gets_its_name(void **state) {
     assert_memory_equal(plan.steps, "wSwSRLFRFu", 10);
 }
 
+// Opens the store, which upgrades it, and sums up all that it shows. Faults end after the opening.
+static uint64_t digest_of(const char *store) {
+    Error error;
+    StoreView *view = NULL;
+    Status status = view_open(store, NULL, &view, &error);
+    plan.armed = false;
+    REQUIRE_OK(status);
+    uint64_t sum = 0;
+    PathBuilder path = {0};
+    for (const ViewLayer *layer = view->layers; layer < view->layers + view->layer_count; layer++) {
+        REQUIRE(snapshot_is_native(layer->snapshot) && !layer->hidden_count);
+        for (uint32_t entry = 0; entry < layer->snapshot->header.entries; entry++) {
+            Text text = path_build(&path, layer->snapshot, entry);
+            EntryFacts facts = entry_facts(layer->snapshot, entry);
+            sum += checksum_function()(text.data, text.size) ^ checksum_function()(&facts, sizeof facts);
+        }
+    }
+    path_free(&path);
+    view_close(view);
+    return sum;
+}
+
+static void unpack_version_1(const char *store) {
+    Buffer command = {0};
+    buffer_printf(&command, "rm -rf '%s'/* && bsdtar -x --no-same-owner -f '%s' -C '%s'", store, RELEASED_STORE, store);
+    REQUIRE(system(buffer_string(&command)) == 0);
+    buffer_free(&command);
+}
+
+// Exits with 0 if the fault came, and 1 if not. A full disk still gives the right answers, from memory.
+static _Noreturn void upgrade_with_fault(const char *store, Fault fault, long n, uint64_t expected) {
+    plan.fault = fault;
+    plan.countdown = n;
+    plan.armed = plan.disk_only = true;
+    _exit(digest_of(store) != expected ? 2 : plan.countdown >= 0);
+}
+
+static void an_upgrade_may_fail_or_be_killed_at_any_step(void **state) {
+    const char *store = *state;
+    unpack_version_1(store);
+    uint64_t expected = digest_of(store);
+    static const Fault faults[] = {FAIL_ONCE, KILL};
+    for (size_t i = 0; i < COUNT_OF(faults); i++) {
+        long n = 0;
+        for (bool struck = true; struck; n++) {
+            unpack_version_1(store);
+            pid_t child = fork();
+            if (child == 0)
+                upgrade_with_fault(store, faults[i], n, expected);
+            int ending = 0;
+            REQUIRE(child > 0 && waitpid(child, &ending, 0) == child);
+            REQUIRE(WIFEXITED(ending) ? WEXITSTATUS(ending) < 2 : WTERMSIG(ending) == SIGKILL);
+            struck = !WIFEXITED(ending) || WEXITSTATUS(ending) == 0;
+            assert_int_equal(digest_of(store), expected);
+            Error error;
+            Buffer problems = {0};
+            VerifyTotals totals;
+            REQUIRE_OK(verify_store(store, NULL, &problems, &totals, &error));
+            assert_int_equal(totals.problems, 0);
+            // The earlier snapshot, and the crawl that the overlay was folded into.
+            assert_int_equal(made_up_count_files(files_path(store, FILES_HISTORY).text, ".snapshot"), 2);
+        }
+        REQUIRE(n > 15);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
-        STORE_TEST(all_is_on_the_disk_before_it_gets_its_name),
-        STORE_TEST(each_step_of_a_refresh_may_fail),
-        STORE_TEST(an_index_may_fail_from_any_step_on),
-        STORE_TEST(a_refresh_may_be_killed_at_any_step),
+        STORE_TEST(all_is_on_the_disk_before_it_gets_its_name),   STORE_TEST(each_step_of_a_refresh_may_fail),
+        STORE_TEST(an_index_may_fail_from_any_step_on),           STORE_TEST(a_refresh_may_be_killed_at_any_step),
+        STORE_TEST(an_upgrade_may_fail_or_be_killed_at_any_step),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -56,7 +56,7 @@ uint32_t needle_count_blocks(const Needle *needle, const Snapshot *snapshot) {
 
 // The strings between two offsets of a heap. The NUL before them is checked too, since a probe may read it.
 static Text read_strings(const Snapshot *snapshot, Section section, uint64_t first, uint64_t end) {
-    enum { MAX_BLOCK_SIZE = NAME_BLOCK * (MAX_NAME_SIZE + 1) * 4 }; // a key is at most three times its name
+    enum { MAX_BLOCK_SIZE = NAME_BLOCK * (MAX_NAME_SIZE + 1) * TEXT_KEY_GROWTH };
     bool valid = first > 0 && first <= end && end - first <= MAX_BLOCK_SIZE;
     const char *bytes = snapshot_bytes(snapshot, section, valid ? first - 1 : UINT64_MAX, end - first + 1);
     return bytes ? (Text){bytes + 1, end - first} : (Text){0};

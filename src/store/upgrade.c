@@ -1,4 +1,4 @@
-#include "store/rekey.h"
+#include "store/upgrade.h"
 
 #include <errno.h>
 #include <sys/mman.h>
@@ -8,11 +8,11 @@
 #include "builder/rebuild.h"
 #include "store/publish.h"
 
-bool rekey_needed(const Snapshot *snapshot) {
-    return snapshot && snapshot->header.unicode_version != text_unicode_version();
+bool upgrade_needed(const Snapshot *snapshot) {
+    return snapshot && !snapshot_is_native(snapshot);
 }
 
-Status rekey_in_memory(const Snapshot *snapshot, const Snapshot *overlay, Pool *pool, Snapshot **copy, Error *error) {
+Status upgrade_in_memory(const Snapshot *snapshot, const Snapshot *overlay, Pool *pool, Snapshot **copy, Error *error) {
     int fd = memfd_create("warpfind", MFD_CLOEXEC);
     if (fd < 0)
         return error_system(error, errno, "cannot make a copy of %s", quoted(snapshot->file).text);
@@ -23,25 +23,29 @@ Status rekey_in_memory(const Snapshot *snapshot, const Snapshot *overlay, Pool *
     return status;
 }
 
-static Status rekey_in_store(const char *store, const StoreRoot *root, Pool *pool, Snapshot **copy, Error *error) {
+static Status upgrade_in_store(const char *store, const StoreRoot *root, Pool *pool, Snapshot **copy, Error *error) {
     Publication *publication = NULL;
     TRY(publish_begin(store, &publication, error));
     SnapshotOutput output = publish_output(publication, pool, NULL);
     Status status = rebuild_write(root->snapshot, root->overlay, &output, error);
-    if (status == STATUS_OK)
+    if (status == STATUS_OK && root->overlay)
         status = publish_fold(publication, root->id, &root->snapshot->header.id, error);
+    else if (status == STATUS_OK)
+        status = publish_copy(publication, root->id, &root->snapshot->header.id, error);
     if (status == STATUS_OK)
         *copy = snapshot_retain(publish_snapshot(publication));
     publish_end(publication);
     return status;
 }
 
-Status rekey_root(const char *store, StoreRoot *root, Error *error) {
+Status upgrade_root(const char *store, StoreRoot *root, Error *error) {
     Pool *pool = pool_create(0);
     Snapshot *copy = NULL;
-    Status status = rekey_in_store(store, root, pool, &copy, error);
+    Status status = STATUS_TOO_NEW;
+    if (!snapshot_has_later_keys(root->snapshot))
+        status = upgrade_in_store(store, root, pool, &copy, error);
     if (status != STATUS_OK && status != STATUS_DAMAGED)
-        status = rekey_in_memory(root->snapshot, root->overlay, pool, &copy, error);
+        status = upgrade_in_memory(root->snapshot, root->overlay, pool, &copy, error);
     pool_destroy(pool);
     if (status == STATUS_OK) {
         snapshot_close(root->snapshot);
