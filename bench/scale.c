@@ -277,7 +277,9 @@ static void make_snapshots(Scaler *scaler, uint32_t snapshots, const char *store
         scaler->heaps[copy] = allocate(heap_size, 1);
     uint32_t *entry_names = allocate(entries, sizeof *entry_names);
     uint16_t *depths = allocate(entries, sizeof *depths);
-    SnapshotDraft draft = {names + scaler->tagging, scaler->texts, 0, entry_names, depths, read_facts, scaler};
+    Scratch scratch;
+    scratch_start(&scratch, (ScratchLimits){0});
+    SnapshotDraft draft = {&scratch, names + scaler->tagging, {&scratch}, .read_facts = read_facts, .context = scaler};
     scaler->root_name = NO_ID;
     for (scaler->snapshot = 0; scaler->snapshot < snapshots; scaler->snapshot++) {
         char root[32];
@@ -294,7 +296,12 @@ static void make_snapshots(Scaler *scaler, uint32_t snapshots, const char *store
                 for (size_t copy = 0; copy < scaler->copies; copy++)
                     scaler->root_sizes[kind] += scaler->sizes[copy * scaler->node_count + top][kind];
         }
+        draft.entry_names = spool_of_memory(&scratch, entry_names, draft.entry_count * sizeof *entry_names);
+        draft.depths = spool_of_memory(&scratch, depths, draft.entry_count * sizeof *depths);
+        for (uint32_t name = 0; name < draft.name_count; name++)
+            spool_append(&draft.names, scaler->texts[name], strlen(scaler->texts[name]) + 1);
         publish(scaler, &draft, root, store, pool);
+        spool_free(&draft.names);
     }
     pool_destroy(pool);
     free(entry_names);

@@ -2,23 +2,27 @@
 #pragma once
 
 #include "base/arena.h"
+#include "base/name_merge.h"
 #include "index-format/pager.h"
 
-// One for each worker. Zero-initialise it.
+// Names such as out.1234567 have as many extensions as there are names. So a table that has filled its share of the
+// memory is sorted into a run, and the runs are merged in the end.
 typedef struct {
     Arena arena;
-    Text *keys;      // by local id
-    uint32_t *ranks; // by local id, after extensions_write()
+    Text *keys; // by local id
     uint32_t count;
     uint32_t *slots; // local id + 1, or 0
     size_t slot_count;
-    bool failed;
+    uint64_t bytes;  // that the table takes
+    Spool local_ids; // uint32_t for each name since the last run
+    NameRun all;     // the runs, one after another
+    Buffer run_ends; // an ExtensionRunEnd for each
 } ExtensionSet;
 
-// The local id of the extension of a key, which may still have capitals.
-uint32_t extensions_add(ExtensionSet *set, Text key);
+ExtensionSet extensions_start(Scratch *scratch);
 
-// Ranks the extensions of all sets together, and writes their two sections.
-void extensions_write(Pager *pager, ExtensionSet *sets, size_t set_count);
+// Takes the extension of the next name's key, which may still have capitals.
+void extensions_add(ExtensionSet *set, Text key);
 
-void extensions_free(ExtensionSet *set);
+// Writes the extensions, and the column of their ranks, and frees the set.
+void extensions_write(Pager *pager, ExtensionSet *set);

@@ -13,8 +13,9 @@
 // Aligned writes of this size let the kernel cache the file in huge pages, which a query maps with far fewer faults.
 enum { WINDOW = 2 << 20 };
 
-Status pager_open(Pager *pager, const SnapshotOutput *output, Error *error) {
-    *pager = (Pager){.output = output, .error = error, .held = SNAPSHOT_PAGE};
+Status pager_open(Pager *pager, const SnapshotOutput *output, Scratch *scratch, Error *error) {
+    *pager =
+        (Pager){.output = output, .scratch = scratch, .error = error, .held = SNAPSHOT_PAGE, .checksums = {scratch}};
     SnapshotId *id = &pager->header.id;
     if (getentropy(id, sizeof *id) != 0)
         return error_system(error, errno, "cannot draw an id for %s", quoted(output->file).text);
@@ -28,6 +29,8 @@ Status pager_open(Pager *pager, const SnapshotOutput *output, Error *error) {
 bool pager_is_good(Pager *pager) {
     if (pager->status == STATUS_OK && cancel_requested(pager->output->cancel))
         pager->status = error_cancelled(pager->error);
+    if (pager->status == STATUS_OK)
+        pager->status = scratch_status(pager->scratch, pager->error);
     return pager->status == STATUS_OK;
 }
 
@@ -46,7 +49,7 @@ static void write_pages(Pager *pager, const char *data, size_t size) {
     for (size_t at = pager->written ? 0 : SNAPSHOT_PAGE; at < size; at += SNAPSHOT_PAGE) {
         uint64_t checksum =
             checksum_page(function, &pager->header.id, (pager->written + at) / SNAPSHOT_PAGE, data + at);
-        buffer_append(&pager->checksums, &checksum, sizeof checksum);
+        spool_append(&pager->checksums, &checksum, sizeof checksum);
     }
     write_at(pager, data, size, pager->written);
     // Only a head start for the caller's fsync(), which reports any failure.
@@ -93,21 +96,37 @@ void pager_section(Pager *pager, Section section, const void *data, size_t size)
     pager_append(pager, data, size);
 }
 
+void pager_spooled_section(Pager *pager, Section section, Spool *spool) {
+    SpoolReader reader = spool_reader(spool, 1);
+    pager_begin(pager, section);
+    for (Text piece; pager_is_good(pager) && spool_next_piece(&reader, &piece);)
+        pager_append(pager, piece.data, piece.size);
+    spool_reader_free(&reader);
+    spool_free(spool);
+}
+
+static void write_checksums(Pager *pager) {
+    SpoolReader reader = spool_reader(&pager->checksums, 1);
+    for (Text piece; spool_next_piece(&reader, &piece); pager->written += piece.size)
+        write_at(pager, piece.data, piece.size, pager->written);
+    spool_reader_free(&reader);
+}
+
 Status pager_close(Pager *pager) {
     SnapshotHeader *header = &pager->header;
     end_section(pager, SNAPSHOT_PAGE);
     if (pager_is_good(pager))
         write_pages(pager, pager->window, pager->held);
-    if (pager_needs(pager, !pager->checksums.failed)) {
+    if (pager_is_good(pager)) {
         memcpy(header->magic, SNAPSHOT_MAGIC, sizeof header->magic);
         header->version = SNAPSHOT_VERSION;
         header->checksums_offset = pager->written;
-        header->file_size = pager->written + pager->checksums.size;
+        write_checksums(pager);
+        header->file_size = pager->written;
         header->checksum = checksum_header(header);
-        write_at(pager, pager->checksums.data, pager->checksums.size, pager->written);
         write_at(pager, header, sizeof *header, 0);
     }
-    buffer_free(&pager->checksums);
+    spool_free(&pager->checksums);
     free(pager->window);
     return pager->status;
 }

@@ -7,15 +7,16 @@
 typedef struct {
     SnapshotHeader header; // the parts of the writer fill in the counts
     const SnapshotOutput *output;
+    Scratch *scratch; // its failure is the pager's
     Error *error;
     Status status;
     char *window;     // the bytes from `written` on
     size_t held;      // how many
     uint64_t written; // a multiple of the window's size
-    Buffer checksums;
+    Spool checksums;
 } Pager;
 
-Status pager_open(Pager *pager, const SnapshotOutput *output, Error *error);
+Status pager_open(Pager *pager, const SnapshotOutput *output, Scratch *scratch, Error *error);
 
 // Ends the section before, and starts this one.
 void pager_begin(Pager *pager, Section section);
@@ -23,6 +24,9 @@ void pager_append(Pager *pager, const void *data, size_t size);
 
 // A section of one piece.
 void pager_section(Pager *pager, Section section, const void *data, size_t size);
+
+// A section that is a spool's contents. Frees the spool.
+void pager_spooled_section(Pager *pager, Section section, Spool *spool);
 
 // Whether work should go on: nothing has failed, and nobody has cancelled.
 bool pager_is_good(Pager *pager);
@@ -40,6 +44,18 @@ Status pager_close(Pager *pager);
 // Packs `count` values into a block, and appends its codes to `codes`. The block's position counts from the buffer's
 // start.
 ColumnBlock pack_block(const int64_t *values, uint32_t count, Buffer *codes);
+
+// A column while it is packed. Start it as {{scratch}, {scratch}}.
+typedef struct {
+    Spool blocks;
+    Spool codes;
+} PackedColumn;
+
+// Appends blocks with the codes that pack_block() gave for them, and empties `codes`.
+void packed_column_add(PackedColumn *packed, const ColumnBlock *blocks, size_t count, Buffer *codes);
+
+// Writes its two sections, and frees it.
+void packed_column_write(Pager *pager, Column column, PackedColumn *packed);
 
 // The parts of the writer.
 void write_records(Pager *pager, Text records);

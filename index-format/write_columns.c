@@ -1,9 +1,10 @@
 // Packs the entries' columns. A task packs all columns of a run of blocks, so the source gathers each entry only once.
+// After each round of tasks, what they made moves to the columns' spools.
 #include <stdlib.h>
 
 #include "index-format/pager.h"
 
-enum { ENTRY_COLUMNS = COLUMN_EXTENSION, TASK_BLOCKS = 16 };
+enum { ENTRY_COLUMNS = COLUMN_EXTENSION, TASK_BLOCKS = 8, MAX_ROUND_TASKS = 128, TASK_MEMORY = 1 << 20 };
 
 ColumnBlock pack_block(const int64_t *values, uint32_t count, Buffer *codes) {
     ColumnBlock block = {
@@ -32,70 +33,85 @@ ColumnBlock pack_block(const int64_t *values, uint32_t count, Buffer *codes) {
     return block;
 }
 
+void packed_column_add(PackedColumn *packed, const ColumnBlock *blocks, size_t count, Buffer *codes) {
+    for (size_t i = 0; i < count; i++) {
+        ColumnBlock block = blocks[i];
+        block.position += (uint32_t)(spool_size(&packed->codes) / COLUMN_ALIGNMENT);
+        spool_append(&packed->blocks, &block, sizeof block);
+    }
+    if (scratch_needs(packed->codes.scratch, !codes->failed))
+        spool_append(&packed->codes, codes->data, codes->size);
+    codes->size = 0;
+}
+
+void packed_column_write(Pager *pager, Column column, PackedColumn *packed) {
+    pager_spooled_section(pager, column_blocks_section(column), &packed->blocks);
+    pager_spooled_section(pager, column_codes_section(column), &packed->codes);
+}
+
 typedef struct {
     EntryFacts facts[COLUMN_BLOCK];
+    uint16_t depths[COLUMN_BLOCK];
     int64_t values[COLUMN_BLOCK];
 } ColumnScratch;
 
+// What a task makes, by column.
+typedef struct {
+    size_t block_count;
+    ColumnBlock blocks[ENTRY_COLUMNS][TASK_BLOCKS];
+    Buffer codes[ENTRY_COLUMNS];
+} PackedTask;
+
 typedef struct {
     const SnapshotDraft *draft;
-    const Cancel *cancel;
-    size_t block_count;
-    ColumnBlock *blocks;    // by column, then block
-    Buffer *codes;          // by task, then column
+    size_t first_task;      // of this round
+    PackedTask *tasks;      // of this round
     ColumnScratch *scratch; // by worker
 } Packing;
 
-static void pack_task(void *context, size_t task, unsigned worker) {
+static void pack_task(void *context, size_t index, unsigned worker) {
     const Packing *packing = context;
     const SnapshotDraft *draft = packing->draft;
     ColumnScratch *scratch = &packing->scratch[worker];
-    size_t end = min_u64((task + 1) * TASK_BLOCKS, packing->block_count);
-    for (size_t block = task * TASK_BLOCKS; block < end && !cancel_requested(packing->cancel); block++) {
-        uint32_t first = (uint32_t)(block * COLUMN_BLOCK);
+    PackedTask *task = &packing->tasks[index];
+    size_t first_block = (packing->first_task + index) * TASK_BLOCKS;
+    task->block_count = min_u64(TASK_BLOCKS, groups_of(draft->entry_count, COLUMN_BLOCK) - first_block);
+    for (size_t block = 0; block < task->block_count; block++) {
+        uint32_t first = (uint32_t)((first_block + block) * COLUMN_BLOCK);
         uint32_t count = (uint32_t)min_u64(COLUMN_BLOCK, draft->entry_count - first);
         draft->read_facts(draft->context, first, count, scratch->facts);
+        spool_read(&draft->depths, first * sizeof(uint16_t), scratch->depths, count * sizeof(uint16_t));
         for (size_t column = 0; column < ENTRY_COLUMNS; column++) {
             for (uint32_t i = 0; i < count; i++)
-                scratch->values[i] =
-                    column == COLUMN_DEPTH ? draft->depths[first + i] : scratch->facts[i].value[column];
-            packing->blocks[column * packing->block_count + block] =
-                pack_block(scratch->values, count, &packing->codes[task * ENTRY_COLUMNS + column]);
+                scratch->values[i] = column == COLUMN_DEPTH ? scratch->depths[i] : scratch->facts[i].value[column];
+            task->blocks[column][block] = pack_block(scratch->values, count, &task->codes[column]);
         }
-    }
-}
-
-static void write_column(Pager *pager, const Packing *packing, Column column) {
-    ColumnBlock *blocks = packing->blocks + column * packing->block_count;
-    uint32_t position = 0;
-    for (size_t block = 0; block < packing->block_count; block++) {
-        blocks[block].position = position;
-        position += blocks[block].width * (COLUMN_BLOCK / COLUMN_ALIGNMENT);
-    }
-    pager_section(pager, column_blocks_section(column), blocks, packing->block_count * sizeof *blocks);
-    pager_begin(pager, column_codes_section(column));
-    for (size_t task = 0; task < groups_of(packing->block_count, TASK_BLOCKS); task++) {
-        const Buffer *codes = &packing->codes[task * ENTRY_COLUMNS + column];
-        if (pager_needs(pager, !codes->failed))
-            pager_append(pager, codes->data, codes->size);
     }
 }
 
 void write_columns(Pager *pager, const SnapshotDraft *draft) {
     Pool *pool = pager->output->pool;
-    Packing packing = {draft, pager->output->cancel, groups_of(draft->entry_count, COLUMN_BLOCK)};
-    size_t tasks = groups_of(packing.block_count, TASK_BLOCKS);
-    packing.blocks = calloc(packing.block_count * ENTRY_COLUMNS + 1, sizeof(ColumnBlock));
-    packing.codes = calloc(tasks * ENTRY_COLUMNS + 1, sizeof(Buffer));
-    packing.scratch = malloc(pool_width(pool) * sizeof(ColumnScratch));
-    if (pager_needs(pager, packing.blocks && packing.codes && packing.scratch)) {
-        pool_run(pool, tasks, pack_task, &packing);
-        for (size_t column = 0; column < ENTRY_COLUMNS && pager_is_good(pager); column++)
-            write_column(pager, &packing, (Column)column);
-        for (size_t i = 0; i < tasks * ENTRY_COLUMNS; i++)
-            buffer_free(&packing.codes[i]);
+    size_t task_count = groups_of(draft->entry_count, TASK_BLOCKS * COLUMN_BLOCK);
+    size_t round =
+        min_u64(min_u64(MAX_ROUND_TASKS, 8 * pool_width(pool)), scratch_quarter(draft->scratch) / TASK_MEMORY);
+    round = max_u64(1, min_u64(round, task_count));
+    Packing packing = {draft, 0, calloc(round, sizeof(PackedTask)), malloc(pool_width(pool) * sizeof(ColumnScratch))};
+    PackedColumn columns[ENTRY_COLUMNS];
+    for (size_t column = 0; column < ENTRY_COLUMNS; column++)
+        columns[column] = (PackedColumn){{draft->scratch}, {draft->scratch}};
+    for (; pager_needs(pager, packing.tasks && packing.scratch) && packing.first_task < task_count;
+         packing.first_task += round) {
+        size_t count = min_u64(round, task_count - packing.first_task);
+        pool_run(pool, count, pack_task, &packing);
+        for (PackedTask *task = packing.tasks; task < packing.tasks + count; task++)
+            for (size_t column = 0; column < ENTRY_COLUMNS; column++)
+                packed_column_add(&columns[column], task->blocks[column], task->block_count, &task->codes[column]);
     }
-    free(packing.blocks);
-    free(packing.codes);
+    for (size_t column = 0; column < ENTRY_COLUMNS; column++) {
+        packed_column_write(pager, (Column)column, &columns[column]);
+        for (size_t task = 0; packing.tasks && task < round; task++)
+            buffer_free(&packing.tasks[task].codes[column]);
+    }
+    free(packing.tasks);
     free(packing.scratch);
 }

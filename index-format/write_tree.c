@@ -1,85 +1,77 @@
 // Writes what follows from the entries' depths and names: parents, the folder table, and the entries by name.
+#include <stddef.h>
 #include <stdlib.h>
 
+#include "base/sorter.h"
 #include "index-format/pager.h"
 
-static void write_folders(Pager *pager, const SnapshotDraft *draft, uint32_t *parents) {
-    Folder *folders = NULL;
-    size_t capacity = 0;
-    uint32_t count = 0;
-    uint32_t open = NO_ID;
-    for (uint32_t entry = 0; entry < draft->entry_count; entry++) {
-        uint32_t depth = draft->depths[entry];
-        for (; open != NO_ID && folders[open].depth >= depth; open = folders[open].parent)
-            folders[open].end = entry;
-        parents[entry] = open;
+// Gives `folders` each entry that has children, and `parents` each entry's. A folder's end is written in when the pass
+// leaves it. `open` has room for a folder at each depth.
+static void list_folders(Pager *pager, const SnapshotDraft *draft, uint32_t *open, Spool *parents, Spool *folders) {
+    SpoolReader depths = spool_reader(&draft->depths, 2);
+    SpoolReader names = spool_reader(&draft->entry_names, 2);
+    Folder last = {0}; // the entry before, in case it has children
+    uint16_t depth;
+    uint32_t name;
+    for (uint32_t entry = 0; spool_next(&depths, &depth, sizeof depth) && spool_next(&names, &name, sizeof name);
+         entry++) {
+        if (depth > last.depth) {
+            spool_append(folders, &last, sizeof last);
+            open[last.depth] = pager->header.folders++;
+        }
+        for (uint32_t level = depth; level < last.depth; level++)
+            spool_patch(folders, open[level] * sizeof last + offsetof(Folder, end), &entry, sizeof entry);
+        last = (Folder){entry, draft->entry_count, depth ? open[depth - 1] : NO_ID, name, depth};
+        spool_append_u32(parents, last.parent);
         if (depth > pager->header.max_depth)
             pager->header.max_depth = depth;
-        if (entry + 1 == draft->entry_count || draft->depths[entry + 1] <= depth)
-            continue;
-        if (!pager_needs(pager, ARRAY_RESERVE(folders, capacity, (size_t)count + 1)))
-            break;
-        folders[count] = (Folder){entry, draft->entry_count, open, draft->entry_names[entry], depth};
-        open = count++;
     }
-    pager->header.folders = count;
-    pager_section(pager, SECTION_ENTRY_PARENTS, parents, draft->entry_count * sizeof *parents);
-    pager_section(pager, SECTION_FOLDERS, folders, count * sizeof *folders);
-    free(folders);
+    spool_reader_free(&depths);
+    spool_reader_free(&names);
 }
 
-// A counting sort. Each task reads all entries and takes those of its own range of names, so the tasks share no counter
-// and every name's entries stay in order.
-typedef struct {
-    const SnapshotDraft *draft;
-    uint32_t *first; // shifted by two while counting and by one while placing, which leaves it right
-    uint32_t *by_name;
-    uint32_t names_per_task;
-    bool placing;
-} NameGrouping;
-
-static void group_task(void *context, size_t task, unsigned worker) {
-    (void)worker;
-    const NameGrouping *grouping = context;
-    const uint32_t *names = grouping->draft->entry_names;
-    uint32_t low = (uint32_t)task * grouping->names_per_task;
-    uint32_t span = grouping->names_per_task;
-    uint32_t *first = grouping->first;
-    for (uint32_t entry = 0, count = grouping->draft->entry_count; entry < count; entry++) {
-        if (names[entry] - low >= span)
-            continue;
-        if (grouping->placing)
-            grouping->by_name[first[names[entry] + 1]++] = entry;
-        else
-            first[names[entry] + 2]++;
-    }
+static void write_folders(Pager *pager, const SnapshotDraft *draft) {
+    uint32_t *open = calloc(min_u64(draft->entry_count, MAX_DEPTH) + 1, sizeof *open);
+    Spool parents = {draft->scratch};
+    Spool folders = {draft->scratch};
+    if (pager_needs(pager, open))
+        list_folders(pager, draft, open, &parents, &folders);
+    pager_spooled_section(pager, SECTION_ENTRY_PARENTS, &parents);
+    pager_spooled_section(pager, SECTION_FOLDERS, &folders);
+    free(open);
 }
 
-static void write_by_name(Pager *pager, const SnapshotDraft *draft, uint32_t *by_name) {
-    // Below this many names a task, the counters fit a core's cache and the extra passes cost more than they save.
-    enum { TASK_NAMES = 1 << 17 };
-    Pool *pool = pager->output->pool;
-    size_t tasks = min_u64(pool_width(pool), draft->name_count / TASK_NAMES + 1);
-    NameGrouping grouping = {draft, calloc((size_t)draft->name_count + 2, sizeof(uint32_t)), by_name,
-                             (uint32_t)groups_of(draft->name_count, tasks)};
-    if (pager_needs(pager, grouping.first)) {
-        pool_run(pool, tasks, group_task, &grouping);
-        for (uint32_t name = 0; name < draft->name_count; name++)
-            grouping.first[name + 2] += grouping.first[name + 1];
-        grouping.placing = true;
-        pool_run(pool, tasks, group_task, &grouping);
-        pager_section(pager, SECTION_NAME_FIRST, grouping.first, (draft->name_count + (size_t)1) * sizeof(uint32_t));
-        pager_section(pager, SECTION_BY_NAME, by_name, draft->entry_count * sizeof *by_name);
+static void write_by_name(Pager *pager, const SnapshotDraft *draft) {
+    Sorter sorter = sorter_start(draft->scratch, 1, draft->entry_count);
+    SpoolReader names = spool_reader(&draft->entry_names, 1);
+    for (uint32_t entry = 0, name; spool_next(&names, &name, sizeof name); entry++)
+        sorter_add_pair(&sorter, name, entry);
+    spool_reader_free(&names);
+    sorter_sort(&sorter);
+    Spool first = {draft->scratch};
+    uint32_t entries[COLUMN_BLOCK];
+    uint32_t place = 0;
+    uint32_t next_name = 0;
+    pager_begin(pager, SECTION_BY_NAME);
+    for (uint64_t pair[SORTER_MAX_WORDS]; pager->status == STATUS_OK && sorter_next(&sorter, pair);) {
+        for (; next_name <= pair[0] >> 32; next_name++)
+            spool_append_u32(&first, place);
+        entries[place++ % COLUMN_BLOCK] = (uint32_t)pair[0];
+        if (place % COLUMN_BLOCK == 0)
+            pager_append(pager, entries, sizeof entries);
     }
-    free(grouping.first);
+    pager_append(pager, entries, place % COLUMN_BLOCK * sizeof *entries);
+    sorter_free(&sorter);
+    for (; next_name <= draft->name_count; next_name++)
+        spool_append_u32(&first, place);
+    pager_spooled_section(pager, SECTION_NAME_FIRST, &first);
 }
 
 void write_tree(Pager *pager, const SnapshotDraft *draft) {
-    uint32_t *ids = malloc((draft->entry_count + (size_t)1) * sizeof *ids);
-    if (pager_needs(pager, ids)) {
-        write_by_name(pager, draft, ids);
-        pager_section(pager, SECTION_ENTRY_NAMES, draft->entry_names, draft->entry_count * sizeof(uint32_t));
-        write_folders(pager, draft, ids);
-    }
-    free(ids);
+    if (!pager_is_good(pager))
+        return;
+    write_by_name(pager, draft);
+    Spool names = spool_part(&draft->entry_names, 0, spool_size(&draft->entry_names));
+    pager_spooled_section(pager, SECTION_ENTRY_NAMES, &names);
+    write_folders(pager, draft);
 }

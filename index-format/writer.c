@@ -42,7 +42,7 @@ Status writer_write(const SnapshotLabel *label, const SnapshotDraft *draft, cons
         return error_set(error, STATUS_BAD_INPUT,
                          "a root holds at most %d entries; index its subfolders as roots of their own", MAX_ENTRIES);
     Pager pager;
-    TRY(pager_open(&pager, output, error));
+    TRY(pager_open(&pager, output, draft->scratch, error));
     pager.header.entries = draft->entry_count;
     pager.header.names = draft->name_count;
     write_label(&pager, label);

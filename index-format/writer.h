@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/cancel.h"
+#include "base/spool.h"
 #include "index-format/snapshot.h"
 
 // What a snapshot says about itself.
@@ -22,11 +23,12 @@ void writer_add_metadata(Buffer *metadata, const char *key, const char *value);
 void writer_add_note(Buffer *notes, SnapshotNote note);
 
 typedef struct {
+    Scratch *scratch; // the writer's too
     uint32_t name_count;
-    const char *const *names; // distinct, in name order, each used by some entry
+    Spool names; // distinct, in name order, each NUL-terminated and used by some entry
     uint32_t entry_count;
-    const uint32_t *entry_names; // for each entry in path order, its index in `names`
-    const uint16_t *depths;      // 0 for a top entry, and at most one more than the entry before has
+    Spool entry_names; // uint32_t for each entry in path order: its index in `names`
+    Spool depths;      // uint16_t: 0 for a top entry, and at most one more than the entry before has
     // Gives the final facts, with totals and inherited flags, of up to COLUMN_BLOCK entries. Called once for each
     // block, from several threads.
     void (*read_facts)(void *context, uint32_t first, uint32_t count, EntryFacts *facts);

@@ -185,7 +185,7 @@ static Status reuse(ArchiveWorker *worker, const Queued *archive, bool *reused, 
     const ArchiveLister *lister = worker->run->lister;
     const Snapshot *previous = lister->options.previous;
     uint32_t flags = entry_flags(previous, entry) & OUTCOME_FLAGS;
-    TRY(builder_graft(worker->run->builder, archive->node, entry, reused, error));
+    TRY(builder_graft(worker->input, archive->node, entry, reused, error));
     if (!*reused)
         return STATUS_OK;
     builder_add_flags(worker->run->builder, archive->node, flags);

@@ -1,5 +1,7 @@
+// Adding nodes to the batch.
 #include <stdlib.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include "base/quote.h"
 #include "builder/builder_parts.h"
@@ -8,7 +10,10 @@ enum {
     CACHE_LINE = 64,
     HUGE_PAGE = 2 << 20,
     FIRST_SLAB = 32 << 10,
-    RECORD_TAIL = 1 + 8 * FACT_COUNT + 8, // the most that follows a name: see Node
+    SLABS_A_BATCH = 256,                   // at least, so that many inputs leave little unused
+    RECORD_TAIL = 1 + PACKED_MAX_SIZE + 8, // the most that follows a name: see BuilderNode
+    NODE_COST = sizeof(BuilderNode) + 40,  // beside its record, and with the arrays that sort it
+    CHARGE_STEP = 4096,                    // an input tells the builder of so many bytes at once
 };
 
 // Records lie in slabs, which double in size up to a huge page.
@@ -26,6 +31,7 @@ struct BuilderInput {
     Slab *slab;
     size_t slab_size;
     size_t slab_used;
+    size_t uncharged;
 };
 
 void *builder_array(size_t count, size_t item_size) {
@@ -50,31 +56,64 @@ Status builder_create(BuilderMode mode, Builder **builder, Error *error) {
     }
     made->mode = mode;
     made->chunks = chunks;
+    made->journal.scratch = &made->scratch;
+    builder_limit(made, (ScratchLimits){0}, NULL, NULL);
     pthread_mutex_init(&made->lock, NULL);
     *builder = made;
     return STATUS_OK;
 }
 
-void builder_destroy(Builder *builder) {
-    if (!builder)
-        return;
-    while (builder->inputs) {
-        BuilderInput *input = builder->inputs;
-        builder->inputs = input->next;
+void builder_limit(Builder *builder, ScratchLimits limits, Pool *pool, const Cancel *cancel) {
+    scratch_start(&builder->scratch, limits);
+    builder->batch_limit = 2 * scratch_quarter(&builder->scratch);
+    builder->pool = pool;
+    builder->cancel = cancel;
+}
+
+bool builder_is_full(const Builder *builder) {
+    return __atomic_load_n(&builder->batch_bytes, __ATOMIC_RELAXED) >= builder->batch_limit;
+}
+
+void builder_charge(BuilderInput *input, size_t bytes) {
+    input->uncharged += bytes;
+    if (input->uncharged >= CHARGE_STEP) {
+        __atomic_fetch_add(&input->builder->batch_bytes, input->uncharged, __ATOMIC_RELAXED);
+        input->uncharged = 0;
+    }
+}
+
+void builder_clear_batch(Builder *builder) {
+    for (BuilderInput *input = builder->inputs; input; input = input->next) {
         while (input->slab) {
             Slab *slab = input->slab;
             input->slab = slab->earlier;
             free(slab);
         }
+        *input = (BuilderInput){.builder = builder, .next = input->next, .device = input->device};
+    }
+    while (builder->chunk_count)
+        free(builder->chunks[--builder->chunk_count]);
+    builder->batch_bytes = 0;
+}
+
+void builder_destroy(Builder *builder) {
+    if (!builder)
+        return;
+    builder_clear_batch(builder);
+    while (builder->inputs) {
+        BuilderInput *input = builder->inputs;
+        builder->inputs = input->next;
         free(input);
     }
-    for (uint32_t i = 0; i < builder->chunk_count; i++)
-        free(builder->chunks[i]);
+    for (size_t i = 0; i < builder->loaded_count; i++)
+        close(builder->loaded[i].fd);
+    free(builder->loaded);
+    spool_free(&builder->journal);
     free(builder->chunks);
     snapshot_close(builder->donor);
     free(builder->grafts);
-    free(builder->notes);
-    arena_free(&builder->note_text);
+    buffer_free(&builder->notes);
+    buffer_free(&builder->records);
     pthread_mutex_destroy(&builder->lock);
     free(builder);
 }
@@ -124,7 +163,8 @@ static Status add_chunk(BuilderInput *input, Error *error) {
 }
 
 static bool add_slab(BuilderInput *input) {
-    size_t size = input->slab ? min_u64(2 * (sizeof(Slab) + input->slab_size), HUGE_PAGE) : FIRST_SLAB;
+    size_t largest = min_u64(input->builder->batch_limit / SLABS_A_BATCH, HUGE_PAGE);
+    size_t size = max_u64(FIRST_SLAB, min_u64(2 * (sizeof(Slab) + input->slab_size), largest));
     Slab *slab = builder_array(size, 1);
     if (!slab)
         return false;
@@ -135,21 +175,13 @@ static bool add_slab(BuilderInput *input) {
     return true;
 }
 
-// Stores all 8 bytes, of which the next value overwrites those that are not needed. Returns the width's code.
-static uint64_t pack_value(char **at, int64_t value) {
-    if (value == VALUE_UNKNOWN)
-        return WIDTH_UNKNOWN;
-    unsigned width = value ? 8 - (unsigned)__builtin_clzll((uint64_t)value) / 8 : 0;
-    memcpy(*at, &value, sizeof value);
-    *at += width;
-    return width;
-}
-
 // Gives a node its record and flags. Flags that finishing derives are dropped, so that stale ones do no harm.
-static Status fill_node(BuilderInput *input, BuilderNode *node, Text name, const EntryFacts *facts, Error *error) {
+static Status fill_node(BuilderInput *input, BuilderNode *node, Text name, uint16_t depth, const EntryFacts *facts,
+                        Error *error) {
     if (input->slab_size - input->slab_used < RECORD_HEAD + name.size + RECORD_TAIL && !add_slab(input))
         return error_no_memory(error);
-    uint32_t flags = (uint32_t)facts->value[COLUMN_FLAGS] & ~(uint32_t)(ENTRY_HIDDEN | ENTRY_EMPTY | NODE_LINKED);
+    uint32_t flags =
+        (uint32_t)facts->value[COLUMN_FLAGS] & ~(uint32_t)(ENTRY_HIDDEN | ENTRY_EMPTY | NODE_LINKED | NODE_GRAFTED);
     uint32_t type = flags & ENTRY_TYPE_MASK;
     if (name.size && name.data[0] == '.')
         flags |= ENTRY_HIDDEN;
@@ -162,18 +194,15 @@ static Status fill_node(BuilderInput *input, BuilderNode *node, Text name, const
     }
 
     char *record = input->slab->bytes + input->slab_used;
+    memcpy(record, (uint16_t[]){(uint16_t)name.size, depth}, RECORD_HEAD);
     char *at = record + RECORD_HEAD;
     if (name.size)
         memcpy(at, name.data, name.size);
     at += name.size;
     *at++ = 0;
-    uint64_t head = 0;
-    for (int column = COLUMN_SIZE; column < FACT_COUNT; column++)
-        head |= pack_value(&at, facts->value[column]) << 4 * (column - 1);
-    head |= pack_value(&at, flags & NODE_LINKED ? (int64_t)input->device : 0) << 4 * (FACT_COUNT - 1);
-    memcpy(record, &(uint16_t){(uint16_t)name.size}, sizeof(uint16_t));
-    memcpy(record + sizeof(uint16_t), &head, sizeof head);
+    at += packed_write(at, facts->value, flags & NODE_LINKED ? (int64_t)input->device : 0);
     input->slab_used += (size_t)(at - record);
+    builder_charge(input, (size_t)(at - record) + NODE_COST);
     node->record = record;
     node->flags = flags;
     return STATUS_OK;
@@ -181,7 +210,7 @@ static Status fill_node(BuilderInput *input, BuilderNode *node, Text name, const
 
 Status builder_add(BuilderInput *input, uint32_t parent, Text name, const EntryFacts *facts, uint32_t *node,
                    Error *error) {
-    uint32_t depth = parent == NO_ID ? 0 : builder_node(input->builder, parent)->depth + 1U;
+    uint32_t depth = parent == NO_ID ? 0 : node_depth(builder_node(input->builder, parent)) + 1U;
     if (name.size > MAX_NAME_SIZE)
         return error_set(error, STATUS_BAD_INPUT, "the name %s is longer than the limit of %d bytes",
                          quoted_text(name).text, MAX_NAME_SIZE);
@@ -191,9 +220,8 @@ Status builder_add(BuilderInput *input, uint32_t parent, Text name, const EntryF
     if (!input->chunk || input->chunk->count == CHUNK_NODES)
         TRY(add_chunk(input, error));
     BuilderNode *added = &input->chunk->nodes[input->chunk->count];
-    TRY(fill_node(input, added, name, facts, error));
+    TRY(fill_node(input, added, name, (uint16_t)depth, facts, error));
     added->parent = parent;
-    added->depth = (uint16_t)depth;
     if (node)
         *node = input->chunk_first + input->chunk->count;
     input->chunk->count++;
@@ -205,19 +233,19 @@ Text builder_name(const Builder *builder, uint32_t node) {
 }
 
 uint32_t builder_flags(const Builder *builder, uint32_t node) {
-    return builder_node(builder, node)->flags & ~(uint32_t)NODE_LINKED;
+    return builder_node(builder, node)->flags & ~(uint32_t)(NODE_LINKED | NODE_GRAFTED);
 }
 
 EntryFacts builder_facts(const Builder *builder, uint32_t node) {
     EntryFacts facts;
-    node_values(builder_node(builder, node), FACT_COUNT, facts.value);
+    packed_read(node_packed(builder_node(builder, node)), FACT_COUNT, facts.value);
     facts.value[COLUMN_FLAGS] = builder_flags(builder, node);
     return facts;
 }
 
 Status builder_set_facts(BuilderInput *input, uint32_t node, const EntryFacts *facts, Error *error) {
     BuilderNode *amended = builder_node(input->builder, node);
-    return fill_node(input, amended, node_name(amended), facts, error);
+    return fill_node(input, amended, node_name(amended), node_depth(amended), facts, error);
 }
 
 void builder_add_flags(Builder *builder, uint32_t node, uint32_t flags) {
@@ -226,79 +254,15 @@ void builder_add_flags(Builder *builder, uint32_t node, uint32_t flags) {
 
 void builder_note(Builder *builder, SnapshotNote note) {
     pthread_mutex_lock(&builder->lock);
-    SnapshotNote copy = {arena_copy(&builder->note_text, text_of(note.kind)),
-                         arena_copy(&builder->note_text, text_of(note.path)),
-                         arena_copy(&builder->note_text, text_of(note.reason))};
-    if (copy.kind && copy.path && copy.reason &&
-        ARRAY_RESERVE(builder->notes, builder->note_capacity, builder->note_count + 1))
-        builder->notes[builder->note_count++] = copy;
-    else
-        builder->note_lost = true;
+    writer_add_note(&builder->notes, note);
     pthread_mutex_unlock(&builder->lock);
 }
 
-static int compare_notes(const void *left, const void *right) {
-    const SnapshotNote *a = left;
-    const SnapshotNote *b = right;
-    int order = strcmp(a->path, b->path);
-    order = order ? order : strcmp(a->kind, b->kind);
-    return order ? order : strcmp(a->reason, b->reason);
-}
-
-static Status gather_notes(Builder *builder, Text given, Buffer *notes, Error *error) {
-    buffer_append_text(notes, given);
-    if (builder->note_count)
-        qsort(builder->notes, builder->note_count, sizeof *builder->notes, compare_notes);
-    for (size_t i = 0; i < builder->note_count; i++)
-        writer_add_note(notes, builder->notes[i]);
-    return builder->note_lost ? error_no_memory(error) : buffer_status(notes, error);
-}
-
-static Status put_in_order(Ordering *ordering, Error *error) {
-    const Builder *builder = ordering->builder;
-    uint64_t count = 0;
-    for (uint32_t i = 0; i < builder->chunk_count; i++)
-        count += builder->chunks[i]->count;
-    if (count > MAX_ENTRIES)
-        return builder_too_many_entries(error);
-    ordering->node_count = (uint32_t)count;
-    TRY(ordering_rank_names(ordering, error));
-    TRY(ordering_arrange(ordering, error));
-    return builder->mode == BUILDER_DERIVE ? ordering_add_up(ordering, error) : STATUS_OK;
-}
-
-Status builder_finish(Builder *builder, const SnapshotLabel *label, const SnapshotOutput *output, uint32_t *entries,
-                      Error *error) {
-    Ordering ordering = {.builder = builder, .pool = output->pool, .cancel = output->cancel, .rooted = label->root};
-    Buffer notes = {0};
-    Status status = gather_notes(builder, label->notes, &notes, error);
-    if (status == STATUS_OK)
-        status = put_in_order(&ordering, error);
-    free(ordering.ranks);
-    free(ordering.first_child);
-    free(ordering.children);
-    free(ordering.linked);
-    uint32_t count = ordering.entry_count;
-    if (status == STATUS_OK) {
-        SnapshotLabel noted = *label;
-        noted.notes = buffer_text(&notes);
-        SnapshotDraft draft = {.name_count = ordering.name_count,
-                               .names = ordering.names,
-                               .entry_count = ordering.entry_count,
-                               .entry_names = ordering.entry_names,
-                               .depths = ordering.depths,
-                               .read_facts = ordering_read_facts,
-                               .context = &ordering};
-        status = builder->graft_count ? ordering_write_grafted(&ordering, &noted, &draft, output, &count, error)
-                                      : writer_write(&noted, &draft, output, error);
-    }
-    if (entries)
-        *entries = count;
-    free(ordering.names);
-    free(ordering.entry_nodes);
-    free(ordering.entry_names);
-    free(ordering.depths);
-    free(ordering.branches);
-    buffer_free(&notes);
-    return status;
+void builder_record(Builder *builder, RecordKind kind, int64_t key, Text bytes) {
+    RecordKey *recent = &builder->recent_records[(uint64_t)key % COUNT_OF(builder->recent_records)];
+    pthread_mutex_lock(&builder->lock);
+    if (!recent->used || recent->kind != kind || recent->key != key)
+        writer_add_record(&builder->records, kind, key, bytes);
+    *recent = (RecordKey){key, kind, true};
+    pthread_mutex_unlock(&builder->lock);
 }

@@ -1,32 +1,21 @@
 // Grafts: members that go from an earlier snapshot to the writer without becoming nodes. They are in path order there,
 // and their names in name order, so nothing is sorted again. The nodes are put in order as if there were no grafts.
 // Then the two dictionaries are merged, and each graft's range is spliced in behind its archive's entry.
+// That takes arrays as long as both snapshots, so a build that spills adds the members as nodes instead.
 //
 // The donor's mapping may turn to zeros at any time. So no step trusts an id because an earlier one checked it.
 #include <stdlib.h>
 
+#include "base/name_order.h"
 #include "builder/builder_parts.h"
+#include "builder/rebuild.h"
 #include "index-format/entry.h"
 
-enum { TASK_NAMES = 4096, TASK_ENTRIES = 16384 };
-
-// Name order. Neighbours tend to start alike, and that part is passed over a word at a time.
-static int compare_names(KeyedName a, KeyedName b) {
-    size_t same = 0;
-    for (size_t common = min_u64(a.key.size, b.key.size); common - same >= sizeof(uint64_t);) {
-        uint64_t left, right;
-        memcpy(&left, a.key.data + same, sizeof left);
-        memcpy(&right, b.key.data + same, sizeof right);
-        same += left == right ? sizeof left : (size_t)__builtin_ctzll(left ^ right) / 8;
-        if (left != right)
-            break;
-    }
-    while (same && ascii_is_digit((uint8_t)a.key.data[same - 1]))
-        same--;
-    a.key = (Text){a.key.data + same, a.key.size - same};
-    b.key = (Text){b.key.data + same, b.key.size - same};
-    return text_compare_names(a, b);
-}
+enum {
+    TASK_NAMES = 4096,
+    TASK_ENTRIES = 16384,
+    MEMBER_COST = 120, // about what it takes as a node, which it may yet become
+};
 
 static void check_names(void *context, size_t task, unsigned worker) {
     (void)worker;
@@ -36,7 +25,8 @@ static void check_names(void *context, size_t task, unsigned worker) {
     KeyedName before = name_keyed(donor, first ? first - 1 : 0);
     for (uint32_t id = first; id < end; id++) {
         KeyedName name = name_keyed(donor, id);
-        if (strnlen(name.name.data, name.name.size + 1) != name.name.size || (id && compare_names(before, name) >= 0))
+        if (strnlen(name.name.data, name.name.size + 1) != name.name.size ||
+            (id && text_compare_neighbours(before, name) >= 0))
             snapshot_mark_damaged(donor);
         before = name;
     }
@@ -86,10 +76,11 @@ static bool members_are_sound(const Snapshot *donor, IdRange range, int64_t top,
     return true;
 }
 
-Status builder_graft(Builder *builder, uint32_t node, uint32_t entry, bool *grafted, Error *error) {
+Status builder_graft(BuilderInput *input, uint32_t node, uint32_t entry, bool *grafted, Error *error) {
+    Builder *builder = builder_of_input(input);
     const Snapshot *donor = builder->donor;
-    Graft graft = {node, {entry + 1, entry_end(donor, entry)}};
-    int64_t depth = builder_node(builder, node)->depth;
+    Graft graft = {node, NO_ID, {entry + 1, entry_end(donor, entry)}};
+    int64_t depth = node_depth(builder_node(builder, node));
     uint32_t *last = builder_array(min_u64(graft.members.end - graft.members.first, MAX_DEPTH), sizeof *last);
     if (!last)
         return error_no_memory(error);
@@ -99,12 +90,27 @@ Status builder_graft(Builder *builder, uint32_t node, uint32_t entry, bool *graf
     free(last);
     if (!*grafted || graft.members.first == graft.members.end)
         return STATUS_OK;
+    if (donor->header.names * sizeof(uint32_t) > scratch_quarter(&builder->scratch) / 2)
+        return rebuild_children(input, node, donor, entry, error);
+    builder_charge(input, (size_t)(graft.members.end - graft.members.first) * MEMBER_COST);
+    builder_add_flags(builder, node, NODE_GRAFTED);
     pthread_mutex_lock(&builder->lock);
     bool reserved = ARRAY_RESERVE(builder->grafts, builder->graft_capacity, builder->graft_count + 1);
     if (reserved)
         builder->grafts[builder->graft_count++] = graft;
     pthread_mutex_unlock(&builder->lock);
     return reserved ? STATUS_OK : error_no_memory(error);
+}
+
+Status grafts_expand(Builder *builder, Error *error) {
+    if (!builder->own_input && !(builder->own_input = builder_input(builder)))
+        return error_no_memory(error);
+    for (; builder->graft_count; builder->graft_count--) {
+        const Graft *graft = &builder->grafts[builder->graft_count - 1];
+        builder_node(builder, graft->node)->flags &= ~(uint32_t)NODE_GRAFTED;
+        TRY(rebuild_children(builder->own_input, graft->node, builder->donor, graft->members.first - 1, error));
+    }
+    return STATUS_OK;
 }
 
 // A run of the new snapshot's entries that has one source.
@@ -123,7 +129,6 @@ typedef struct {
     size_t piece_count;
     uint32_t *donor_ids; // by name of the donor: 1 if a graft uses it, and once merged, its new id
     uint32_t *own_ids;   // by own name: its place among the donor's, with PLACE_TAKEN, and once merged, its new id
-    const char **names;
     uint32_t *entry_names;
     uint16_t *depths;
     bool failed;
@@ -131,36 +136,27 @@ typedef struct {
 
 #define PLACE_TAKEN (UINT32_C(1) << 31) // the donor has the very same name there
 
-static int compare_grafts(const void *a, const void *b) {
-    return compare_u64(((const Graft *)a)->node, ((const Graft *)b)->node);
+static int compare_graft_entries(const void *a, const void *b) {
+    return compare_u64(((const Graft *)a)->entry, ((const Graft *)b)->entry);
 }
 
-// A graft whose node was dropped as a duplicate gets no piece.
+// A graft whose node gave way to a sibling of the same name gets no piece.
 static Status cut_pieces(Splice *splice, Error *error) {
     const Ordering *ordering = splice->ordering;
     Builder *builder = ordering->builder;
     splice->pieces = builder_array(2 * builder->graft_count + 2, sizeof *splice->pieces);
-    uint8_t *has_graft = calloc(builder_id_limit(builder) / 8 + 1, 1);
-    if (!splice->pieces || !has_graft) {
-        free(has_graft);
+    if (!splice->pieces)
         return error_no_memory(error);
-    }
-    qsort(builder->grafts, builder->graft_count, sizeof *builder->grafts, compare_grafts);
-    for (size_t i = 0; i < builder->graft_count; i++)
-        has_graft[builder->grafts[i].node / 8] |= (uint8_t)(1 << builder->grafts[i].node % 8);
+    qsort(builder->grafts, builder->graft_count, sizeof *builder->grafts, compare_graft_entries);
     uint64_t added = 0;
     splice->pieces[splice->piece_count++] = (GraftPiece){0};
-    for (uint32_t entry = 0; entry < ordering->entry_count; entry++) {
-        uint32_t node = ordering->entry_nodes[entry];
-        if (!(has_graft[node / 8] >> node % 8 & 1))
-            continue;
-        const Graft *graft =
-            bsearch(&(Graft){node}, builder->grafts, builder->graft_count, sizeof *graft, compare_grafts);
-        splice->pieces[splice->piece_count++] = (GraftPiece){(uint32_t)(entry + 1 + added), graft->members.first, true};
+    for (size_t i = 0; i < builder->graft_count && builder->grafts[i].entry != NO_ID; i++) {
+        const Graft *graft = &builder->grafts[i];
+        uint32_t next = graft->entry + 1;
+        splice->pieces[splice->piece_count++] = (GraftPiece){(uint32_t)(next + added), graft->members.first, true};
         added += graft->members.end - graft->members.first;
-        splice->pieces[splice->piece_count++] = (GraftPiece){(uint32_t)(entry + 1 + added), entry + 1};
+        splice->pieces[splice->piece_count++] = (GraftPiece){(uint32_t)(next + added), next};
     }
-    free(has_graft);
     if (ordering->entry_count + added > MAX_ENTRIES)
         return builder_too_many_entries(error);
     splice->draft.entry_count = (uint32_t)(ordering->entry_count + added);
@@ -222,7 +218,7 @@ static uint32_t find_place(const Snapshot *donor, KeyedName name, uint32_t low) 
     uint32_t high = donor->header.names;
     for (uint64_t reach = 0; low < high; reach = min_u64(2 * reach + 1, high)) {
         uint32_t probe = low + (uint32_t)min_u64(reach, (high - low) / 2);
-        int order = compare_names(name_keyed(donor, probe), name);
+        int order = text_compare_neighbours(name_keyed(donor, probe), name);
         if (order == 0)
             return probe | PLACE_TAKEN;
         if (order < 0)
@@ -236,7 +232,7 @@ static uint32_t find_place(const Snapshot *donor, KeyedName name, uint32_t low) 
 static void place_names(void *context, size_t task, unsigned worker) {
     (void)worker;
     Splice *splice = context;
-    const char *const *names = splice->own->names;
+    const char *const *names = splice->ordering->names;
     size_t end = min_u64((task + 1) * TASK_NAMES, splice->own->name_count);
     Buffer key = {0};
     uint32_t next = 0;
@@ -253,6 +249,12 @@ static void place_names(void *context, size_t task, unsigned worker) {
     buffer_free(&key);
 }
 
+// The NUL is not the donor's, which may be damaged.
+static void append_name(Splice *splice, Text name) {
+    spool_append(&splice->draft.names, name.data, strnlen(name.data, name.size));
+    spool_append(&splice->draft.names, "", 1);
+}
+
 static void merge_names(Splice *splice) {
     uint32_t count = 0;
     uint32_t next = 0; // of the donor's
@@ -261,16 +263,16 @@ static void merge_names(Splice *splice) {
         uint32_t place = is_end ? splice->donor->header.names : splice->own_ids[id];
         for (; next < (place & ~PLACE_TAKEN); next++) {
             if (splice->donor_ids[next]) {
-                splice->donor_ids[next] = count;
-                splice->names[count++] = name_text(splice->donor, next).data;
+                splice->donor_ids[next] = count++;
+                append_name(splice, name_text(splice->donor, next));
             }
         }
         if (is_end)
             break;
         if (place == (next | PLACE_TAKEN))
             splice->donor_ids[next++] = count;
-        splice->own_ids[id] = count;
-        splice->names[count++] = splice->own->names[id];
+        splice->own_ids[id] = count++;
+        append_name(splice, text_of(splice->ordering->names[id]));
     }
     splice->draft.name_count = count;
 }
@@ -290,8 +292,8 @@ static void copy_entries(void *context, size_t task, unsigned worker) {
             }
         } else {
             for (uint32_t i = 0; i < runs.count; i++)
-                names[i] = splice->own_ids[splice->own->entry_names[runs.source + i]];
-            memcpy(depths, splice->own->depths + runs.source, runs.count * sizeof *depths);
+                names[i] = splice->own_ids[splice->ordering->ranks[runs.source + i]];
+            spool_read(&splice->own->depths, runs.source * sizeof *depths, depths, runs.count * sizeof *depths);
         }
     }
 }
@@ -313,11 +315,12 @@ static Status make_draft(Splice *splice, Error *error) {
     size_t donor_names = splice->donor->header.names;
     splice->donor_ids = calloc(donor_names + 1, sizeof *splice->donor_ids);
     splice->own_ids = builder_array(own_names, sizeof *splice->own_ids);
-    draft->names = splice->names = builder_array(own_names + donor_names, sizeof *splice->names);
-    draft->entry_names = splice->entry_names = builder_array(draft->entry_count, sizeof *splice->entry_names);
-    draft->depths = splice->depths = builder_array(draft->entry_count, sizeof *splice->depths);
-    if (!splice->donor_ids || !splice->own_ids || !splice->names || !splice->entry_names || !splice->depths)
+    splice->entry_names = builder_array(draft->entry_count, sizeof *splice->entry_names);
+    splice->depths = builder_array(draft->entry_count, sizeof *splice->depths);
+    if (!splice->donor_ids || !splice->own_ids || !splice->entry_names || !splice->depths)
         return error_no_memory(error);
+    draft->entry_names = spool_of_memory(draft->scratch, splice->entry_names, draft->entry_count * sizeof(uint32_t));
+    draft->depths = spool_of_memory(draft->scratch, splice->depths, draft->entry_count * sizeof(uint16_t));
     Pool *pool = splice->ordering->pool;
     size_t entry_tasks = groups_of(draft->entry_count, TASK_ENTRIES);
     pool_run(pool, entry_tasks, mark_names, splice);
@@ -331,7 +334,10 @@ static Status make_draft(Splice *splice, Error *error) {
 
 Status ordering_write_grafted(const Ordering *ordering, const SnapshotLabel *label, const SnapshotDraft *own,
                               const SnapshotOutput *output, uint32_t *entries, Error *error) {
-    Splice splice = {ordering, ordering->builder->donor, own, {.read_facts = read_facts, .context = &splice}};
+    Splice splice = {ordering,
+                     ordering->builder->donor,
+                     own,
+                     {own->scratch, .names = {own->scratch}, .read_facts = read_facts, .context = &splice}};
     Status status = make_draft(&splice, error);
     free(splice.donor_ids);
     free(splice.own_ids);
@@ -339,7 +345,7 @@ Status ordering_write_grafted(const Ordering *ordering, const SnapshotLabel *lab
         status = writer_write(label, &splice.draft, output, error);
     *entries = splice.draft.entry_count;
     free(splice.pieces);
-    free(splice.names);
+    spool_free(&splice.draft.names);
     free(splice.entry_names);
     free(splice.depths);
     return status == STATUS_OK ? snapshot_status(splice.donor, error) : status;

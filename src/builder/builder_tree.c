@@ -1,14 +1,16 @@
 // Puts the nodes in path order: groups them by parent, sorts each group by rank, and walks the result depth first.
-// Only that walk runs on one thread, and it touches no record.
+// Only that walk runs on one thread.
 #include <stdlib.h>
 
 #include "builder/builder_parts.h"
 
-enum { SMALL_GROUP = 24, RADIX_GROUP = 256, RADIX_BITS = 8 };
+enum { SMALL_GROUP = 24, RADIX_GROUP = 256, RADIX_BITS = 8, PREFETCH_DISTANCE = 4 };
 
 typedef struct {
     Ordering *ordering;
-    size_t top; // stands for NO_ID as a parent
+    size_t top;            // stands for NO_ID as a parent
+    uint32_t *first_child; // by node, then for the top, then the end: where the children start in `children`
+    uint64_t *children;    // rank << 32 | node, by rank for each parent
     bool failed;
 } SiblingGrouping;
 
@@ -22,15 +24,14 @@ static uint32_t sibling_run(const NodeChunk *chunk, uint32_t first) {
 }
 
 static uint32_t *group_of(const SiblingGrouping *grouping, const BuilderNode *node) {
-    return &grouping->ordering->first_child[node->parent == NO_ID ? grouping->top : node->parent];
+    return &grouping->first_child[node->parent == NO_ID ? grouping->top : node->parent];
 }
 
 static void clear_counts(void *context, size_t index, unsigned worker) {
     (void)worker;
     const SiblingGrouping *grouping = context;
     size_t first = index * CHUNK_NODES;
-    memset(grouping->ordering->first_child + first, 0,
-           min_u64(CHUNK_NODES, grouping->top + 2 - first) * sizeof(uint32_t));
+    memset(grouping->first_child + first, 0, min_u64(CHUNK_NODES, grouping->top + 2 - first) * sizeof(uint32_t));
 }
 
 static void count_children(void *context, size_t index, unsigned worker) {
@@ -53,7 +54,7 @@ static void place_children(void *context, size_t index, unsigned worker) {
         run = sibling_run(chunk, i);
         uint32_t place = __atomic_sub_fetch(group_of(grouping, &chunk->nodes[i]), run, __ATOMIC_RELAXED);
         for (size_t k = 0, node = index * CHUNK_NODES + i; k < run; k++, node++)
-            ordering->children[place + k] = (uint64_t)ordering->ranks[node] << 32 | node;
+            grouping->children[place + k] = (uint64_t)ordering->ranks[node] << 32 | node;
     }
 }
 
@@ -111,135 +112,148 @@ static bool radix_sort(uint64_t *values, size_t count, uint32_t rank_limit) {
     return true;
 }
 
+static bool sort_group(const Ordering *ordering, uint64_t *group, size_t count) {
+    if (count >= RADIX_GROUP)
+        return radix_sort(group, count, ordering->name_count);
+    quicksort(group, count);
+    return true;
+}
+
+static size_t child_count(const SiblingGrouping *grouping, size_t parent) {
+    return grouping->first_child[parent + 1] - grouping->first_child[parent];
+}
+
 static void sort_groups(void *context, size_t index, unsigned worker) {
     (void)worker;
     SiblingGrouping *grouping = context;
-    const Ordering *ordering = grouping->ordering;
     size_t end = min_u64((index + 1) * CHUNK_NODES, grouping->top + 1);
     for (size_t parent = index * CHUNK_NODES; parent < end; parent++) {
-        uint64_t *group = ordering->children + ordering->first_child[parent];
-        size_t count = ordering->first_child[parent + 1] - ordering->first_child[parent];
-        if (count < RADIX_GROUP)
-            quicksort(group, count);
-        else if (!radix_sort(group, count, ordering->name_count))
+        uint64_t *group = grouping->children + grouping->first_child[parent];
+        if (!sort_group(grouping->ordering, group, child_count(grouping, parent)))
             __atomic_store_n(&grouping->failed, true, __ATOMIC_RELAXED);
-        for (size_t i = 1; i < count; i++)
-            if (group[i - 1] >> 32 == group[i] >> 32)
-                group[i - 1] = CHILD_DROPPED;
     }
 }
 
-// Also counts the branches, of which the walk may drop some.
-static Status group_children(Ordering *ordering, size_t *branches, Error *error) {
-    SiblingGrouping grouping = {ordering, builder_id_limit(ordering->builder)};
-    size_t parts = groups_of(grouping.top + 2, CHUNK_NODES);
-    ordering->first_child = builder_array(grouping.top + 2, sizeof *ordering->first_child);
-    ordering->children = builder_array(ordering->node_count, sizeof *ordering->children);
-    if (!ordering->first_child || !ordering->children)
-        return error_no_memory(error);
-    pool_run(ordering->pool, parts, clear_counts, &grouping);
-    pool_run(ordering->pool, ordering->builder->chunk_count, count_children, &grouping);
-    uint32_t end = 0;
-    size_t parents = 0;
-    for (size_t parent = 0; parent < grouping.top + 2; parent++) {
-        parents += ordering->first_child[parent] != 0;
-        end += ordering->first_child[parent];
-        ordering->first_child[parent] = end;
-    }
-    *branches = parents;
-    pool_run(ordering->pool, ordering->builder->chunk_count, place_children, &grouping);
-    pool_run(ordering->pool, parts, sort_groups, &grouping);
-    return grouping.failed ? error_no_memory(error) : STATUS_OK;
+static bool group_children(SiblingGrouping *grouping) {
+    const Ordering *ordering = grouping->ordering;
+    size_t parts = groups_of(grouping->top + 2, CHUNK_NODES);
+    grouping->first_child = builder_array(grouping->top + 2, sizeof *grouping->first_child);
+    grouping->children = builder_array(ordering->node_count, sizeof *grouping->children);
+    if (!grouping->first_child || !grouping->children)
+        return false;
+    pool_run(ordering->pool, parts, clear_counts, grouping);
+    pool_run(ordering->pool, ordering->builder->chunk_count, count_children, grouping);
+    for (size_t parent = 1; parent < grouping->top + 2; parent++)
+        grouping->first_child[parent] += grouping->first_child[parent - 1];
+    pool_run(ordering->pool, ordering->builder->chunk_count, place_children, grouping);
+    pool_run(ordering->pool, parts, sort_groups, grouping);
+    return !grouping->failed;
 }
 
-// A branch that the walk is inside.
+// The children of an entry that the walk is inside.
 typedef struct {
-    uint32_t next; // in `children`
-    uint32_t end;
-    uint32_t branch;
-    uint32_t inherited;
+    uint64_t *next;
+    uint64_t *end;
+    uint64_t *joined; // to free(), where they are those of several nodes
 } TreeLevel;
 
-static uint32_t passed_on(uint32_t flags, bool is_root) {
-    uint32_t inherited = flags & (ENTRY_MEMBER | ENTRY_WINDOWS | (is_root ? 0 : ENTRY_HIDDEN));
-    return (flags & ENTRY_TYPE_MASK) == TYPE_DIR ? inherited : inherited | ENTRY_MEMBER;
+static TreeLevel level_of(const SiblingGrouping *grouping, size_t parent) {
+    return (TreeLevel){grouping->children + grouping->first_child[parent],
+                       grouping->children + grouping->first_child[parent + 1]};
 }
 
-static void walk(Ordering *ordering, TreeLevel *levels) {
-    const uint32_t *first_child = ordering->first_child;
-    size_t top = builder_id_limit(ordering->builder);
-    TreeLevel *level = levels;
-    *level = (TreeLevel){first_child[top], first_child[top + 1], NO_ID, 0};
-    uint32_t entry = 0;
-    while (level > levels || level->next < level->end) {
+// The children of all the nodes that make one entry.
+static TreeLevel join_children(SiblingGrouping *grouping, const uint64_t *nodes, size_t count) {
+    size_t total = 0;
+    for (size_t i = 0; i < count; i++)
+        total += child_count(grouping, (uint32_t)nodes[i]);
+    uint64_t *joined = builder_array(total, sizeof *joined);
+    for (size_t i = 0, at = 0; joined && i < count; i++) {
+        size_t size = child_count(grouping, (uint32_t)nodes[i]);
+        memcpy(joined + at, level_of(grouping, (uint32_t)nodes[i]).next, size * sizeof *joined);
+        at += size;
+    }
+    if (joined && sort_group(grouping->ordering, joined, total))
+        return (TreeLevel){joined, joined + total, joined};
+    grouping->failed = true;
+    return (TreeLevel){.joined = joined};
+}
+
+static int compare_words(const void *a, const void *b) {
+    return compare_u64(*(const uint64_t *)a, *(const uint64_t *)b);
+}
+
+static int compare_grafts(const void *a, const void *b) {
+    return compare_u64(((const Graft *)a)->node, ((const Graft *)b)->node);
+}
+
+// Writes the entry that `count` siblings of one name make, and returns its children.
+static TreeLevel write_entry(SiblingGrouping *grouping, uint64_t *nodes, size_t count, Spool *entries) {
+    Ordering *ordering = grouping->ordering;
+    const Builder *builder = ordering->builder;
+    if (count > 1)
+        qsort(nodes, count, sizeof *nodes, compare_words);
+    uint32_t last = (uint32_t)nodes[count - 1];
+    const BuilderNode *node = builder_node(builder, last);
+    RunEntry head = {node->flags, node_depth(node)};
+    TreeLevel children = level_of(grouping, last);
+    if (count == 1) {
+        spool_append(entries, &head, sizeof head);
+        spool_append(entries, node_packed(node), packed_size(node_packed(node)));
+    } else {
+        Combination combination = {0};
+        for (size_t i = 0; i < count; i++) {
+            const BuilderNode *same = builder_node(builder, (uint32_t)nodes[i]);
+            combination_add(&combination, same->flags, node_packed(same));
+        }
+        head.flags = combination_write(&combination, head.depth, entries);
+        children = join_children(grouping, nodes, count);
+    }
+    if (node->flags & NODE_GRAFTED && children.next == children.end) {
+        Graft *graft = bsearch(&(Graft){last}, builder->grafts, builder->graft_count, sizeof *graft, compare_grafts);
+        graft->entry = ordering->entry_count;
+    }
+    ordering->has_links |= (head.flags & NODE_LINKED) != 0;
+    // The ranks are in `children` now, so their array is free.
+    ordering->ranks[ordering->entry_count++] = (uint32_t)(nodes[0] >> 32);
+    return children;
+}
+
+// `levels` has room for one more than the deepest entry's depth.
+static void walk(SiblingGrouping *grouping, TreeLevel *levels, Spool *entries) {
+    size_t depth = 0;
+    levels[depth++] = level_of(grouping, grouping->top);
+    while (depth) {
+        TreeLevel *level = &levels[depth - 1];
         if (level->next == level->end) {
-            level--;
+            free(level->joined);
+            depth--;
             continue;
         }
-        uint64_t child = ordering->children[level->next++];
-        if (child == CHILD_DROPPED)
-            continue;
-        uint32_t id = (uint32_t)child;
-        BuilderNode *node = builder_node(ordering->builder, id);
-        uint32_t flags = node->flags | level->inherited;
-        ordering->entry_nodes[entry] = id;
-        ordering->entry_names[entry] = (uint32_t)(child >> 32);
-        ordering->depths[entry] = node->depth;
-        if ((flags & (NODE_LINKED | ENTRY_MEMBER)) == NODE_LINKED)
-            ordering->linked[ordering->linked_count++] = id;
-        if (first_child[id] < first_child[id + 1]) {
-            ordering->branches[ordering->branch_count] = (Branch){entry, id, level->branch};
-            uint32_t inherited = passed_on(flags, ordering->rooted && level == levels);
-            *++level = (TreeLevel){first_child[id], first_child[id + 1], (uint32_t)ordering->branch_count++, inherited};
-        } else if ((flags & (ENTRY_TYPE_MASK | ENTRY_UNREADABLE | ENTRY_SKIPPED | BUILDER_OCCUPIED)) == TYPE_DIR) {
-            flags |= ENTRY_EMPTY;
-        }
-        if (flags != node->flags)
-            node->flags = flags;
-        entry++;
+        uint64_t *nodes = level->next++;
+        if (level->end - nodes > PREFETCH_DISTANCE)
+            __builtin_prefetch(builder_node(grouping->ordering->builder, (uint32_t)nodes[PREFETCH_DISTANCE])->record);
+        while (level->next < level->end && *level->next >> 32 == *nodes >> 32)
+            level->next++;
+        TreeLevel children = write_entry(grouping, nodes, (size_t)(level->next - nodes), entries);
+        if (children.next != children.end)
+            levels[depth++] = children;
+        else if (children.joined)
+            free(children.joined);
     }
-    ordering->entry_count = entry;
 }
 
-// After a duplicate was dropped, names beneath it may have no entry left.
-static Status drop_unused_names(Ordering *ordering, Error *error) {
-    uint32_t *renamed = calloc(ordering->name_count, sizeof *renamed);
-    if (!renamed)
-        return error_no_memory(error);
-    for (uint32_t entry = 0; entry < ordering->entry_count; entry++)
-        renamed[ordering->entry_names[entry]] = 1;
-    uint32_t kept = 0;
-    for (uint32_t name = 0; name < ordering->name_count; name++) {
-        if (renamed[name]) {
-            ordering->names[kept] = ordering->names[name];
-            renamed[name] = kept++;
-        }
-    }
-    ordering->name_count = kept;
-    for (uint32_t entry = 0; entry < ordering->entry_count; entry++)
-        ordering->entry_names[entry] = renamed[ordering->entry_names[entry]];
-    free(renamed);
-    return STATUS_OK;
-}
-
-Status ordering_arrange(Ordering *ordering, Error *error) {
-    size_t branches = 0;
-    TRY(group_children(ordering, &branches, error));
-    if (cancel_requested(ordering->cancel))
-        return error_cancelled(error);
-    // The ranks are in `children` now, and their pages are already mapped.
-    ordering->entry_names = ordering->ranks;
-    ordering->ranks = NULL;
-    ordering->entry_nodes = builder_array(ordering->node_count, sizeof *ordering->entry_nodes);
-    ordering->depths = builder_array(ordering->node_count, sizeof *ordering->depths);
-    ordering->branches = builder_array(branches, sizeof *ordering->branches);
-    ordering->linked = malloc((ordering->node_count + 1) * sizeof *ordering->linked);
-    TreeLevel *levels = malloc((min_u64(branches, MAX_DEPTH) + 1) * sizeof *levels);
-    bool ready = ordering->entry_nodes && ordering->depths && ordering->branches && ordering->linked && levels;
+Status ordering_write_entries(Ordering *ordering, Spool *entries, Error *error) {
+    Builder *builder = ordering->builder;
+    SiblingGrouping grouping = {ordering, builder_id_limit(builder)};
+    if (builder->graft_count)
+        qsort(builder->grafts, builder->graft_count, sizeof *builder->grafts, compare_grafts);
+    TreeLevel *levels = malloc((min_u64(ordering->node_count, MAX_DEPTH) + 1) * sizeof *levels);
+    bool ready = levels && group_children(&grouping);
     if (ready)
-        walk(ordering, levels);
+        walk(&grouping, levels, entries);
     free(levels);
-    if (!ready)
-        return error_no_memory(error);
-    return ordering->entry_count < ordering->node_count ? drop_unused_names(ordering, error) : STATUS_OK;
+    free(grouping.first_child);
+    free(grouping.children);
+    return ready && !grouping.failed ? STATUS_OK : error_no_memory(error);
 }

@@ -1,5 +1,7 @@
 // Each folder has a small hash table of its own. Lists keep a folder's entries together, sorted or not, so the table in
 // use stays in the cache, where one table for the whole tree would miss on every path.
+//
+// When the builder spills, the tree starts again from nothing, and the builder later joins the entries of one path.
 #include "builder/path_tree.h"
 
 #include <stdlib.h>
@@ -7,9 +9,10 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
+#include "builder/builder_parts.h"
 #include "index-format/entry.h"
 
-enum { SLOT_USED = 1, SLOT_BRANCH = 2, SLOT_FLAG_BITS = 2, FIRST_SLOTS = 4 };
+enum { SLOT_USED = 1, SLOT_BRANCH = 2, SLOT_FLAG_BITS = 2, FIRST_SLOTS = 4, BRANCH_COST = 80 };
 
 typedef struct {
     uint32_t tag; // the name's hash, above the SLOT_* bits
@@ -35,6 +38,7 @@ struct PathTree {
     Builder *builder;
     uint32_t count;
     uint32_t most;
+    bool keeps_components;
     PathBranch *branches; // the first is where paths start
     size_t branch_count;
     size_t branch_capacity;
@@ -66,12 +70,18 @@ Status path_tree_create(BuilderInput *input, uint32_t parent, PathTree **tree, E
     return STATUS_OK;
 }
 
+static void free_branches(PathTree *tree) {
+    while (tree->branch_count)
+        free(tree->branches[--tree->branch_count].slots);
+    free(tree->branches);
+    tree->branches = NULL;
+    tree->branch_capacity = tree->step_count = 0;
+}
+
 void path_tree_destroy(PathTree *tree) {
     if (!tree)
         return;
-    for (size_t i = 0; i < tree->branch_count; i++)
-        free(tree->branches[i].slots);
-    free(tree->branches);
+    free_branches(tree);
     free(tree->steps);
     buffer_free(&tree->last);
     free(tree);
@@ -79,6 +89,10 @@ void path_tree_destroy(PathTree *tree) {
 
 void path_tree_limit(PathTree *tree, uint32_t most) {
     tree->most = most;
+}
+
+void path_tree_keep_components(PathTree *tree) {
+    tree->keeps_components = true;
 }
 
 uint32_t path_tree_count(const PathTree *tree) {
@@ -123,7 +137,7 @@ static Status find_child(PathTree *tree, uint32_t parent, Text name, const Entry
     *slot = &branch->slots[at];
     *added = !(*slot)->tag;
     if (*added) {
-        if (tree->count == tree->most)
+        if (tree->count == tree->most && tree->most != UINT32_MAX)
             return error_set(error, STATUS_BAD_INPUT, "there are more than the limit of %u entries", tree->most);
         TRY(builder_add(tree->input, branch->node, name, facts, &(*slot)->id, error));
         (*slot)->tag = tag;
@@ -133,18 +147,10 @@ static Status find_child(PathTree *tree, uint32_t parent, Text name, const Entry
     return STATUS_OK;
 }
 
-// The flags of an entry with children. An archive inside an archive cannot be told from a folder by its members' flags.
-static uint32_t flags_with_children(uint32_t flags, bool holds_members) {
-    bool is_file = (flags & ENTRY_TYPE_MASK) == TYPE_FILE;
-    if (is_file && (flags & ENTRY_ARCHIVE || (holds_members && !(flags & ENTRY_MEMBER))))
-        return flags | ENTRY_ARCHIVE;
-    return (flags & ~(uint32_t)ENTRY_TYPE_MASK) | TYPE_DIR;
-}
-
 // Steps from a branch into its child `name`, on the way to an entry with `flags`.
 static Status enter(PathTree *tree, uint32_t *branch, Text name, uint32_t flags, Error *error) {
     EntryFacts facts = facts_unknown(TYPE_DIR);
-    facts.value[COLUMN_FLAGS] |= flags & (ENTRY_WINDOWS | ENTRY_SLASHES);
+    facts.value[COLUMN_FLAGS] |= BUILDER_IMPLIED | (flags & (ENTRY_WINDOWS | ENTRY_SLASHES));
     Slot *slot = NULL;
     bool added = false;
     TRY(find_child(tree, *branch, name, &facts, &slot, &added, error));
@@ -152,11 +158,12 @@ static Status enter(PathTree *tree, uint32_t *branch, Text name, uint32_t flags,
         uint32_t given = builder_flags(tree->builder, slot->id);
         if ((given & ENTRY_TYPE_MASK) != TYPE_DIR) {
             facts = builder_facts(tree->builder, slot->id);
-            facts.value[COLUMN_FLAGS] = flags_with_children(given, flags & ENTRY_MEMBER);
+            facts.value[COLUMN_FLAGS] = builder_flags_with_children(given, flags & ENTRY_MEMBER);
             TRY(builder_set_facts(tree->input, slot->id, &facts, error));
         }
         if (!add_branch(tree, slot->id))
             return error_no_memory(error);
+        builder_charge(tree->input, BRANCH_COST);
         *slot = (Slot){slot->tag | SLOT_BRANCH, (uint32_t)tree->branch_count - 1};
     }
     *branch = slot->id;
@@ -182,12 +189,15 @@ static Status add_leaf(PathTree *tree, uint32_t branch, Text name, const EntryFa
     bool added = false;
     TRY(find_child(tree, branch, name, facts, &slot, &added, error));
     *node = slot_node(tree, slot);
-    if (added || says_nothing(facts))
+    bool is_bare = says_nothing(facts);
+    if (added && is_bare)
+        builder_add_flags(tree->builder, *node, BUILDER_IMPLIED);
+    if (added || is_bare)
         return STATUS_OK;
     EntryFacts latest = *facts;
     if (slot->tag & SLOT_BRANCH)
-        latest.value[COLUMN_FLAGS] =
-            flags_with_children((uint32_t)facts->value[COLUMN_FLAGS], holds_members(tree, &tree->branches[slot->id]));
+        latest.value[COLUMN_FLAGS] = builder_flags_with_children((uint32_t)facts->value[COLUMN_FLAGS],
+                                                                 holds_members(tree, &tree->branches[slot->id]));
     return builder_set_facts(tree->input, *node, &latest, error);
 }
 
@@ -195,18 +205,19 @@ static bool is_dropped(Text name) {
     return name.size == 0 || (name.size <= 2 && name.data[0] == '.' && name.data[name.size - 1] == '.');
 }
 
-// Cuts `path` down to its folders, with their closing slash, and returns the last component that counts.
-static Text split_name(Text *path) {
+// Cuts `path` down to its folders, with their closing slash, and returns the last component that counts, or NULL.
+static Text split_name(const PathTree *tree, Text *path) {
+    path->size -= tree->keeps_components && path->size > 1 && path->data[path->size - 1] == '/';
     while (path->size) {
         const char *slash = memrchr(path->data, '/', path->size);
         size_t start = slash ? (size_t)(slash - path->data) + 1 : 0;
         Text name = {path->data + start, path->size - start};
         path->size = start;
-        if (!is_dropped(name))
+        if (tree->keeps_components || !is_dropped(name))
             return name;
         path->size -= start > 0;
     }
-    return (Text){"", 0};
+    return (Text){0};
 }
 
 // Drops the steps that `folders` does not start with.
@@ -226,16 +237,22 @@ Status path_tree_add(PathTree *tree, Text path, const EntryFacts *facts, uint32_
     uint32_t unwanted;
     node = node ? node : &unwanted;
     *node = NO_ID;
-    Text name = split_name(&path);
-    if (!name.size)
+    Text name = split_name(tree, &path);
+    if (!name.data)
         return STATUS_OK;
+    if (tree->branches[0].node == NO_ID && builder_is_full(tree->builder)) {
+        free_branches(tree);
+        if (!add_branch(tree, NO_ID))
+            return error_no_memory(error);
+        TRY(builder_spill(tree->builder, NULL, 0, error));
+    }
     keep_shared_steps(tree, path);
     uint32_t branch = tree->step_count ? tree->steps[tree->step_count - 1].branch : 0;
     for (size_t at = tree->last.size; at < path.size;) {
         const char *slash = memchr(path.data + at, '/', path.size - at);
         Text folder = {path.data + at, (size_t)(slash - path.data) - at};
         at += folder.size + 1;
-        if (is_dropped(folder))
+        if (!tree->keeps_components && is_dropped(folder))
             continue;
         TRY(enter(tree, &branch, folder, (uint32_t)facts->value[COLUMN_FLAGS], error));
         buffer_append(&tree->last, path.data + tree->last.size, at - tree->last.size);

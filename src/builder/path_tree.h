@@ -6,7 +6,8 @@
 
 typedef struct PathTree PathTree;
 
-// Paths start beneath the node `parent`, which gets no children in any other way, or at the top for NO_ID.
+// Paths start beneath the node `parent`, which gets no children in any other way, or at the top for NO_ID. A tree at
+// the top is the builder's only source, and spills it when it is full: a node then lasts only until the next path.
 Status path_tree_create(BuilderInput *input, uint32_t parent, PathTree **tree, Error *error);
 
 // Takes NULL. The entries stay in the builder.
@@ -22,8 +23,12 @@ void path_tree_destroy(PathTree *tree);
 // NULL. STATUS_BAD_INPUT past one of the builder's limits.
 Status path_tree_add(PathTree *tree, Text path, const EntryFacts *facts, uint32_t *node, Error *error);
 
+// From now on, empty, `.` and `..` components are names like any other, as in the keys of an object store. Only one
+// closing slash is dropped.
+void path_tree_keep_components(PathTree *tree);
+
 // Makes path_tree_add() fail with STATUS_BAD_INPUT where the count would pass `most`.
 void path_tree_limit(PathTree *tree, uint32_t most);
 
-// How many entries it has added, implied folders included.
+// How many entries it has added, implied folders included. After a spill, a path may count again.
 uint32_t path_tree_count(const PathTree *tree);

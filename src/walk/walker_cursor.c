@@ -45,7 +45,7 @@ static void climb_to(Cursor *cursor, size_t depth) {
     size_t from = depth + 1;
     while (from < cursor->level_count && cursor->levels[from].fd < 0)
         from++;
-    if (from == cursor->level_count || from - depth >= depth)
+    if (cursor->levels[depth].folder->adopted || from == cursor->level_count || from - depth >= depth)
         return;
     int fd = open_folder(cursor->levels[from].fd, "..", O_PATH);
     while (--from > depth && fd >= 0) {
@@ -83,7 +83,7 @@ static bool turn_to(Cursor *cursor, const WalkFolder *folder) {
     return !cursor->path.failed;
 }
 
-int cursor_reach(Cursor *cursor, const WalkFolder *folder) {
+int cursor_reach(Cursor *cursor, const WalkFolder *folder, bool to_list) {
     if (!turn_to(cursor, folder)) {
         errno = ENOMEM;
         return -1;
@@ -93,7 +93,8 @@ int cursor_reach(Cursor *cursor, const WalkFolder *folder) {
         depth--;
     while (depth++ < folder->depth) {
         CursorLevel *level = &cursor->levels[depth];
-        level->fd = open_folder(level[-1].fd, level->folder->name, depth == folder->depth ? O_RDONLY : O_PATH);
+        level->fd =
+            open_folder(level[-1].fd, level->folder->name, to_list && depth == folder->depth ? O_RDONLY : O_PATH);
         if (level->fd < 0)
             return -1;
         if (depth > cursor->window)

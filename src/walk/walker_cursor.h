@@ -6,16 +6,20 @@
 
 #include "base/buffer.h"
 
-// A folder that the walk has met. It lasts until the walk ends.
+// A folder that the walk has met. It lasts while a task, a worker or a folder beneath it holds a reference.
 typedef struct WalkFolder {
-    const struct WalkFolder *parent;
-    const char *name;
-    uint64_t device;
+    struct WalkFolder *parent;
+    uint64_t device; // on this machine; not known of one that is `adopted`
+    uint64_t volume; // stands for the device on every machine and after a reboot; 0 if hard links must do without
     int64_t inode;
+    uint32_t references;
     uint32_t depth;
-    uint32_t node;
+    uint32_t node;  // kept up to date only while the folder has a task
     IdRange fences; // those beneath it
+    bool adopted;   // it came as a path, and was not examined here
+    bool changes_device;
     bool unreadable;
+    char name[];
 } WalkFolder;
 
 // The most descriptors that a cursor holds beyond its window, for a moment.
@@ -34,5 +38,6 @@ bool cursor_start(Cursor *cursor, const WalkFolder *root, const char *path, int 
 void cursor_free(Cursor *cursor);
 
 // Moves to `folder`, and returns a descriptor that lasts until the next move, or -1 and errno. Unless that is ENOMEM,
-// the path is the folder's. The descriptor can be listed if the cursor has not been at or beneath the folder before.
-int cursor_reach(Cursor *cursor, const WalkFolder *folder);
+// the path is the folder's. The descriptor can be listed with `to_list`, if the cursor has not been at or beneath the
+// folder before.
+int cursor_reach(Cursor *cursor, const WalkFolder *folder, bool to_list);

@@ -47,3 +47,20 @@ void built_assert(const Snapshot *snapshot, const char *expected) {
     buffer_free(&text);
     path_free(&paths);
 }
+
+void built_assert_same(const Snapshot *expected, Snapshot *found) {
+    PathBuilder paths[2] = {{.style = PATH_STORED}, {.style = PATH_STORED}};
+    assert_int_equal(found->header.entries, expected->header.entries);
+    assert_int_equal(found->header.names, expected->header.names);
+    assert_int_equal(found->header.extensions, expected->header.extensions);
+    for (uint32_t entry = 0; entry < expected->header.entries; entry++) {
+        EntryFacts facts[2] = {entry_facts(found, entry), entry_facts(expected, entry)};
+        facts[0].value[COLUMN_ACCESSED] = facts[1].value[COLUMN_ACCESSED];
+        assert_string_equal(path_build(&paths[0], found, entry).data, path_build(&paths[1], expected, entry).data);
+        assert_memory_equal(&facts[0], &facts[1], sizeof *facts);
+    }
+    assert_true(text_equal(snapshot_all_notes(found), snapshot_all_notes(expected)));
+    path_free(&paths[0]);
+    path_free(&paths[1]);
+    snapshot_close(found);
+}

@@ -67,7 +67,7 @@ static Snapshot *build_version(uint32_t version, const Snapshot *donor) {
         PathPlace place;
         bool grafted = false;
         REQUIRE_OK(path_locate(donor, text_of(archives[i].path), &place, &error));
-        REQUIRE_OK(builder_graft(builder, node, place.entry, &grafted, &error));
+        REQUIRE_OK(builder_graft(input, node, place.entry, &grafted, &error));
         assert_true(grafted);
     }
     return built_finish(builder, "/r", 1 + version);
@@ -107,7 +107,7 @@ static Builder *try_graft(const Snapshot *donor, bool deeper, bool *grafted) {
     uint32_t root = add_named(input, deeper ? add_named(input, NO_ID, "", TYPE_DIR) : NO_ID, "r", TYPE_DIR);
     *grafted = false;
     if (builder_set_donor(builder, donor, NULL))
-        REQUIRE_OK(builder_graft(builder, add_named(input, root, "z.zip", TYPE_FILE), 1, grafted, &error));
+        REQUIRE_OK(builder_graft(input, add_named(input, root, "z.zip", TYPE_FILE), 1, grafted, &error));
     return builder;
 }
 
