@@ -1,5 +1,4 @@
-#include <stdlib.h>
-
+#include "cli/excludes.h"
 #include "cli/refreshing.h"
 
 static const Option options[] = {
@@ -25,17 +24,14 @@ static Status read_switch(const Invocation *call, const char *on, const char *of
     return option_exclusive(call, (const char *const[]){on, off, NULL}, error);
 }
 
-static Status read_options(const Invocation *call, const char **excludes, IndexRequest *request, Error *error) {
+static Status read_options(const Invocation *call, Arena *strings, IndexRequest *request, Error *error) {
     RootOptions *root = &request->options;
     TRY(read_switch(call, "archives", "no-archives", GIVEN_ARCHIVES, &root->archives, request, error));
     TRY(read_switch(call, "one-file-system", "no-one-file-system", GIVEN_ONE_FILE_SYSTEM, &root->one_file_system,
                     request, error));
     TRY(read_switch(call, "exclude-caches", "no-exclude-caches", GIVEN_EXCLUDE_CACHES, &root->exclude_caches, request,
                     error));
-    size_t position = 0;
-    for (const char *glob; (glob = option_next(call, "exclude", &position));)
-        excludes[root->exclude_count++] = glob;
-    root->excludes = excludes;
+    TRY(excludes_read(call, strings, root, error));
     if (root->exclude_count > 0 || option_given(call, "no-exclude"))
         request->given |= GIVEN_EXCLUDES;
     const char *charset = option_value(call, "archive-charset");
@@ -51,14 +47,12 @@ static Status read_options(const Invocation *call, const char **excludes, IndexR
 }
 
 static Status run(Invocation *call, Error *error) {
-    const char **excludes = (const char **)calloc(call->option_count + 1, sizeof *excludes);
-    if (!excludes)
-        return error_no_memory(error);
+    Arena strings = {0};
     IndexRequest request = {.folders = call->operands, .count = call->operand_count};
-    Status status = read_options(call, excludes, &request, error);
+    Status status = read_options(call, &strings, &request, error);
     if (status == STATUS_OK)
         status = refreshing_run(call, &request, error);
-    free((void *)excludes);
+    arena_free(&strings);
     return status;
 }
 

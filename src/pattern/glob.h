@@ -27,7 +27,14 @@ typedef struct {
 typedef struct {
     const GlobItem *items;
     size_t count;
+    bool on_bytes; // each byte of a subject is a character, as one that is not UTF-8 always is
 } Glob;
+
+static inline uint32_t glob_next_character(Text subject, size_t *at, bool on_bytes) {
+    if (on_bytes && (uint8_t)subject.data[*at] >= FIRST_NON_ASCII)
+        return UTF8_INVALID + (uint8_t)subject.data[(*at)++];
+    return utf8_next(subject.data, subject.size, at);
+}
 
 // The items lie in `heap`. A bad glob is STATUS_BAD_INPUT, and `fault`, which may be NULL, gets the part of `text`.
 Status glob_parse(Heap *heap, Text text, unsigned options, Glob *glob, Text *fault, Error *error);

@@ -44,7 +44,7 @@ bool glob_matches(Glob glob, const Text *pieces, size_t count) {
     skip_optional_items(glob, &places);
     for (const Text *piece = pieces; piece < pieces + count; piece++) {
         for (size_t at = 0; at < piece->size;) {
-            if (!read_character(glob, &places, utf8_next(piece->data, piece->size, &at)))
+            if (!read_character(glob, &places, glob_next_character(*piece, &at, glob.on_bytes)))
                 return false;
             skip_optional_items(glob, &places);
         }

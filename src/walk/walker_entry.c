@@ -47,7 +47,7 @@ bool walker_is_gone(int code) {
     return code == ENOENT || code == ENOTDIR || code == ELOOP;
 }
 
-static bool has_cache_tag(int folder_fd) {
+bool walker_has_cache_tag(int folder_fd) {
     static const char name[] = "CACHEDIR.TAG";
     static const char signature[] = "Signature: 8a477f597d28d172789f06886806bc55";
     struct stat status;
@@ -66,7 +66,7 @@ const char *walker_reason_to_skip(const WalkRules *rules, const char *path, int 
     const char *reason = NULL;
     if (changes_device && rules->judge_device)
         reason = rules->judge_device(rules->judge_context, path, fd);
-    if (!reason && rules->skip_caches && has_cache_tag(fd))
+    if (!reason && rules->skip_caches && walker_has_cache_tag(fd))
         reason = "a cache folder (CACHEDIR.TAG)";
     return reason;
 }

@@ -19,6 +19,9 @@ EntryFacts walker_listed_facts(unsigned char listed_type, EntryType otherwise);
 // Whether an errno means that the entry is no longer there.
 bool walker_is_gone(int code);
 
+// Whether the folder holds a valid CACHEDIR.TAG.
+bool walker_has_cache_tag(int folder_fd);
+
 // Why the open folder `fd`, which lies below the root, is not to be entered, or NULL.
 const char *walker_reason_to_skip(const WalkRules *rules, const char *path, int fd, bool changes_device);
 

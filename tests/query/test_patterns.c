@@ -176,8 +176,11 @@ static void exclusions_equal_the_naive_matcher(void **state) {
             Text name = text_of(strrchr(path.data, '/') + 1);
             Text parent = {path.data,
                            exclude_set_needs_path_of(filter, name) ? max_u64(path.size - name.size - 1, 1) : 0};
-            if (exclude_set_matches(filter, parent, name) !=
-                naive_glob_matches(text_of(glob), how.on_path ? path : name, how))
+            Text subject = how.on_path ? path : name;
+            bool expected = naive_glob_matches(text_of(glob), subject, how);
+            bool excluded = exclude_set_matches(filter, parent, name);
+            // Another Unicode form of a letter is excluded too.
+            if (excluded != expected && (expected || text_is_ascii(text_of(glob))))
                 fail_msg("excluding %s is wrong for %s", quoted(glob).text, quoted_text(path).text);
         }
         exclude_set_free(filter);
