@@ -7,9 +7,9 @@ _warpfind_options() {
     case $1 in
     index) own='--exclude --no-exclude --exclude-caches --no-exclude-caches --archives --no-archives --archive-charset
                 --one-file-system --no-one-file-system --keep --quiet' ;;
-    query) own="--sort --limit --offset --count --fixed --existing --long --null --json --csv --efu --lines --group-by
+    query) own="--sort --limit --offset --count --fixed --match-path --existing --long --null --json --csv --efu --lines --group-by
                 --color --explain --stats $engine" ;;
-    browse) own="--pick --null --sort --fixed --view --preview --mouse --history --opener --editor --pager --keys
+    browse) own="--pick --null --sort --fixed --match-path --view --preview --mouse --history --opener --editor --pager --keys
                  $engine" ;;
     status) own="--json --all $engine" ;;
     refresh) own='--quiet' ;;
@@ -18,8 +18,8 @@ _warpfind_options() {
     serve) own="--watch $engine" ;;
     import) own='--as --base --format --encoding --date-order' ;;
     cat) own='--archive-charset' ;;
-    diff) own='--since --by-folder --limit --count --null --json --color --fixed' ;;
-    dupes) own="--limit --count --long --null --json --quiet --fixed $engine" ;;
+    diff) own='--since --by-folder --limit --count --null --json --color --fixed --match-path' ;;
+    dupes) own="--limit --count --long --null --json --quiet --fixed --match-path $engine" ;;
     locate) own="--basename --wholename --ignore-case --regexp --regex --count --limit --existing --null --literal
                  --database --all $engine" ;;
     esac
@@ -59,10 +59,10 @@ _warpfind_value() {
     --format) words='auto lines null csv' ;;
     --date-order) words='dmy mdy' ;;
     --opener | --editor | --pager) words=$(compgen -c -- "$2") ;;
-    --since | modified: | changed: | created: | dm: | dc:) words='today yesterday' ;;
+    --since | modified: | changed: | created: | dm: | dc:) words='today yesterday thisweek lastweek thismonth lastmonth thisyear lastyear' ;;
     kind:) words='image video audio doc archive code' ;;
     type:) words='file dir link fifo socket block char' ;;
-    is:) words='empty exec hidden member offline' ;;
+    is:) words='empty exec hidden ignored clutter broken member offline' ;;
     user:) words=$(compgen -u) ;;
     group:) words=$(compgen -g) ;;
     --limit | -n | --offset | --gpu-memory | --exclude | --archive-charset | --keep | --max-watches | --fold-at | \
@@ -84,7 +84,8 @@ _warpfind_term() {
     else
         compopt -o nospace 2>/dev/null
         _warpfind_offer "$2" 're: glob: exact: fuzzy: path: case: ext: kind: type: in: parent: size: modified: changed:
-                              created: user: group: perm: depth: is: content:'
+                              created: user: group: perm: depth: is: content:
+                              abbr: startwith: endwith: target: saved:'
     fi
 }
 

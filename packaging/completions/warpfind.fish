@@ -33,9 +33,9 @@ function __warpfind_terms
         case 'type:*'
             printf '%s\n' $head{file,dir,link,fifo,socket,block,char}
         case 'is:*'
-            printf '%s\n' $head{empty,exec,hidden,member,offline}
+            printf '%s\n' $head{empty,exec,hidden,ignored,clutter,broken,member,offline}
         case 'modified:*' 'changed:*' 'created:*' 'dm:*' 'dc:*'
-            printf '%s\n' $head{today,yesterday}
+            printf '%s\n' $head{today,yesterday,thisweek,lastweek,thismonth,lastmonth,thisyear,lastyear}
         case 'user:*'
             printf '%s\n' $head(__fish_complete_users)
         case 'group:*'
@@ -49,6 +49,8 @@ function __warpfind_terms
                 type: 'file, dir, link and so on' in: 'beneath a folder' parent: 'directly in a folder' \
                 size: 'a size or a range' modified: 'a date or an age' changed: 'a date or an age' \
                 created: 'a date or an age' user: 'the owner' group: 'the group' perm: 'permission bits' \
+                abbr: 'letters in this order' startwith: 'the start of the name' endwith: 'the end of the name' \
+                target: 'the next term, on the target of a link' saved: 'a saved search' \
                 depth: 'levels below the root' is: 'empty, hidden and so on' content: 'text in the file'
     end
 end
@@ -88,6 +90,7 @@ __warpfind_add $searching -l engine -xa 'auto cpu gpu' -d 'where to search'
 __warpfind_add $searching -l transfer -xa 'pinned unified' -d 'how snapshots reach the GPU'
 __warpfind_add $searching -l gpu-memory -x -d 'the most GPU memory to take'
 __warpfind_add 'query browse diff dupes' -s F -l fixed -d 'take each argument as plain text'
+__warpfind_add 'query browse diff dupes' -s p -l match-path -d 'let each plain word match anywhere in the path'
 __warpfind_add 'query browse' -s s -l sort -xa '(__warpfind_sort_keys)' -d 'the order'
 __warpfind_add 'query diff dupes locate' -s n -l limit -x -d 'print at most this many'
 __warpfind_add 'query diff dupes locate' -s c -l count -d 'print only the number'

@@ -158,7 +158,7 @@ static const Option *option_of_setting(const Command *command, const ConfigSetti
 
 // A slip is only a warning, so that a file written for a later release still serves.
 static void warn_if_unknown(const Invocation *call, const ConfigSetting *setting) {
-    static const char *const other_sections[] = {"defaults", "keys", "colors"};
+    static const char *const other_sections[] = {"defaults", "keys", "colors", "searches", "actions"};
     bool for_all = strcmp(setting->section, "defaults") == 0;
     bool known_section = for_all || strcmp(setting->section, call->command->name) == 0;
     Suggestion suggestion = {.typed = text_of(known_section ? setting->key : setting->section)};

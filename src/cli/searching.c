@@ -14,6 +14,7 @@ const Option options_engine[] = {
 
 const Option options_terms[] = {
     {"fixed", 'F', NULL, "take each argument as plain text"},
+    {"match-path", 'p', NULL, "let each plain word match anywhere in the path", true},
     {0},
 };
 
@@ -43,15 +44,21 @@ void searching_append_terms(Buffer *text, const Invocation *call) {
     query_join(text, call->operands, call->operand_count, option_given(call, "fixed"));
 }
 
+QueryOptions searching_query_options(const Invocation *call) {
+    WordMode words = option_given(call, "match-path") ? WORDS_IN_PATH : WORDS_IN_NAME;
+    return (QueryOptions){.now = time(NULL), .words = words, .config = call->config};
+}
+
 Status searching_compile(Invocation *call, const SortOrder *order, Plan **plan, Error *error) {
     *plan = NULL;
     Buffer text = {0};
     QueryReport report = {0};
+    QueryOptions options = searching_query_options(call);
+    options.order = order;
     searching_append_terms(&text, call);
     Status status = buffer_status(&text, error);
     if (status == STATUS_OK)
-        status =
-            query_compile(buffer_text(&text), &(QueryOptions){.now = time(NULL), .order = order}, plan, &report, error);
+        status = query_compile(buffer_text(&text), &options, plan, &report, error);
     if (status == STATUS_BAD_INPUT)
         query_append_pointer(&call->details, buffer_text(&text), &report);
     command_warn_lines(buffer_text(&report.hints));

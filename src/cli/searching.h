@@ -8,7 +8,7 @@
 // --engine, --transfer and --gpu-memory.
 extern const Option options_engine[];
 
-// -F.
+// -F and -p.
 extern const Option options_terms[];
 
 // What options_engine says, or the defaults, with the store's server in use and notices on standard error.
@@ -16,6 +16,9 @@ Status searching_options(const Invocation *call, SearcherOptions *options, Error
 
 // Appends the operands as one query, as the browser's prompt would hold it. Honours -F.
 void searching_append_terms(Buffer *text, const Invocation *call);
+
+// How the operands are to be compiled. Honours -p.
+QueryOptions searching_query_options(const Invocation *call);
 
 // Compiles the operands into a plan to free(), and prints any hints. A bad query's failure points at the place.
 // `order` may be NULL.

@@ -39,7 +39,10 @@ Status exact_matcher_open(const Plan *plan, const PlanLeaf *leaf, ExactMatcher *
 static Status match_glob(ExactMatcher *matcher, Text subject, bool *matches, Error *error) {
     const PlanLeaf *leaf = matcher->leaf;
     if (!matcher->glob.items) {
-        unsigned options = leaves_glob_options(leaf_is_path(leaf), (LeafSubject)leaf->subject, leaf->flags);
+        LeafSubject reads = (LeafSubject)leaf->subject;
+        if (leaf_is_link(leaf))
+            reads = leaf->flags & LEAF_HAS_CASE ? SUBJECT_STORED : SUBJECT_KEY;
+        unsigned options = leaves_glob_options(leaf_is_path(leaf) || leaf_is_link(leaf), reads, leaf->flags);
         TRY(glob_parse(&matcher->heap, matcher->pattern, options, &matcher->glob, NULL, error));
     }
     *matches = glob_matches(matcher->glob, &subject, 1);

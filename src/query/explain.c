@@ -6,8 +6,7 @@
 #include "index-format/entry.h"
 #include "pattern/dfa.h"
 #include "pattern/fuzzy.h"
-#include "query/fields.h"
-#include "query/query.h"
+#include "query/term.h"
 
 static Text span_text(const Plan *plan, PlanSpan span) {
     return (Text){plan_at(plan, span), span.size};
@@ -45,8 +44,8 @@ static void describe_bits(Buffer *out, const PlanLeaf *leaf) {
     else if (leaf->high == ENTRY_TYPE_MASK)
         buffer_printf(out, "type is %s%s", negation, type_name((EntryType)leaf->low));
     else
-        buffer_printf(out, "is %s%s", negation,
-                      leaf->high == ENTRY_HIDDEN ? "hidden" : (leaf->high == ENTRY_EMPTY ? "empty" : "a member"));
+        buffer_printf(out, "is %s%s%s", leaf->low && !*negation ? "" : "not ", leaf->high == ENTRY_MEMBER ? "a " : "",
+                      term_flag_name(leaf->high));
 }
 
 static const char *verb_of(const PlanLeaf *leaf) {
@@ -62,7 +61,7 @@ static const char *verb_of(const PlanLeaf *leaf) {
 static void describe_text(Buffer *out, const Plan *plan, const PlanLeaf *leaf) {
     const char *subject = leaf_is_path(leaf) ? "path" : "name";
     if (leaf->kind == LEAF_CONTENT)
-        buffer_append_string(out, "content");
+        buffer_append_string(out, leaf_is_link(leaf) ? "link's target" : "content");
     else if (leaf->subject == SUBJECT_KEY)
         buffer_printf(out, "%s's key", subject);
     else
@@ -82,6 +81,8 @@ static void describe_leaf(Buffer *out, const Plan *plan, const PlanLeaf *leaf) {
         describe_bits(out, leaf);
     } else if (leaf->kind == LEAF_BENEATH || leaf->kind == LEAF_CHILD) {
         buffer_printf(out, "lies %s %s", leaf->kind == LEAF_CHILD ? "directly in" : "beneath", quoted_text(text).text);
+    } else if (leaf->subject == SUBJECT_BROKEN_LINK) {
+        buffer_append_string(out, "leads nowhere");
     } else if (leaf->kind == LEAF_OFFLINE) {
         buffer_append_string(out, "is offline");
     } else if (leaf->kind == LEAF_EXTENSION) {

@@ -52,8 +52,6 @@ static void add_extension(Buffer *keys, Text key) {
 static Status read_extension(const Term *term, Text item, void *keys, DraftNode *node) {
     Text bare = item.data[0] == '.' ? (Text){item.data + 1, item.size - 1} : item;
     bool has_case = term->modifiers & TERM_HAS_CASE;
-    if (memchr(bare.data, '*', bare.size))
-        term_hint(term, "ext: takes no wildcards, so the * in %s is plain text", quoted_text(item).text);
     Buffer ending = {0};
     buffer_append_byte(&ending, '.');
     if (has_case)

@@ -53,18 +53,49 @@ Status term_read_types(const Term *term, DraftNode *node) {
     return term_read_list(term, ",", read_type, NULL, node);
 }
 
-typedef enum { STATE_EMPTY, STATE_EXEC, STATE_HIDDEN, STATE_MEMBER, STATE_OFFLINE, STATE_COUNT } State;
+DraftNode term_link_leaf(const Term *term, LeafSubject subject, unsigned flags, Text pattern) {
+    DraftNode is_link = has_type(term->draft, TYPE_LINK);
+    if (!pattern.size)
+        return flags & LEAF_IS_WHOLE ? NODE_FALSE : is_link;
+    DraftLeaf leaf = {LEAF_CONTENT, subject, .flags = flags, .text = pattern};
+    return draft_and(term->draft, is_link, draft_leaf(term->draft, &leaf));
+}
+
+typedef enum {
+    STATE_EMPTY,
+    STATE_EXEC,
+    STATE_HIDDEN,
+    STATE_IGNORED,
+    STATE_CLUTTER,
+    STATE_BROKEN,
+    STATE_MEMBER,
+    STATE_OFFLINE,
+    STATE_COUNT
+} State;
 
 static const struct {
     const char *name;
     int64_t flag;
 } states[STATE_COUNT] = {
-    [STATE_EMPTY] = {"empty", ENTRY_EMPTY},    [STATE_EXEC] = {"exec"},       [STATE_HIDDEN] = {"hidden", ENTRY_HIDDEN},
-    [STATE_MEMBER] = {"member", ENTRY_MEMBER}, [STATE_OFFLINE] = {"offline"},
+    [STATE_EMPTY] = {"empty", ENTRY_EMPTY},
+    [STATE_EXEC] = {"exec"},
+    [STATE_HIDDEN] = {"hidden", ENTRY_HIDDEN},
+    [STATE_MEMBER] = {"member", ENTRY_MEMBER},
+    [STATE_OFFLINE] = {"offline"},
+    [STATE_IGNORED] = {"ignored", ENTRY_IGNORED},
+    [STATE_CLUTTER] = {"clutter", ENTRY_CLUTTER},
+    [STATE_BROKEN] = {"broken"},
 };
 
 const char *term_state_name(size_t index) {
     return index < STATE_COUNT ? states[index].name : NULL;
+}
+
+const char *term_flag_name(int64_t flag) {
+    for (State state = 0; state < STATE_COUNT; state++)
+        if (states[state].flag == flag)
+            return states[state].name;
+    return "flagged";
 }
 
 static Status read_state(const Term *term, Text item, void *context, DraftNode *node) {
@@ -74,11 +105,14 @@ static Status read_state(const Term *term, Text item, void *context, DraftNode *
     while (state < STATE_COUNT && !term_is_word(item, states[state].name))
         state++;
     if (state == STATE_COUNT)
-        return term_fail(term, item, "is: does not know %s; use empty, exec, hidden, member or offline",
+        return term_fail(term, item,
+                         "is: does not know %s; use empty, exec, hidden, ignored, clutter, broken, member or offline",
                          quoted_text(item).text);
     if (state == STATE_EXEC) {
         DraftNode is_file = has_type(draft, TYPE_FILE);
         *node = draft_and(draft, is_file, draft_bits(draft, COLUMN_MODE, ANY_EXECUTE, 0, false));
+    } else if (state == STATE_BROKEN) {
+        *node = term_link_leaf(term, SUBJECT_BROKEN_LINK, 0, item);
     } else if (state == STATE_OFFLINE) {
         *node = draft_leaf(draft, &(DraftLeaf){LEAF_OFFLINE});
     } else {

@@ -5,7 +5,15 @@
 #include "query/plan.h"
 
 // What may follow a field's colon besides its fixed values.
-typedef enum { TAKES_TEXT, TAKES_FIXED_VALUES, TAKES_FOLDER, TAKES_USER, TAKES_GROUP } FieldTakes;
+typedef enum {
+    TAKES_TEXT,
+    TAKES_FIXED_VALUES,
+    TAKES_FOLDER,
+    TAKES_USER,
+    TAKES_GROUP,
+    TAKES_PATH,
+    TAKES_SAVED
+} FieldTakes;
 
 typedef struct {
     const char *name;  // without the colon
@@ -17,6 +25,14 @@ typedef struct {
 } QueryField;
 
 const QueryField *query_field(size_t index);
+
+// Another tool's name for a field, or for a term such as type:file, which the term after its colon then joins.
+typedef struct {
+    const char *name;
+    const char *meaning;
+} QuerySpelling;
+
+const QuerySpelling *query_spelling(size_t index);
 
 // A form that is no field: plain text, quotes, globs, paths and the operators.
 typedef struct {

@@ -62,12 +62,18 @@ static bool starts_regex(Text text, size_t at) {
     return field_starts_regex((Text){text.data + at, text.size - at});
 }
 
+// Where the parenthesis would stand of a group that starts at `at`, after any fields.
+static size_t opener_at(Text text, size_t at) {
+    return at + field_group_prefix_size((Text){text.data + at, text.size - at});
+}
+
 static void pair_parentheses(Lexer *lexer) {
     Text text = lexer->text;
     uint16_t none = (uint16_t)text.size;
     uint16_t innermost = none; // while a `(` is open, its slot in `partners` links to the one around it
     size_t in_word = 0;
     size_t regex_until = 0;
+    size_t opener_place = 0;
     bool at_start = true;
     bool quoted = false;
     for (size_t at = 0; at < text.size; at++) {
@@ -75,6 +81,8 @@ static void pair_parentheses(Lexer *lexer) {
         lexer->partners[at] = none;
         if (at_start && starts_regex(text, at))
             regex_until = regex_end(text, at);
+        if (at_start)
+            opener_place = opener_at(text, at);
         if (byte == '"') {
             quoted = !quoted;
             lexer->open_quote = quoted && (!at || text.data[at - 1] != '"') ? at : lexer->open_quote;
@@ -84,7 +92,8 @@ static void pair_parentheses(Lexer *lexer) {
         } else if (byte == ' ' || byte == '|') {
             at_start = true;
             in_word = 0;
-        } else if (byte == '(' && at_start) {
+        } else if (byte == '(' && at == opener_place) {
+            at_start = true;
             lexer->partners[at] = innermost;
             innermost = (uint16_t)at;
         } else if (byte == ')' && !in_word && innermost != none) {
@@ -107,8 +116,22 @@ static void pair_parentheses(Lexer *lexer) {
         lexer->open_quote = text.size;
 }
 
+// An ideographic space outside quotes becomes as many plain ones as it has bytes, so that places stay the same.
+static void copy_text(Lexer *lexer, Text text) {
+    static const char wide_space[] = "\u3000";
+    char *bytes = lexer->bytes;
+    *(char *)mempcpy(bytes, text.size ? text.data : "", text.size) = 0;
+    bool quoted = false;
+    for (size_t at = 0; at < text.size; at++) {
+        quoted ^= bytes[at] == '"';
+        if (!quoted && strncmp(bytes + at, wide_space, strlen(wide_space)) == 0)
+            memset(bytes + at, ' ', strlen(wide_space));
+    }
+    lexer->text = (Text){bytes, text.size};
+}
+
 void lexer_start(Lexer *lexer, Text text) {
-    lexer->text = text;
+    copy_text(lexer, text);
     lexer->at = 0;
     lexer->depth = 0;
     lexer->open_quote = 0;
@@ -124,14 +147,15 @@ static bool is_letter_or_digit(uint32_t character) {
     return category >= UTF8PROC_CATEGORY_LU && category <= UTF8PROC_CATEGORY_NO;
 }
 
-static bool opens_group(const Lexer *lexer) {
+// After a field, a parenthesis that is never closed is text, as in content:(void.
+static bool opens_group(const Lexer *lexer, size_t opener) {
     Text text = lexer->text;
-    size_t close = lexer->partners[lexer->at];
+    size_t close = lexer->partners[opener];
     if (close == text.size)
-        return true;
+        return opener == lexer->at;
     if (close + 1 < text.size && !strchr(" |)", text.data[close + 1]))
         return false;
-    for (size_t at = lexer->at + 1; at < close;)
+    for (size_t at = opener + 1; at < close;)
         if (!is_letter_or_digit(utf8_next(text.data, close, &at)))
             return true;
     return false;
@@ -168,14 +192,15 @@ Token lexer_next(Lexer *lexer) {
     size_t limit = lexer->depth ? lexer->closes[lexer->depth - 1] : text.size;
     Token token = {TOKEN_WORD, start, start + 1};
     char byte = text.data[start];
+    size_t opener = opener_at(text, start);
     if (start >= limit) {
         token.kind = TOKEN_CLOSE;
         lexer->depth--;
     } else if (byte == '|' || byte == '!') {
         token.kind = byte == '|' ? TOKEN_OR : TOKEN_NOT;
-    } else if (byte == '(' && opens_group(lexer)) {
-        token.kind = TOKEN_OPEN;
-        lexer->closes[lexer->depth++] = lexer->partners[start];
+    } else if (text.data[opener] == '(' && opens_group(lexer, opener)) {
+        token = (Token){TOKEN_OPEN, start, opener + 1};
+        lexer->closes[lexer->depth++] = lexer->partners[opener];
     } else {
         token.end = word_end(lexer, limit);
         token.kind = word_kind((Text){text.data + start, token.end - start});

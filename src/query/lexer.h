@@ -5,6 +5,7 @@
 
 typedef enum { TOKEN_END, TOKEN_WORD, TOKEN_AND, TOKEN_OR, TOKEN_NOT, TOKEN_OPEN, TOKEN_CLOSE } TokenKind;
 
+// A TOKEN_OPEN includes the fields before its parenthesis.
 typedef struct {
     TokenKind kind;
     size_t start;
@@ -12,7 +13,8 @@ typedef struct {
 } Token;
 
 typedef struct {
-    Text text;
+    Text text; // in `bytes`
+    char bytes[QUERY_MAX_SIZE + 1];
     size_t at;
     size_t open_quote;                     // where a quote that never closes starts, or the text's size
     size_t depth;                          // of open groups

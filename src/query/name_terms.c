@@ -17,6 +17,12 @@ static bool has_slash(const Term *term) {
     return memchr(term->value.data, '/', term->value.size) != NULL;
 }
 
+// A term on the targets of links is compiled as one on paths, which checks it. Its pattern then takes that one's place.
+static void aim_at_targets(const Term *term, Text pattern, unsigned flags, DraftNode *node) {
+    if (term->modifiers & TERM_ON_TARGET)
+        *node = term_link_leaf(term, SUBJECT_LINK_TARGET, flags, pattern);
+}
+
 static Status read_literal(const Term *term, bool on_path, unsigned flags, DraftNode *node) {
     Buffer typed = {0};
     Buffer key = {0};
@@ -30,8 +36,10 @@ static Status read_literal(const Term *term, bool on_path, unsigned flags, Draft
         status = error_no_memory(term->error);
     if (status == STATUS_OK && text.size > AUTOMATON_MAX_LITERAL)
         status = term_fail(term, term->value, "the path is longer than %d bytes", AUTOMATON_MAX_LITERAL);
-    if (status == STATUS_OK)
+    if (status == STATUS_OK) {
         *node = leaves_literal(term->draft, text, on_path, flags | case_flag(term));
+        aim_at_targets(term, text, flags | case_flag(term), node);
+    }
     buffer_free(&typed);
     buffer_free(&key);
     return status;
@@ -58,17 +66,6 @@ static Text part_of_value(const Term *term, bool verbatim, size_t expanded, size
     return part;
 }
 
-static void hint_at_glob(const Term *term) {
-    const char *value = term->value.data;
-    const char *open = strchr(value, '{');
-    const char *comma = open ? strchr(open, ',') : NULL;
-    if (comma && strchr(comma, '}') && !term->quoted[open - value])
-        term_hint(term, "braces in the glob %s are plain text; for alternatives write a|b, or ext:a,b",
-                  quoted(value).text);
-    if (value[term->value.size - 1] == '/')
-        term_hint(term, "no path ends in a slash, as the glob %s does; for folders add type:dir", quoted(value).text);
-}
-
 static Status read_glob(const Term *term, bool verbatim, DraftNode *node) {
     bool asked_for_path = term->modifiers & TERM_ON_PATH;
     Buffer folder = {0};
@@ -85,11 +82,11 @@ static Status read_glob(const Term *term, bool verbatim, DraftNode *node) {
         Text fault = buffer_text(&glob);
         unsigned flags = case_flag(term) | (asked_for_path ? LEAF_STAR_CROSSES : 0);
         status = leaves_glob(term->draft, fault, asked_for_path || has_slash(term), flags, node, &fault, term->error);
+        aim_at_targets(term, buffer_text(&glob), flags | LEAF_IS_GLOB, node);
         size_t first = max_u64((size_t)(fault.data - glob.data), start) - start;
         if (status == STATUS_BAD_INPUT)
             term_place(term, part_of_value(term, verbatim, expanded, first, first + fault.size), status);
     }
-    hint_at_glob(term);
     buffer_free(&folder);
     buffer_free(&glob);
     return status;
@@ -99,34 +96,74 @@ Status term_read_glob(const Term *term, DraftNode *node) {
     return read_glob(term, true, node);
 }
 
-Status term_read_plain(const Term *term, DraftNode *node) {
-    if (term->value.size > 2 && term->value.data[1] == ':' && term->value.data[2] == '\\')
-        term_hint(term, "to match the backslashes of a Windows path, write slashes");
+static bool has_wildcard(const Term *term) {
     for (size_t at = 0; at < term->value.size; at++)
         if (!term->quoted[at] && (term->value.data[at] == '*' || term->value.data[at] == '?'))
-            return read_glob(term, false, node);
-    return read_literal(term, (term->modifiers & TERM_ON_PATH) || has_slash(term), 0, node);
+            return true;
+    return false;
 }
 
-static void hint_at_slash(const Term *term) {
-    term_hint(term, "%s: looks at names, which hold no slash; for the full path write path:%s:", term->field,
-              term->field);
+bool term_is_plain_word(const Term *term) {
+    return !has_wildcard(term) && !has_slash(term);
+}
+
+Status term_read_plain(const Term *term, DraftNode *node) {
+    if (has_wildcard(term))
+        return read_glob(term, false, node);
+    return read_literal(term, (term->modifiers & TERM_ON_PATH) || has_slash(term), 0, node);
 }
 
 Status term_read_exact(const Term *term, DraftNode *node) {
     bool on_path = term->modifiers & TERM_ON_PATH;
-    if (!on_path && has_slash(term))
-        hint_at_slash(term);
     return read_literal(term, on_path, LEAF_IS_WHOLE, node);
 }
 
 Status term_read_regex(const Term *term, DraftNode *node) {
     bool on_path = term->modifiers & TERM_ON_PATH;
-    if (!on_path && has_slash(term) && !strpbrk(term->value.data, "[|"))
-        hint_at_slash(term);
     Text fault = term->value;
     Status status = leaves_regex(term->draft, term->value, on_path, case_flag(term), node, &fault, term->error);
+    aim_at_targets(term, term->value, case_flag(term) | LEAF_IS_REGEX, node);
     return term_place(term, fault, status);
+}
+
+// A glob of the value's characters, with these wildcards before, between and after them.
+static Status read_spread(const Term *term, const char *before, const char *between, const char *after,
+                          DraftNode *node) {
+    Buffer key = {0};
+    Buffer glob = {0};
+    // Characters must be composed before stars come between them.
+    if (*between && !case_flag(term))
+        text_append_key(&key, term->value);
+    Text text = key.size ? buffer_text(&key) : term->value;
+    for (size_t at = 0; at < text.size;) {
+        size_t start = at;
+        utf8_next(text.data, text.size, &at);
+        buffer_append_string(&glob, start ? between : before);
+        glob_append_escaped(&glob, (Text){text.data + start, at - start});
+    }
+    buffer_append_string(&glob, after);
+    bool on_path = term->modifiers & TERM_ON_PATH || has_slash(term);
+    unsigned flags = case_flag(term) | (on_path && *between ? LEAF_STAR_CROSSES : 0);
+    Status status = key.failed || glob.failed ? error_no_memory(term->error) : STATUS_OK;
+    if (status == STATUS_OK) {
+        status = leaves_glob(term->draft, buffer_text(&glob), on_path, flags, node, &(Text){0}, term->error);
+        aim_at_targets(term, buffer_text(&glob), flags | LEAF_IS_GLOB, node);
+    }
+    buffer_free(&key);
+    buffer_free(&glob);
+    return status;
+}
+
+Status term_read_abbreviation(const Term *term, DraftNode *node) {
+    return read_spread(term, "*", "*", "*", node);
+}
+
+Status term_read_start(const Term *term, DraftNode *node) {
+    return read_spread(term, "", "", "*", node);
+}
+
+Status term_read_end(const Term *term, DraftNode *node) {
+    return read_spread(term, "*", "", "", node);
 }
 
 Status term_read_fuzzy(const Term *term, DraftNode *node) {

@@ -18,6 +18,15 @@ bool plan_has_content(const Plan *plan) {
     return false;
 }
 
+bool plan_reads_flags(const Plan *plan, uint32_t flags) {
+    for (uint32_t i = 0; i < plan_leaf_count(plan); i++) {
+        const PlanLeaf *leaf = plan_leaf(plan, i);
+        if (leaf_is_column(leaf) && leaf->column == COLUMN_FLAGS && (leaf->high & flags))
+            return true;
+    }
+    return false;
+}
+
 static Text span_text(const Plan *plan, PlanSpan span) {
     return (Text){plan_at(plan, span), span.size};
 }

@@ -3,22 +3,37 @@
 //     all    = either { [AND] either }
 //     either = signed { OR signed }
 //     signed = { NOT } ( WORD | OPEN all CLOSE )
+//
+// The fields before a parenthesis are put before each word of its group.
+#include <stdlib.h>
+
 #include "base/quote.h"
+#include "query/hints.h"
 #include "query/lexer.h"
 #include "query/term.h"
 
+// What a query shares with those that its words stand for.
 typedef struct {
     Draft draft;
-    int64_t now;
+    const QueryOptions *options;
+    uint32_t terms;
+    uint32_t levels;
+    bool negated;
+} Compilation;
+
+typedef struct {
+    Compilation *whole;
     QueryReport *report;
     Error *error;
+    bool in_saved;
+    Lexer *lexer;
     Token previous;
     Token token;
-    uint32_t terms;
-    Lexer *lexer;
+    Buffer group_fields;
 } QueryParser;
 
 static Status parse_all(QueryParser *parser, DraftNode *node);
+static Status parse_text(QueryParser *parser, Text text, DraftNode *root);
 
 static void advance(QueryParser *parser) {
     parser->previous = parser->token;
@@ -45,25 +60,40 @@ static Status fail_missing_term(const QueryParser *parser) {
                              side, quoted_text(token_text(parser, token)).text));
 }
 
-// Notices NOT(a b), in which the parenthesis is text.
-static void hint_at_operator(QueryParser *parser, Text word) {
-    static const char *const operators[] = {"AND", "OR", "NOT"};
-    for (size_t i = 0; i < COUNT_OF(operators); i++) {
-        size_t size = strlen(operators[i]);
-        if (word.size > size && !memcmp(word.data, operators[i], size) && word.data[size] == '(')
-            buffer_printf(&parser->report->hints, "%s is plain text; for a group, put a space after %s\n",
-                          quoted_text(word).text, operators[i]);
-    }
+// It counts as a level, which also ends a saved search that leads back to itself.
+static Status read_inner_query(const Term *term, Text text, DraftNode *node) {
+    const QueryParser *outer = term->parser;
+    Compilation *whole = outer->whole;
+    if (whole->levels > QUERY_MAX_LEVELS)
+        return error_set(outer->error, STATUS_BAD_INPUT, "it names itself, or the query has more than %d levels",
+                         QUERY_MAX_LEVELS);
+    QueryParser parser = {whole, outer->report, outer->error, .in_saved = true};
+    whole->levels++;
+    Status status = parse_text(&parser, text, node);
+    whole->levels--;
+    return status;
 }
 
 static Status parse_word(QueryParser *parser, DraftNode *node) {
+    Compilation *whole = parser->whole;
     Token word = parser->token;
-    if (parser->terms == QUERY_MAX_TERMS)
+    if (whole->terms == QUERY_MAX_TERMS)
         return fail_at(parser->report, word.start, word.end,
                        error_set(parser->error, STATUS_BAD_INPUT, "the query has more than %d terms", QUERY_MAX_TERMS));
-    parser->draft.term = parser->terms++;
-    Term term = {&parser->draft, parser->report, parser->error, parser->now, token_text(parser, word), word.start};
-    hint_at_operator(parser, term.source);
+    whole->draft.term = whole->terms++;
+    Term term = {.draft = &whole->draft,
+                 .report = parser->report,
+                 .error = parser->error,
+                 .now = whole->options->now,
+                 .options = whole->options,
+                 .read_query = read_inner_query,
+                 .parser = parser,
+                 .query = parser->lexer->text,
+                 .source = token_text(parser, word),
+                 .start = word.start,
+                 .group_fields = buffer_text(&parser->group_fields),
+                 .negated = whole->negated,
+                 .in_saved = parser->in_saved};
     TRY(field_read_word(&term, node));
     advance(parser);
     return STATUS_OK;
@@ -71,12 +101,17 @@ static Status parse_word(QueryParser *parser, DraftNode *node) {
 
 static Status parse_group(QueryParser *parser, DraftNode *node) {
     Token open = parser->token;
-    if (parser->lexer->depth > QUERY_MAX_LEVELS)
+    if (++parser->whole->levels > QUERY_MAX_LEVELS)
         return fail_at(
             parser->report, open.start, open.end,
             error_set(parser->error, STATUS_BAD_INPUT, "the query has more than %d levels", QUERY_MAX_LEVELS));
+    size_t outer_fields = parser->group_fields.size;
+    buffer_append(&parser->group_fields, token_text(parser, open).data, open.end - open.start - 1);
+    TRY(buffer_status(&parser->group_fields, parser->error));
     advance(parser);
     TRY(parse_all(parser, node));
+    parser->group_fields.size = outer_fields;
+    parser->whole->levels--;
     if (parser->token.kind != TOKEN_CLOSE)
         return fail_at(
             parser->report, open.start, open.end,
@@ -91,35 +126,21 @@ static Status parse_signed(QueryParser *parser, DraftNode *node) {
         negated = !negated;
     if (parser->token.kind != TOKEN_WORD && parser->token.kind != TOKEN_OPEN)
         return fail_missing_term(parser);
+    parser->whole->negated ^= negated;
     TRY(parser->token.kind == TOKEN_WORD ? parse_word(parser, node) : parse_group(parser, node));
+    parser->whole->negated ^= negated;
     if (negated)
-        *node = draft_not(&parser->draft, *node);
+        *node = draft_not(&parser->whole->draft, *node);
     return STATUS_OK;
-}
-
-// Notices ext:jpg|pdf, in which pdf is text.
-static void hint_at_list(QueryParser *parser, Token left) {
-    Token right = parser->token;
-    if (left.kind != TOKEN_WORD || right.kind != TOKEN_WORD || right.start != left.end + 1)
-        return;
-    Text list = token_text(parser, left);
-    Text item = token_text(parser, right);
-    if (!field_takes_list(list) || memchr(item.data, ':', item.size) || memchr(item.data, '*', item.size) ||
-        item.data[0] == '"' || quote_needed(list) || quote_needed(item))
-        return;
-    buffer_printf(&parser->report->hints, "after |, %s is plain text; did you mean %.*s,%.*s?\n",
-                  quoted_text(item).text, (int)list.size, list.data, (int)item.size, item.data);
 }
 
 static Status parse_either(QueryParser *parser, DraftNode *node) {
     TRY(parse_signed(parser, node));
     while (parser->token.kind == TOKEN_OR) {
-        Token left = parser->previous;
         advance(parser);
-        hint_at_list(parser, left);
         DraftNode other = NODE_FALSE;
         TRY(parse_signed(parser, &other));
-        *node = draft_or(&parser->draft, *node, other);
+        *node = draft_or(&parser->whole->draft, *node, other);
     }
     return STATUS_OK;
 }
@@ -131,12 +152,12 @@ static Status parse_all(QueryParser *parser, DraftNode *node) {
             advance(parser);
         DraftNode other = NODE_TRUE;
         TRY(parse_either(parser, &other));
-        *node = draft_and(&parser->draft, *node, other);
+        *node = draft_and(&parser->whole->draft, *node, other);
     }
     return STATUS_OK;
 }
 
-static Status parse_text(QueryParser *parser, Text text, DraftNode *root) {
+static Status lex_and_parse(QueryParser *parser, Text text, DraftNode *root) {
     if (text.size > QUERY_MAX_SIZE)
         return fail_at(parser->report, QUERY_MAX_SIZE, text.size,
                        error_set(parser->error, STATUS_BAD_INPUT, "the query is longer than 4,096 bytes"));
@@ -153,22 +174,42 @@ static Status parse_text(QueryParser *parser, Text text, DraftNode *root) {
     return parser->token.kind == TOKEN_END ? STATUS_OK : parse_all(parser, root);
 }
 
+static Status parse_text(QueryParser *parser, Text text, DraftNode *root) {
+    *root = NODE_TRUE;
+    if (!(parser->lexer = malloc(sizeof *parser->lexer)))
+        return error_no_memory(parser->error);
+    Status status = lex_and_parse(parser, text, root);
+    buffer_free(&parser->group_fields);
+    free(parser->lexer);
+    return status;
+}
+
+// Adds what the options ask for besides the text.
+static DraftNode restrict_matches(Compilation *whole, DraftNode root) {
+    const QueryOptions *options = whole->options;
+    Draft *draft = &whole->draft;
+    draft->term = whole->terms;
+    if (options->hide_clutter)
+        root = draft_and(draft, draft_bits(draft, COLUMN_FLAGS, ENTRY_CLUTTER, 0, true), root);
+    if (!options->within)
+        return root;
+    DraftLeaf within = {options->children_only ? LEAF_CHILD : LEAF_BENEATH, .text = text_of(options->within)};
+    return draft_and(draft, draft_leaf(draft, &within), root);
+}
+
 Status query_compile(Text text, const QueryOptions *options, Plan **plan, QueryReport *report, Error *error) {
     QueryReport unread = {0};
-    Lexer lexer;
-    QueryParser parser = {.now = options->now, .report = report ? report : &unread, .error = error, .lexer = &lexer};
+    Compilation whole = {.options = options};
+    QueryParser parser = {&whole, report ? report : &unread, error};
+    parser.report->has_plain_words = false;
     DraftNode root = NODE_TRUE;
     Status status = parse_text(&parser, text, &root);
     if (status == STATUS_OK) {
         fail_at(parser.report, 0, 0, STATUS_OK);
-        if (options->within) {
-            DraftLeaf within = {options->children_only ? LEAF_CHILD : LEAF_BENEATH, .text = text_of(options->within)};
-            parser.draft.term = parser.terms;
-            root = draft_and(&parser.draft, draft_leaf(&parser.draft, &within), root);
-        }
-        status = draft_finish(&parser.draft, root, options->order, plan, error);
+        hints_finish(parser.report, text);
+        status = draft_finish(&whole.draft, restrict_matches(&whole, root), options->order, plan, error);
     }
-    draft_free(&parser.draft);
+    draft_free(&whole.draft);
     buffer_free(&unread.hints);
     return status;
 }

@@ -37,6 +37,9 @@ typedef enum {
     SUBJECT_KEY,       // the automaton takes A-Z as a-z, so an ASCII name can be read as it is stored
     SUBJECT_STORED,    // the stored bytes
     SUBJECT_NON_ASCII, // names only: the stored bytes, and no ASCII name matches
+    // For LEAF_CONTENT, which otherwise reads a file's bytes.
+    SUBJECT_LINK_TARGET, // what a symbolic link holds, matched as a path is; a literal is a key unless it has a case
+    SUBJECT_BROKEN_LINK, // whether a symbolic link leads nowhere
 } LeafSubject;
 
 // How `text` reads. For a leaf with a Dfa it is the source: a regex, a glob with backslash escapes, or else a literal.
@@ -133,6 +136,10 @@ SHARED_INLINE bool leaf_is_name(const PlanLeaf *leaf) {
 
 SHARED_INLINE bool leaf_is_path(const PlanLeaf *leaf) {
     return leaf->kind == LEAF_PATH_TEXT || leaf->kind == LEAF_PATH_DFA;
+}
+
+SHARED_INLINE bool leaf_is_link(const PlanLeaf *leaf) {
+    return leaf->kind == LEAF_CONTENT && (leaf->subject == SUBJECT_LINK_TARGET || leaf->subject == SUBJECT_BROKEN_LINK);
 }
 
 SHARED_INLINE bool leaf_is_column(const PlanLeaf *leaf) {

@@ -2,26 +2,50 @@
 #pragma once
 
 #include "base/buffer.h"
+#include "config/config.h"
 #include "query/plan.h"
 
 enum { QUERY_MAX_SIZE = 4096, QUERY_MAX_TERMS = 256, QUERY_MAX_LEVELS = 32 };
+
+// Where a plain word matches: one with no field, wildcard or slash. The last two leave negated words as they are.
+typedef enum { WORDS_IN_NAME, WORDS_IN_PATH, WORDS_ABBREVIATED, WORDS_FUZZY } WordMode;
 
 typedef struct {
     int64_t now;            // Unix seconds, for ages and `today`
     const SortOrder *order; // NULL for the default: rank if there is a fuzzy: term, else path
     const char *within;     // if not NULL, only what lies beneath this folder matches
     bool children_only;     // and then only its direct children
+    WordMode words;
+    bool hide_clutter;    // as if the query ended in !is:clutter
+    const Config *config; // for saved:; may be NULL
 } QueryOptions;
+
+// A query as it was probably meant. Zero-initialise it, and free its text.
+typedef struct {
+    Buffer text;
+    const char *reason; // for its first change, as a clause in lower case
+    size_t copied;      // how much of the query it stands for so far
+} QueryCorrection;
 
 // What compiling has to say besides the plan. Zero-initialise it, and free `hints`.
 typedef struct {
     Buffer hints;      // likely slips, a line each
     size_t error_at;   // for STATUS_BAD_INPUT: the place in the text, in bytes
     size_t error_size; // may be 0 at the end of the text
+    size_t unknown_at; // the place of the first label that looks like a field, is none, and has no hint
+    size_t unknown_size;
+    bool has_plain_words;       // that are not negated, so that another WordMode would match more
+    QueryCorrection *corrected; // set it to get one
 } QueryReport;
 
 // Joins command-line arguments into a query, as the prompt would hold it. With `fixed`, each is one quoted term.
 void query_join(Buffer *text, const char *const *arguments, size_t count, bool fixed);
+
+// Appends text in the quotes that make it plain.
+void query_append_quoted(Buffer *text, Text word);
+
+// The name of a saved search, or NULL past the last.
+const char *query_saved_name(const Config *config, size_t index);
 
 // Resolves times, folders and user names, so the plan means the same in any process. The plan is to free(). The message
 // of a bad query is one line; `report`, which may be NULL, has the place.
@@ -42,7 +66,11 @@ Status query_parse_moment(const char *text, int64_t now, int64_t *moment, Error 
 // Whether `size` bytes from another process are a plan that engines can run safely. They are aligned to 8 bytes.
 Status plan_validate(const void *data, size_t size, Error *error);
 
+// Whether files must be looked at: for their contents, or for where they lead.
 bool plan_has_content(const Plan *plan);
+
+// Whether a term asks for one of the flags.
+bool plan_reads_flags(const Plan *plan, uint32_t flags);
 
 // A plan with the same order and no LEAF_CONTENT, which matches every entry that `plan` may match. To free().
 Status plan_without_content(const Plan *plan, Plan **narrowing, Error *error);

@@ -10,12 +10,12 @@
 // Bytes shown before and after the start of an error, which keeps a long query within a line.
 enum { CONTEXT_BEFORE = 48, CONTEXT_AFTER = 72 };
 
-static void append_quoted(Buffer *text, const char *word) {
+void query_append_quoted(Buffer *text, Text word) {
     buffer_append_byte(text, '"');
-    for (; *word; word++) {
-        if (*word == '"')
+    for (size_t i = 0; i < word.size; i++) {
+        if (word.data[i] == '"')
             buffer_append_byte(text, '"');
-        buffer_append_byte(text, *word);
+        buffer_append_byte(text, word.data[i]);
     }
     buffer_append_byte(text, '"');
 }
@@ -45,7 +45,7 @@ void query_join(Buffer *text, const char *const *arguments, size_t count, bool f
         size_t plain = fixed ? 0 : unquoted_folder_at(arguments[i]);
         if (fixed || plain) {
             buffer_append(text, arguments[i], plain);
-            append_quoted(text, arguments[i] + plain);
+            query_append_quoted(text, text_of(arguments[i] + plain));
         } else {
             buffer_append_string(text, arguments[i]);
         }

@@ -97,11 +97,47 @@ static bool date_exists(const Date *date) {
            carried.tm_min == parts[MINUTE] && carried.tm_sec == parts[SECOND];
 }
 
-static Date day_of(int64_t now, int days_back) {
+typedef enum { PERIOD_DAY, PERIOD_WEEK, PERIOD_MONTH, PERIOD_YEAR } PeriodUnit;
+
+static const struct {
+    const char *name;
+    PeriodUnit unit;
+    int back; // from the present one
+} periods[] = {
+    {"today", PERIOD_DAY, 0},     {"yesterday", PERIOD_DAY, 1},   {"thisweek", PERIOD_WEEK, 0},
+    {"lastweek", PERIOD_WEEK, 1}, {"thismonth", PERIOD_MONTH, 0}, {"lastmonth", PERIOD_MONTH, 1},
+    {"thisyear", PERIOD_YEAR, 0}, {"lastyear", PERIOD_YEAR, 1},
+};
+
+const char *term_period_name(size_t index) {
+    return index < COUNT_OF(periods) ? periods[index].name : NULL;
+}
+
+// The first moment of the period that lies `back` before the present one. A week starts on Monday.
+static int64_t period_start(int64_t now, PeriodUnit unit, int back) {
     time_t moment = now;
     struct tm local = {0};
     localtime_r(&moment, &local);
-    return (Date){{local.tm_year + 1900, local.tm_mon + 1, local.tm_mday - days_back}, DAY + 1};
+    int year = local.tm_year + 1900;
+    int month = local.tm_mon + 1;
+    const Date starts[] = {
+        [PERIOD_DAY] = {{year, month, local.tm_mday - back}},
+        [PERIOD_WEEK] = {{year, month, local.tm_mday - (local.tm_wday + 6) % 7 - 7 * back}},
+        [PERIOD_MONTH] = {{year, month - back, 1}},
+        [PERIOD_YEAR] = {{year - back, 1, 1}},
+    };
+    return first_moment(&starts[unit]);
+}
+
+static bool read_period(Text text, int64_t now, Extent *extent) {
+    for (size_t i = 0; i < COUNT_OF(periods); i++) {
+        if (term_is_word(text, periods[i].name)) {
+            *extent = (Extent){period_start(now, periods[i].unit, periods[i].back),
+                               period_start(now, periods[i].unit, periods[i].back - 1) - 1};
+            return true;
+        }
+    }
+    return false;
 }
 
 static bool read_age(Text number, Text unit, int64_t now, Extent *extent) {
@@ -125,15 +161,15 @@ Status value_read_time(Text text, int64_t now, Extent *extent, Error *error) {
         return error_set(error, STATUS_BAD_INPUT, "%s could be minutes or months; write min or mo",
                          quoted_text(text).text);
     tzset();
+    if (read_period(text, now, extent))
+        return STATUS_OK;
     Date date;
-    if (term_is_word(text, "today") || term_is_word(text, "yesterday"))
-        date = day_of(now, !term_is_word(text, "today"));
-    else if (!read_date(text, &date))
+    if (!read_date(text, &date))
         return error_set(error, STATUS_BAD_INPUT,
-                         "%s is no date or age; write the year first, as in 2026-03-15, or today, yesterday, or a "
+                         "%s is no date or age; write the year first, as in 2026-03-15, or today, lastweek, or a "
                          "number with s, min, h, d, w, mo or y",
                          quoted_text(text).text);
-    else if (!date_exists(&date))
+    if (!date_exists(&date))
         return error_set(error, STATUS_BAD_INPUT, "the calendar has no %s; the order is year, month, day",
                          quoted_text(text).text);
     *extent = period_of(date);

@@ -8,6 +8,7 @@
 #include "content/members.h"
 #include "engine/binding.h"
 #include "fs/opener.h"
+#include "search/link_checker.h"
 
 typedef struct {
     const Snapshot *snapshot;
@@ -17,6 +18,7 @@ typedef struct {
 struct FileChecker {
     const FileFilterRules *rules;
     Matcher matcher;
+    LinkChecker links; // without a plan if that has no leaf for it
     Opener opener;
     PathBuilder paths;
     MemberReader members;
@@ -30,6 +32,8 @@ Status file_checker_open(const FileFilterRules *rules, FileChecker **checker, Er
     if (!(*checker = calloc(1, sizeof **checker + plan_leaf_count(rules->plan))))
         return error_no_memory(error);
     (*checker)->rules = rules;
+    if (link_checker_is_needed(rules->plan))
+        (*checker)->links.plan = rules->plan;
     Status status = matcher_open(&(*checker)->matcher, rules->plan, rules->cancel, error);
     if (status != STATUS_OK) {
         file_checker_close(*checker);
@@ -45,6 +49,7 @@ void file_checker_close(FileChecker *checker) {
         evaluator_close(checker->evaluators[i].evaluator);
     free(checker->evaluators);
     matcher_close(&checker->matcher);
+    link_checker_close(&checker->links);
     opener_close(&checker->opener);
     path_free(&checker->paths);
     members_close(&checker->members);
@@ -75,6 +80,17 @@ static Status find_evaluator(FileChecker *checker, const Hit *hit, Evaluator **e
     return STATUS_OK;
 }
 
+static Status judge_link(FileChecker *checker, const Hit *hit, Error *error) {
+    bool unreadable = true;
+    if (!hit_is_away(hit) && !(entry_flags(hit->snapshot, hit->entry) & ENTRY_MEMBER)) {
+        Text path;
+        TRY(path_build_checked(&checker->paths, hit->snapshot, hit->entry, &path, error));
+        TRY(link_checker_decide(&checker->links, path, checker->leaves, &unreadable, error));
+    }
+    checker->unreadable += unreadable;
+    return STATUS_OK;
+}
+
 // Decides the leaves that need no contents.
 static Status judge_facts(FileChecker *checker, const Hit *hit, Error *error) {
     const Plan *plan = checker->rules->plan;
@@ -82,12 +98,14 @@ static Status judge_facts(FileChecker *checker, const Hit *hit, Error *error) {
     TRY(find_evaluator(checker, hit, &evaluator, error));
     for (uint32_t leaf = 0; leaf < plan_leaf_count(plan); leaf++) {
         bool matches = false;
-        if (plan_leaf(plan, leaf)->kind == LEAF_CONTENT)
+        if (plan_leaf(plan, leaf)->kind != LEAF_CONTENT)
+            TRY(evaluator_leaf(evaluator, leaf, hit->entry, &matches, error));
+        else if (!leaf_is_link(plan_leaf(plan, leaf)))
             continue;
-        TRY(evaluator_leaf(evaluator, leaf, hit->entry, &matches, error));
         checker->leaves[leaf] = matches;
     }
-    return STATUS_OK;
+    return checker->links.plan && entry_type(hit->snapshot, hit->entry) == TYPE_LINK ? judge_link(checker, hit, error)
+                                                                                     : STATUS_OK;
 }
 
 static bool keeps_without_contents(FileChecker *checker) {

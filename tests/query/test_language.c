@@ -19,7 +19,9 @@ static const int64_t day = 86400;
 static Plan *compile(const char *query, QueryReport *report) {
     Error error;
     Plan *plan = NULL;
-    if (query_compile(text_of(query), &(QueryOptions){.now = now}, &plan, report, &error) != STATUS_OK)
+    const Config config = {"config", &(ConfigSetting){"searches", "photos", "kind:image"}, 1};
+    if (query_compile(text_of(query), &(QueryOptions){.now = now, .config = &config}, &plan, report, &error) !=
+        STATUS_OK)
         test_fail(__FILE__, __LINE__, query, error.message);
     REQUIRE_OK(plan_validate(plan, plan->size, &error));
     return plan;
@@ -298,20 +300,41 @@ static void limits(void **state) {
     buffer_free(&text);
 }
 
+static void named_periods(void **state) {
+    (void)state;
+    setenv("TZ", "UTC", 1); // where the present is a Sunday
+    static const char *const rows[][2] = {
+        {"dm:thisweek", "dm:2026-03-09..2026-03-15"},
+        {"dm:LastWeek", "dm:2026-03-02..2026-03-08"},
+        {"dm:thismonth", "dm:2026-03"},
+        {"dm:<lastmonth", "dm:<2026-02"},
+        {"dm:thisyear", "dm:2026"},
+        {"dm:lastyear..lastmonth", "dm:2025..2026-02"},
+    };
+    for (size_t i = 0; i < COUNT_OF(rows); i++) {
+        Plan *named = compile(rows[i][0], NULL);
+        Plan *dated = compile(rows[i][1], NULL);
+        assert_memory_equal(plan_leaf(named, 0), plan_leaf(dated, 0), sizeof(PlanLeaf));
+        free(named);
+        free(dated);
+    }
+}
+
 static void hints(void **state) {
     (void)state;
     static const char *const rows[][2] = {
-        {"szie:1G", "did you mean size:?"},
-        {"path:regex:a", "did you mean re:?"},
-        {"modifed:7d", "did you mean modified:?"},
-        {"size>1M", "put a colon after size"},
-        {"dm<=2025", "put a colon after modified"},
+        {"szie:1G", "did you mean size:1G?"},
+        {"path:regexp:a", "did you mean path:re:a?"},
+        {"modifed:7d", "did you mean modified:7d?"},
+        {"size>1M", "did you mean size:>1M?"},
+        {"dm<=2025", "did you mean dm:<=2025?"},
         {"ext:jpg|pdf", "did you mean ext:jpg,pdf?"},
-        {"NOT(a b)", "space after NOT"},
+        {"NOT(a b)", "space after the operator"},
         {"C:\\Users", "write slashes"},
-        {"*.{c,h}", "braces"},
+        {"*.{c,h}", "did you mean (*.c|*.h)?"},
         {"re:src/main", "path:re:"},
         {"ext:*.c", "no wildcards"},
+        {"!note:a", "note: is not a field"},
         {"12:30 std::vector pat::x type=a a>b note:a \"szie:1G\" ext:a|ext:b ext:a | b re:[^/]", ""},
     };
     for (size_t i = 0; i < COUNT_OF(rows); i++) {
@@ -421,6 +444,8 @@ static void the_manual_has_every_field(void **state) {
         for (size_t j = 0; field->value && field->value(j); j++)
             expect_in_manual(manual, "", field->value(j), "\\fR");
     }
+    for (size_t i = 0; query_spelling(i); i++)
+        expect_in_manual(manual, "\\fB", query_spelling(i)->name, ":");
     for (SortField key = 0; key < SORT_FIELD_COUNT; key++)
         if (query_sort_name(key))
             expect_in_manual(manual, "\\fB", query_sort_name(key), "\\fR");
@@ -494,6 +519,7 @@ int main(void) {
         cmocka_unit_test(times),
         cmocka_unit_test(errors_have_places),
         cmocka_unit_test(limits),
+        cmocka_unit_test(named_periods),
         cmocka_unit_test(hints),
         cmocka_unit_test(pointers_count_columns),
         cmocka_unit_test(sort_orders),
