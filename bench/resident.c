@@ -2,8 +2,8 @@
 //
 //     resident STORE < QUERIES
 //
-// A query is a line of tab-separated fields: the terms, the sort keys or nothing, and `first`, `middle`, `last` or the
-// number of a GroupField. Each run goes from the query's text to the count and 100 formatted rows, and keeps nothing
+// A query is a line of tab-separated fields: the terms, the sort keys or nothing, and `first`, `middle`, `last` or `=`
+// and the keys of groups. Each run goes from the query's text to the count and 100 formatted rows, and keeps nothing
 // for the next. The output has a line for each query: the matches, then the median milliseconds on the GPU, on the CPU,
 // and with the engine chosen automatically. A last line has the entries, the peak of device memory, and the card.
 #include "base/clock.h"
@@ -26,15 +26,19 @@ typedef struct {
     Buffer rows;
 } Answer;
 
-static void append_groups(Buffer *rows, Search *search, GroupField field) {
+static void append_groups(Buffer *rows, Search *search, const char *keys) {
     Error error;
-    SearchGroup *groups;
-    size_t count;
-    MUST(search_groups(search, field, ROWS, &groups, &count, &error));
-    for (size_t i = 0; i < count; i++)
-        buffer_printf(rows, "%zu %zu %s\n", (size_t)groups[i].count, (size_t)groups[i].bytes,
-                      groups[i].label ? groups[i].label : "");
-    search_groups_free(groups, count);
+    GroupQuery query = {.now = SYNTHETIC_NOW, .limit = ROWS};
+    GroupReport report;
+    MUST(group_keys_parse(keys, &query, &error));
+    MUST(search_groups(search, &query, &report, &error));
+    for (const GroupRow *row = report.rows; row < report.rows + report.count; row++) {
+        buffer_printf(rows, "%zu %zu", (size_t)row->count, (size_t)row->bytes);
+        for (uint32_t i = 0; i < query.key_count; i++)
+            buffer_printf(rows, " %s", row->labels[i]->text ? row->labels[i]->text : "");
+        buffer_append_byte(rows, '\n');
+    }
+    group_report_free(&report);
 }
 
 static void append_page(Buffer *rows, Search *search, uint64_t offset) {
@@ -66,8 +70,8 @@ static void ask(Searcher *searcher, const StoreView *view, const Question *quest
     MUST(search_start(searcher, view, plan, NULL, &search, &error));
     uint64_t count = search_progress(search).matches;
     answer->rows.size = 0;
-    if (ascii_is_digit((uint8_t)*question->page))
-        append_groups(&answer->rows, search, (GroupField)(*question->page - '0'));
+    if (*question->page == '=')
+        append_groups(&answer->rows, search, question->page + 1);
     else
         append_page(&answer->rows, search,
                     *question->page == 'm' ? count / 2 : (*question->page == 'l' ? count - min_u64(count, ROWS) : 0));
@@ -111,8 +115,8 @@ int main(int count, char **arguments) {
         char *rest = line;
         Question question = {strsep(&rest, "\t")};
         question.order = strsep(&rest, "\t");
-        question.page = rest;
-        if (!rest)
+        question.page = strsep(&rest, "\n");
+        if (!question.page)
             stop("a query needs three fields");
         double times[COUNT_OF(choices)] = {0};
         for (size_t i = 0; i < COUNT_OF(choices); i++) {

@@ -14,7 +14,7 @@ from typing import NamedTuple
 import corpus
 from harness import Bench, MissingPeer
 
-GROUP_FIELDS = ["ext", "type", "user", "year", "folder"]
+PAGES = ["first", "middle", "last"]
 COPIES = 16
 RAM_DISK = Path(os.environ.get("WARPFIND_RAM_DISK", "/dev/shm"))
 
@@ -22,11 +22,11 @@ RAM_DISK = Path(os.environ.get("WARPFIND_RAM_DISK", "/dev/shm"))
 class Query(NamedTuple):
     terms: str
     order: str = ""
-    page: str = "first"  # or middle, last, or a field to group by
+    page: str = "first"  # or middle, last, or the keys to group by
 
     def __str__(self) -> str:
         sort = f" by `{self.order}`" if self.order else ""
-        page = f", grouped by {self.page}" if self.page in GROUP_FIELDS else f", {self.page} page"
+        page = f", {self.page} page" if self.page in PAGES else f", grouped by {self.page}"
         return (f"`{self.terms}`" if self.terms else "everything") + sort + ("" if self.page == "first" else page)
 
 
@@ -74,10 +74,7 @@ SUITE = [
 
 
 def measure(bench: Bench, store: Path, queries: list[Query]) -> Result:
-    lines = "".join(
-        f"{terms}\t{order}\t{GROUP_FIELDS.index(page) if page in GROUP_FIELDS else page}\n"
-        for terms, order, page in queries
-    )
+    lines = "".join(f"{terms}\t{order}\t{'' if page in PAGES else '='}{page}\n" for terms, order, page in queries)
     command = [bench.build / "bench" / "resident", store]
     process = subprocess.run(command, input=lines.encode(), env=bench.env, capture_output=True, check=False)
     bench.check(process.returncode == 0, process.stderr.decode(errors="replace"))

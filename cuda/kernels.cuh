@@ -19,4 +19,4 @@ void order_before(GpuStream *stream, const GpuBefore *before);
 size_t sort_work_size(GpuStream *stream, uint32_t count);
 void sort_pairs(GpuStream *stream, const GpuSort *sort);
 void groups_total(GpuStream *stream, const GpuTotals *totals);
-void groups_read(GpuStream *stream, const GpuReadTotals *read);
+void groups_pick(GpuStream *stream, const GpuPickGroups *pick);

@@ -18,7 +18,7 @@ const GpuKernels kernels = {
     .sort = sort_pairs,
     .before = order_before,
     .total = groups_total,
-    .read_totals = groups_read,
+    .pick_groups = groups_pick,
     .read = check_read,
 };
 

@@ -38,6 +38,40 @@ __device__ inline int64_t column_at(const GpuSnapshot &snapshot, Column column, 
     return column_decode(&block, column_code(codes, block.width, index % COLUMN_BLOCK));
 }
 
+template <class Code, uint32_t COUNT>
+__device__ inline void decode_run(const ColumnBlock &block, const void *codes, uint32_t place,
+                                  int64_t (&values)[COUNT]) {
+    struct alignas(sizeof(Code) * COUNT) Run {
+        Code codes[COUNT];
+    };
+    const Run run = static_cast<const Run *>(codes)[place / COUNT];
+#pragma unroll
+    for (uint32_t i = 0; i < COUNT; i++)
+        values[i] = column_decode(&block, run.codes[i]);
+}
+
+// The values of a few neighbours, with one load. `first` is a multiple of their number, and may be near the end.
+template <uint32_t COUNT>
+__device__ inline void column_run(const GpuSnapshot &snapshot, Column column, uint32_t first,
+                                  int64_t (&values)[COUNT]) {
+    const GpuColumn &own = snapshot.columns[column];
+    const ColumnBlock block = own.blocks ? own.blocks[first / COLUMN_BLOCK] : ColumnBlock{0, 0, 0, 0, 1, 0};
+    const void *codes = block_codes(own, block);
+    if (block.width == 1) {
+        decode_run<uint8_t>(block, codes, first % COLUMN_BLOCK, values);
+    } else if (block.width == 2) {
+        decode_run<uint16_t>(block, codes, first % COLUMN_BLOCK, values);
+    } else if (block.width == 4) {
+        decode_run<uint32_t>(block, codes, first % COLUMN_BLOCK, values);
+    } else if (block.width == 8) {
+        decode_run<uint64_t>(block, codes, first % COLUMN_BLOCK, values);
+    } else {
+#pragma unroll
+        for (uint32_t i = 0; i < COUNT; i++)
+            values[i] = column_decode(&block, 0);
+    }
+}
+
 // Reads unaligned bytes eight at a time, with aligned loads. Byte loads would cost a cache look-up each, for each lane.
 class WordReader {
     const uint2 *word;

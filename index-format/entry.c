@@ -123,6 +123,12 @@ Folder folder_get(const Snapshot *snapshot, uint32_t folder) {
     return (Folder){.entry = 0, .end = (uint32_t)min_u64(1, snapshot->header.entries), .parent = NO_ID};
 }
 
+uint32_t folder_above(const Snapshot *snapshot, uint32_t folder, uint32_t depth) {
+    for (Folder row; folder != NO_ID && (row = folder_get(snapshot, folder)).depth > depth;)
+        folder = row.parent;
+    return folder;
+}
+
 // A first child directly follows its folder.
 uint32_t entry_folder(const Snapshot *snapshot, uint32_t entry) {
     uint32_t folder = entry + UINT64_C(1) < snapshot->header.entries ? entry_parent(snapshot, entry + 1) : NO_ID;

@@ -93,6 +93,9 @@ uint32_t entry_end(const Snapshot *snapshot, uint32_t entry);
 // A Folder whose parent is smaller than `folder` or NO_ID, and whose range is valid, so that walks end.
 Folder folder_get(const Snapshot *snapshot, uint32_t folder);
 
+// The folder at `depth` that holds `folder`, or `folder` itself if it lies no deeper. NO_ID stays.
+uint32_t folder_above(const Snapshot *snapshot, uint32_t folder, uint32_t depth);
+
 // Whether they differ in a column with COLUMN_IS_CHANGE.
 bool facts_differ(const EntryFacts *a, const EntryFacts *b);
 

@@ -8,7 +8,7 @@ _warpfind_options() {
     index) own='--exclude --no-exclude --exclude-caches --no-exclude-caches --archives --no-archives --archive-charset
                 --one-file-system --no-one-file-system --keep --quiet' ;;
     query) own="--sort --limit --offset --count --fixed --match-path --existing --long --null --json --csv --efu --lines --group-by
-                --color --explain --stats $engine" ;;
+                --total --usage --group-sort --color --explain --stats $engine" ;;
     browse) own="--pick --null --sort --fixed --match-path --view --preview --mouse --history --opener --editor --pager --keys
                  $engine" ;;
     status) own="--json --all $engine" ;;
@@ -50,7 +50,8 @@ _warpfind_value() {
         words+=" -${words// / -}" ;;
     --engine) words='auto cpu gpu' ;;
     --transfer) words='pinned unified' ;;
-    --group-by) words='ext type user year folder' ;;
+    --group-by) words='ext type user group year folder folder:1 size age idle' ;;
+    --group-sort) words='bytes count label' ;;
     --color) words='auto always never' ;;
     --view) words='files changes duplicates' ;;
     --preview) words='auto yes no' ;;

@@ -116,7 +116,10 @@ __warpfind_add query -l offset -x -d 'skip this many'
 __warpfind_add query -l csv -d 'print CSV'
 __warpfind_add query -l efu -d "print Everything's file list"
 __warpfind_add query -l lines -d 'print the matching lines'
-__warpfind_add query -l group-by -xa 'ext type user year folder' -d 'count and bytes for each group'
+__warpfind_add query -l group-by -xa '(__fish_append , ext type user group year folder size age idle)' -d 'count and bytes for each group'
+__warpfind_add query -l total -d 'one total of all matches'
+__warpfind_add query -l usage -d 'count the space taken, and hard links once'
+__warpfind_add query -l group-sort -xa 'bytes count label' -d 'the order of groups'
 __warpfind_add query -l explain -d 'print the plan'
 __warpfind_add query -l stats -d 'add a line of figures'
 

@@ -104,10 +104,10 @@ static Status parse_letters(ArgumentParser *parser, const char *word, Error *err
 
 static Status check_choices(const Invocation *call, Error *error) {
     for (size_t i = 0; i < call->option_count; i++) {
-        const Option *option = call->options[i].option;
-        if (option->value && strchr(option->value, '|') && option_choice(call, option->name, 0) < 0) {
-            error_set(error, STATUS_BAD_INPUT, "%s is not one of %s", quoted(option_value(call, option->name)).text,
-                      option->value);
+        const GivenOption *given = &call->options[i];
+        const Option *option = given->option;
+        if (option->value && strchr(option->value, '|') && option_place_of_value(given) < 0) {
+            error_set(error, STATUS_BAD_INPUT, "%s is not one of %s", quoted(given->value).text, option->value);
             return option_blame(call, option->name, error);
         }
     }

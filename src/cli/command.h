@@ -77,6 +77,9 @@ const char *option_next(const Invocation *call, const char *name, size_t *positi
 // The place of its value among the words "a|b|c" of its row, or `fallback` if it was not given.
 int option_choice(const Invocation *call, const char *name, int fallback);
 
+// The same for one use of such an option.
+int option_place_of_value(const GivenOption *given);
+
 // Reads a whole number up to `most`. Leaves `*number` alone if the option was not given.
 Status option_number(const Invocation *call, const char *name, uint64_t most, uint64_t *number, Error *error);
 

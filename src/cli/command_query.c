@@ -7,9 +7,9 @@
 #include "base/format.h"
 #include "cli/groups.h"
 #include "cli/json.h"
+#include "cli/printer.h"
 #include "cli/searching.h"
 
-// The words of --group-by are in the order of GroupField.
 static const Option options[] = {
     {"sort", 's', "KEY[,KEY]", "name, ext, size, modified, ...; -KEY descends", true},
     {"limit", 'n', "N", "print at most N matches"},
@@ -18,7 +18,6 @@ static const Option options[] = {
     {"null", '0', NULL, "end each path with a NUL, for xargs -0"},
     {"json", 0, NULL, "print JSON Lines"},
     {"existing", 'e', NULL, "only what still exists", true},
-    {"group-by", 0, "ext|type|user|year|folder"},
     {"lines", 0, NULL, "print path:line:text for content: terms"},
     {"offset", 0, "N"},
     {"csv"},
@@ -35,16 +34,14 @@ typedef struct {
     uint64_t limit;
     bool sorted;
     SortOrder order;
+    GroupQuery groups;
 } QueryArguments;
 
 static Status check_combination(const Invocation *call, Error *error) {
-    static const char *const exclusive[][5] = {{"long", "json", "csv", "efu"},
-                                               {"null", "json", "csv", "efu"},
-                                               {"count", "group-by"},
-                                               {"group-by", "efu"},
-                                               {"lines", "count"},
-                                               {"lines", "group-by"},
-                                               {"lines", "long", "csv", "efu"}};
+    static const char *const exclusive[][5] = {
+        {"long", "json", "csv", "efu"}, {"null", "json", "csv", "efu"}, {"count", "group-by", "total", "lines"},
+        {"count", "usage", "lines"},    {"efu", "group-by", "total"},   {"efu", "usage"},
+        {"lines", "long", "csv", "efu"}};
     for (size_t i = 0; i < COUNT_OF(exclusive); i++)
         TRY(option_exclusive(call, exclusive[i], error));
     return STATUS_OK;
@@ -74,7 +71,7 @@ static Status read_query_arguments(const Invocation *call, QueryArguments *asked
     asked->sorted = keys != NULL;
     if (keys && query_parse_order(keys, &asked->order, error) != STATUS_OK)
         return option_blame(call, "sort", error);
-    return STATUS_OK;
+    return groups_read_options(call, asked->offset, asked->limit, &asked->groups, error);
 }
 
 static Status print_count(Output *output, Search *search, Error *error) {
@@ -83,6 +80,14 @@ static Status print_count(Output *output, Search *search, Error *error) {
     format_append_number(&output->text, (int64_t)count);
     buffer_append_byte(&output->text, '\n');
     return search_status(search, error);
+}
+
+static Status print_groups(Invocation *call, Search *search, const QueryArguments *asked, Error *error) {
+    GroupReport report;
+    TRY(search_groups(search, &asked->groups, &report, error));
+    Status status = groups_print(call, &(GroupListing){&asked->groups, &report, asked->offset}, error);
+    group_report_free(&report);
+    return status;
 }
 
 static Status print_hits(Output *output, Search *search, const QueryArguments *asked, Error *error) {
@@ -140,9 +145,8 @@ static Status answer(Invocation *call, Search *search, const QueryArguments *ask
     }
     if (option_given(call, "count"))
         TRY(print_count(output, search, error));
-    else if (option_given(call, "group-by"))
-        TRY(groups_print(output, &asked->style, search, (GroupField)option_choice(call, "group-by", 0), asked->offset,
-                         asked->limit, error));
+    else if (groups_are_wanted(call))
+        TRY(print_groups(call, search, asked, error));
     else
         TRY(print_hits(output, search, asked, error));
     return conclude(call, search, error);
@@ -178,7 +182,7 @@ const Command command_query = {
     .examples = "wf invoice 'pdf|odt' in:~/Documents\n"
                 "wf -l type:file 'size:>100M' modified:7d --sort -size -n 20\n"
                 "wf -0 '*.log' 'modified:>1y' | xargs -0 du -ch\n",
-    .options = {options, options_terms, options_engine, options_store},
+    .options = {options, options_groups, options_terms, options_engine, options_store},
     .max_operands = OPERANDS_ANY,
     .run = run,
 };

@@ -32,10 +32,7 @@ const char *option_next(const Invocation *call, const char *name, size_t *positi
     return NULL;
 }
 
-int option_choice(const Invocation *call, const char *name, int fallback) {
-    const GivenOption *given = option_find(call, name);
-    if (!given)
-        return fallback;
+int option_place_of_value(const GivenOption *given) {
     const char *word = given->option->value;
     for (int place = 0; *word; place++) {
         size_t size = strcspn(word, "|");
@@ -44,6 +41,11 @@ int option_choice(const Invocation *call, const char *name, int fallback) {
         word += size + (word[size] == '|');
     }
     return -1;
+}
+
+int option_choice(const Invocation *call, const char *name, int fallback) {
+    const GivenOption *given = option_find(call, name);
+    return given ? option_place_of_value(given) : fallback;
 }
 
 Status option_number(const Invocation *call, const char *name, uint64_t most, uint64_t *number, Error *error) {

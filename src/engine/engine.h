@@ -26,7 +26,7 @@ typedef struct {
     Status (*page)(Hits *hits, uint32_t offset, uint32_t count, uint32_t *entries, Error *error);
     // The number of hits that come strictly before `bound`.
     Status (*before)(Hits *hits, const Bound *bound, uint32_t *count, Error *error);
-    // `*groups` is to free().
+    // The first groups, up to the request's limit, in no order. `*groups` is to free().
     Status (*group)(Hits *hits, const GroupRequest *request, Group **groups, size_t *count, Error *error);
     void (*release)(Hits *hits);
     // After all its Hits are released.
@@ -41,11 +41,4 @@ struct Engine {
 // For qsort(): ascending uint32_t.
 static inline int id_compare(const void *a, const void *b) {
     return compare_u64(*(const uint32_t *)a, *(const uint32_t *)b);
-}
-
-// For qsort(): the order in which every engine gives its groups.
-static inline int group_compare(const void *left, const void *right) {
-    const Group *a = left;
-    const Group *b = right;
-    return a->bytes != b->bytes ? compare_u64(b->bytes, a->bytes) : (a->key > b->key) - (a->key < b->key);
 }

@@ -1,6 +1,7 @@
 // One query over all layers of a view. One thread at a time uses a search.
 #pragma once
 
+#include "search/group_tally.h"
 #include "search/lookup.h"
 #include "search/searcher.h"
 
@@ -67,12 +68,5 @@ SearchProgress search_progress(const Search *search);
 // Appends a line for each in: or parent: folder of the plan that no snapshot of the view holds.
 Status search_append_warnings(Buffer *out, const StoreView *view, const Plan *plan, Error *error);
 
-typedef struct {
-    char *label; // the extension, type, user name, year or folder; NULL if unknown
-    uint64_t count;
-    uint64_t bytes;
-} SearchGroup;
-
-// The first `limit` totals of the matches that are not folders, most bytes first.
-Status search_groups(Search *search, GroupField field, size_t limit, SearchGroup **groups, size_t *count, Error *error);
-void search_groups_free(SearchGroup *groups, size_t count);
+// The totals of the matches that are not folders. They are checked for damage.
+Status search_groups(Search *search, const GroupQuery *query, GroupReport *report, Error *error);

@@ -8,6 +8,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include "engine/group_list.h"
 #include "query/query.h"
 #include "search/route.h"
 
@@ -88,11 +89,12 @@ static Status answer_before(Route *route, const Buffer *request, Buffer *answer,
 }
 
 static Status answer_group(Route *route, const Buffer *request, Buffer *answer, Error *error) {
-    const GroupHeading *heading = (const GroupHeading *)request->data;
-    if (request->size < sizeof *heading || request->size % sizeof(int64_t) || heading->field >= GROUP_FIELD_COUNT)
+    _Static_assert(sizeof(GroupShape) % sizeof(int64_t) == 0, "the bounds that follow are aligned");
+    const GroupShape *shape = (const GroupShape *)request->data;
+    if (request->size < sizeof *shape || request->size != sizeof *shape + shape->bound_count * sizeof(int64_t) ||
+        !group_shape_is_valid(shape))
         return malformed(error);
-    GroupRequest wanted = {heading->field, (const int64_t *)(heading + 1),
-                           (uint32_t)(request->size / sizeof(int64_t) - 1), heading->limit};
+    GroupRequest wanted = {*shape, (const int64_t *)(shape + 1)};
     Group *groups = NULL;
     size_t count = 0;
     TRY(route_group(route, &wanted, &groups, &count, error));

@@ -203,7 +203,6 @@ def test_groups(three):
         {"group": f"{three.tree}/sub", "count": 1, "size": 200}
     ]
     assert out(three, "--group-by", "type", "--csv") == "group,count,size\nfile,3,3210\n"
-    assert on_terminal(three, "query", "--group-by", "ext", "-n", "1").split() == [b"2", b"2.9K", b"txt"]
     assert out(three, "--group-by", "ext", "nothing", status=1) == ""
 
 

@@ -6,6 +6,7 @@
 
 #include "index-format/entry.h"
 #include "tests/engine/sample.h"
+#include "tests/support/random_groups.h"
 #include "tests/support/rounds.h"
 #include "tests/support/testing.h"
 
@@ -47,63 +48,67 @@ static void check_before(const Trial *trial) {
     expect(trial, count == expected, "the number before a bound differs");
 }
 
-static int64_t group_key(const Snapshot *snapshot, const GroupRequest *request, uint32_t entry) {
-    int64_t keys[GROUP_FIELD_COUNT] = {
-        [GROUP_EXTENSION] = column_value(snapshot, COLUMN_EXTENSION, entry_name(snapshot, entry)),
-        [GROUP_TYPE] = entry_type(snapshot, entry),
-        [GROUP_USER] = column_value(snapshot, COLUMN_USER, entry),
-        [GROUP_YEAR] =
-            group_year(request->year_starts, request->year_count, column_value(snapshot, COLUMN_MODIFIED, entry)),
-        [GROUP_FOLDER] = entry_parent(snapshot, entry),
+static int64_t group_key(const Snapshot *snapshot, const GroupRequest *request, GroupAxis axis, uint32_t entry) {
+    int64_t value = column_value(snapshot, axis.column, entry);
+    int64_t reached = value == VALUE_UNKNOWN ? value : 0;
+    for (uint32_t i = axis.bounds.first; i < axis.bounds.end; i++)
+        reached += request->bounds[i] <= value;
+    const int64_t keys[AXIS_KIND_COUNT] = {
+        [AXIS_VALUE] = value,
+        [AXIS_CLASS] = reached,
+        [AXIS_TYPE] = entry_type(snapshot, entry),
+        [AXIS_EXTENSION] = column_value(snapshot, COLUMN_EXTENSION, entry_name(snapshot, entry)),
+        [AXIS_FOLDER] = folder_above(snapshot, entry_parent(snapshot, entry), axis.depth),
     };
-    return keys[request->field];
+    return keys[axis.kind];
 }
 
-static int by_key(const void *a, const void *b) {
-    return (((const Group *)a)->key > ((const Group *)b)->key) - (((const Group *)a)->key < ((const Group *)b)->key);
+static int by_rank(const void *left, const void *right, void *shape) {
+    const Group *a = left;
+    const Group *b = right;
+    bool by_count = ((const GroupShape *)shape)->order == GROUP_BY_COUNT;
+    int order = by_count ? compare_u64(b->count, a->count) : compare_u64(b->bytes, a->bytes);
+    return order ? order : random_groups_compare_keys(a, b);
 }
 
-static int by_bytes(const void *a, const void *b) {
-    int order = compare_u64(((const Group *)b)->bytes, ((const Group *)a)->bytes);
-    return order ? order : by_key(a, b);
-}
-
-static size_t expected_groups(const Trial *trial, const GroupRequest *request, Group *groups) {
+static size_t expected_groups(const Trial *trial, GroupRequest *request, Group *groups) {
     const Snapshot *snapshot = trial->job.snapshot;
     size_t singles = 0;
     for (uint32_t i = 0; i < trial->answer.count; i++) {
         uint32_t entry = trial->answer.entries[i];
-        int64_t size = column_value(snapshot, COLUMN_SIZE, entry);
-        if (entry_type(snapshot, entry) != TYPE_DIR)
-            groups[singles++] = (Group){group_key(snapshot, request, entry), 1, size == VALUE_UNKNOWN ? 0 : size};
+        int64_t size = column_value(snapshot, group_bytes_column(&request->shape), entry);
+        groups[singles] = (Group){.count = 1, .bytes = size == VALUE_UNKNOWN ? 0 : size};
+        for (uint32_t key = 0; key < request->shape.axis_count; key++)
+            groups[singles].keys[key] = group_key(snapshot, request, request->shape.axes[key], entry);
+        singles += group_counts(&request->shape, entry_flags(snapshot, entry));
     }
-    qsort(groups, singles, sizeof *groups, by_key);
+    qsort(groups, singles, sizeof *groups, random_groups_compare_keys);
     size_t count = 0;
     for (size_t i = 0; i < singles; i++) {
-        if (count && groups[count - 1].key == groups[i].key) {
+        if (count && random_groups_compare_keys(&groups[count - 1], &groups[i]) == 0) {
             groups[count - 1].count++;
             groups[count - 1].bytes += groups[i].bytes;
         } else {
             groups[count++] = groups[i];
         }
     }
-    qsort(groups, count, sizeof *groups, by_bytes);
-    return min_u64(count, request->limit);
+    qsort_r(groups, count, sizeof *groups, by_rank, &request->shape);
+    return min_u64(count, request->shape.limit);
 }
 
 static void check_groups(const Trial *trial) {
-    static const int64_t years[] = {-70000, -3, 0, 2, 200, 1000000};
-    static const uint32_t limits[] = {0, 1, 5, UINT32_MAX};
     Error error;
-    GroupRequest request = {test_below(trial->random, GROUP_FIELD_COUNT), years, COUNT_OF(years),
-                            limits[test_below(trial->random, COUNT_OF(limits))]};
+    GroupRequest request = random_groups_request(trial->random);
     Group *expected = calloc(trial->answer.count + 1, sizeof *expected);
     REQUIRE(expected);
     Group *groups = NULL;
     size_t count = 0;
     REQUIRE_OK(trial->hits->engine->table->group(trial->hits, &request, &groups, &count, &error));
     expect(trial, count == expected_groups(trial, &request, expected), "the number of groups differs");
-    expect(trial, !memcmp(groups, expected, count * sizeof *groups), "the groups differ");
+    if (count) {
+        qsort_r(groups, count, sizeof *groups, by_rank, &request.shape);
+        expect(trial, !memcmp(groups, expected, count * sizeof *groups), "the groups differ");
+    }
     free(groups);
     free(expected);
 }

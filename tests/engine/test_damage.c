@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "tests/engine/sample.h"
+#include "tests/support/random_groups.h"
 #include "tests/support/rounds.h"
 #include "tests/support/testing.h"
 
@@ -28,7 +29,7 @@ static void use_hits(Hits *hits, const Snapshot *snapshot, uint64_t *random) {
     REQUIRE(before <= hits->count);
     Group *groups = NULL;
     size_t count = 0;
-    GroupRequest request = {.field = test_below(random, GROUP_FIELD_COUNT), .limit = 10};
+    GroupRequest request = random_groups_request(random);
     REQUIRE_OK(hits->engine->table->group(hits, &request, &groups, &count, &error));
     free(groups);
 }

@@ -6,6 +6,7 @@
 #include "engine/binding.h"
 #include "engine/cpu/cpu.h"
 #include "query/query.h"
+#include "tests/support/random_groups.h"
 #include "tests/support/testing.h"
 
 Engines engines_open(GpuOptions options) {
@@ -94,19 +95,23 @@ void engine_pair_check_before(const EnginePair *pair, uint32_t entry) {
     check_bound(pair, &bound, entry);
 }
 
-void engine_pair_check_groups(const EnginePair *pair, GroupField field, uint32_t limit) {
-    static const int64_t year_starts[] = {0, 1600000001, 1600000100, 1600030000, 2000000000};
+void engine_pair_check_groups(const EnginePair *pair, uint64_t seed) {
     Error error;
-    GroupRequest request = {field, year_starts, COUNT_OF(year_starts), limit};
+    GroupRequest request = random_groups_request(&seed);
     Group *gpu = NULL;
     Group *cpu = NULL;
     size_t gpu_count = 0;
     size_t cpu_count = 0;
     REQUIRE_OK(pair->gpu->engine->table->group(pair->gpu, &request, &gpu, &gpu_count, &error));
     REQUIRE_OK(pair->cpu->engine->table->group(pair->cpu, &request, &cpu, &cpu_count, &error));
-    require_same(pair, "the number of groups", field, gpu_count, cpu_count);
+    require_same(pair, "the number of groups", request.shape.limit, gpu_count, cpu_count);
+    if (cpu_count) {
+        qsort(gpu, gpu_count, sizeof *gpu, random_groups_compare_keys);
+        qsort(cpu, cpu_count, sizeof *cpu, random_groups_compare_keys);
+    }
     for (size_t i = 0; i < cpu_count; i++) {
-        require_same(pair, "a group's key", i, (uint64_t)gpu[i].key, (uint64_t)cpu[i].key);
+        for (size_t key = 0; key < GROUP_MAX_KEYS; key++)
+            require_same(pair, "a group's key", i, (uint64_t)gpu[i].keys[key], (uint64_t)cpu[i].keys[key]);
         require_same(pair, "a group's count", i, gpu[i].count, cpu[i].count);
         require_same(pair, "a group's bytes", i, gpu[i].bytes, cpu[i].bytes);
     }

@@ -32,7 +32,7 @@ void engine_pair_check_page(const EnginePair *pair, uint32_t offset, uint32_t co
 // With the bound of an entry, which need not be a hit, and with bounds beside it.
 void engine_pair_check_before(const EnginePair *pair, uint32_t entry);
 
-void engine_pair_check_groups(const EnginePair *pair, GroupField field, uint32_t limit);
+void engine_pair_check_groups(const EnginePair *pair, uint64_t seed);
 
 // Opens, compares all hits, and closes.
 void engine_pair_check_all(const Engines *engines, EngineJob job, const char *query, const char *order);

@@ -226,10 +226,8 @@ static void groups_agree(void **state) {
         EnginePair pair;
         engine_pair_open(&pair, &fixture->engines, (EngineJob){i % 2 ? fixture->import : fixture->root}, few[i / 2],
                          NULL);
-        for (GroupField field = 0; field < GROUP_FIELD_COUNT; field++) {
-            engine_pair_check_groups(&pair, field, UINT32_MAX);
-            engine_pair_check_groups(&pair, field, 3);
-        }
+        for (uint64_t seed = 0; seed < 40; seed++)
+            engine_pair_check_groups(&pair, i * 100 + seed);
         engine_pair_close(&pair);
     }
 }

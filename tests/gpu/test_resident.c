@@ -157,7 +157,8 @@ static Status ask_everything(Engine *engine, const EngineJob *job, Error *error)
     if (status == STATUS_OK)
         status = engine->table->before(hits, &(Bound){{0}}, &number, error);
     if (status == STATUS_OK)
-        status = engine->table->group(hits, &(GroupRequest){GROUP_FOLDER, .limit = 5}, &groups, &group_count, error);
+        status = engine->table->group(hits, &(GroupRequest){{{{AXIS_FOLDER, .depth = MAX_DEPTH}}, 1, .limit = 5}},
+                                      &groups, &group_count, error);
     free(groups);
     engine->table->release(hits);
     return status;

@@ -2,12 +2,12 @@
 
 #include <stdio.h>
 #include <stdlib.h>
-#include <time.h>
 
 #include "index-format/path.h"
 #include "query/query.h"
 #include "search/search.h"
 #include "tests/reference/naive.h"
+#include "tests/reference/naive_groups.h"
 #include "tests/reference/question.h"
 #include "tests/support/rounds.h"
 #include "tests/support/testing.h"
@@ -127,64 +127,14 @@ static void check_pages(Case *test, uint64_t *random) {
         check_page(test, 0, test->count + 1);
 }
 
-// NULL if unknown.
-static char *label_of(const ModelEntry *entry, GroupField field) {
-    static const char *const types[] = {"file", "dir", "link", "fifo", "socket", "block", "char"};
-    int64_t value = entry->facts.value[field == GROUP_USER ? COLUMN_USER : COLUMN_MODIFIED];
-    struct tm date;
-    Buffer label = {0};
-    if (field == GROUP_EXTENSION || field == GROUP_TYPE)
-        return strdup(field == GROUP_TYPE ? types[entry->facts.value[COLUMN_FLAGS]] : entry->extension);
-    if (field == GROUP_FOLDER) {
-        buffer_append(&label, entry->path, max_u64(entry->name - entry->path - 1, 1));
-        for (size_t i = 0; entry->windows && i < label.size; i++)
-            label.data[i] = label.data[i] == '/' ? '\\' : label.data[i];
-    } else if (value == VALUE_UNKNOWN) {
-        return NULL;
-    } else {
-        buffer_printf(&label, "%ld",
-                      field == GROUP_USER ? (long)value : gmtime_r(&(time_t){value}, &date)->tm_year + 1900L);
+static void check_groups(Case *test, uint64_t *random) {
+    Buffer keys = {0};
+    const char *fault = naive_groups_check(test->search, test->world, test->expected, test->count, &keys, random);
+    if (fault) {
+        print_error("--group-by '%s'\n", buffer_string(&keys));
+        fail_case(test, __LINE__, fault);
     }
-    return buffer_take(&label);
-}
-
-static int compare_labels(const void *a, const void *b) {
-    const char *left = ((const SearchGroup *)a)->label;
-    const char *right = ((const SearchGroup *)b)->label;
-    return left && right ? strcmp(left, right) : (left != NULL) - (right != NULL);
-}
-
-static void check_groups(Case *test, GroupField field, size_t limit) {
-    Error error;
-    SearchGroup *all;
-    SearchGroup *first;
-    size_t count;
-    size_t first_count;
-    REQUIRE_OK(search_groups(test->search, field, limit, &first, &first_count, &error));
-    REQUIRE_OK(search_groups(test->search, field, SIZE_MAX, &all, &count, &error));
-    EXPECT(test, first_count == min_u64(limit, count));
-    for (size_t i = 0; i < count; i++) {
-        EXPECT(test, i == 0 || all[i].bytes <= all[i - 1].bytes);
-        EXPECT(test, i >= first_count || (compare_labels(&first[i], &all[i]) == 0 && first[i].bytes == all[i].bytes &&
-                                          first[i].count == all[i].count));
-    }
-    qsort(all, count, sizeof *all, compare_labels);
-    for (size_t i = 0; i < test->count; i++) {
-        const ModelEntry *entry = &test->world->entries[test->expected[i]];
-        if (entry->facts.value[COLUMN_FLAGS] == TYPE_DIR)
-            continue;
-        SearchGroup wanted = {label_of(entry, field)};
-        SearchGroup *group = bsearch(&wanted, all, count, sizeof *all, compare_labels);
-        free(wanted.label);
-        EXPECT(test, group);
-        group->count--;
-        group->bytes -=
-            entry->facts.value[COLUMN_SIZE] == VALUE_UNKNOWN ? 0 : (uint64_t)entry->facts.value[COLUMN_SIZE];
-    }
-    for (size_t i = 0; i < count; i++)
-        EXPECT(test, all[i].count == 0 && all[i].bytes == 0);
-    search_groups_free(all, count);
-    search_groups_free(first, first_count);
+    buffer_free(&keys);
 }
 
 static void check_query(const Suite *suite, Case *test, uint64_t *random) {
@@ -213,7 +163,7 @@ static void check_query(const Suite *suite, Case *test, uint64_t *random) {
     EXPECT(test, progress.matches == test->count && progress.entries == world->count);
     check_pages(test, random);
     if (test_below(random, 4) == 0)
-        check_groups(test, test_below(random, GROUP_FIELD_COUNT), 1 + test_below(random, 30));
+        check_groups(test, random);
     EXPECT(test, search_progress(test->search).on_gpu == suite->on_gpu);
     REQUIRE_OK(search_status(test->search, &error));
     search_close(test->search);

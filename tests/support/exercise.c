@@ -29,12 +29,13 @@ static void search_once(Searcher *searcher, const StoreView *view, const Plan *p
     Hit hits[20];
     size_t count = 0;
     uint64_t position;
-    SearchGroup *groups;
+    GroupQuery query = {{{field, MAX_DEPTH}, {GROUP_FOLDER, 1}}, 1 + field % 2, .limit = 5};
+    GroupReport report;
     if (search_page(search, search_progress(search).matches / 2, COUNT_OF(hits), hits, &count, &error) == STATUS_OK &&
         count)
         search_position(search, hits, &position, &error);
-    if (search_groups(search, field, 5, &groups, &count, &error) == STATUS_OK)
-        search_groups_free(groups, count);
+    if (search_groups(search, &query, &report, &error) == STATUS_OK)
+        group_report_free(&report);
     search_close(search);
 }
 

@@ -14,7 +14,7 @@
 #define GPU_MODULE_ENTRY "warpfind_gpu_module"
 
 enum {
-    GPU_MODULE_VERSION = 1, // rises with any change to this header, or to a struct that it uses
+    GPU_MODULE_VERSION = 2, // rises with any change to this header, or to a struct that it uses
     GPU_TILE = 1024,        // the bits that a warp holds, a word a lane; every bitmap is a whole number of tiles
     GPU_MARKS = 8192,       // the keys from which a selection picks its limits
     GPU_MAX_ROWS = 128,     // the signature rows that one name leaf may test
@@ -218,29 +218,57 @@ typedef struct {
     uint32_t *before; // starts at 0
 } GpuBefore;
 
-// Totals by slot, which start as zeros. Slots ascend as their keys do, except for GROUP_USER, whose keys are hashed.
+enum { GPU_GROUP_ROUND = 32 }; // the tiles that a block of threads adds up at a time
+
+// The top bit of a group's packed keys, so that 0 marks a free slot.
+#define GPU_GROUP_USED (UINT64_C(1) << 63)
+
+// One key's place among a group's packed keys, whose order is that of the keys.
+typedef struct {
+    int64_t minimum;
+    uint64_t span; // from there to the highest value, for which any higher one stands too
+    uint32_t shift;
+} GpuGroupPacking;
+
+SHARED_INLINE uint64_t gpu_group_pack(const GpuGroupPacking *packing, int64_t key) {
+    uint64_t code = 1 + min_u64((uint64_t)key - (uint64_t)packing->minimum, packing->span);
+    return key == VALUE_UNKNOWN ? 0 : code << packing->shift;
+}
+
+typedef struct {
+    uint64_t key;
+    uint64_t count;
+    uint64_t bytes;
+} GpuGroupSlot;
+
+typedef struct {
+    uint32_t rounds; // handed out so far
+    uint32_t used;   // of the slots
+    uint32_t overflowed;
+    uint32_t picked;
+} GpuGroupProgress;
+
+// Totals in a hash table. The slots and the progress start as zeros.
 typedef struct {
     GpuSnapshot snapshot;
     const uint32_t *hits;
-    GroupField field;
-    const int64_t *year_starts;
-    uint32_t year_count;
-    uint32_t slots;        // for GROUP_USER, a power of two and one more
-    uint64_t *hashed_keys; // for GROUP_USER
-    uint32_t *counts;
-    uint64_t *bytes;
-    uint32_t *used;       // a bit for each slot
-    uint32_t *used_count; // followed by a flag for a full hash table
+    GroupShape shape;
+    const int64_t *bounds;
+    GpuGroupPacking packing[GROUP_MAX_KEYS];
+    GpuGroupSlot *slots;
+    uint32_t slot_count;
+    GpuGroupProgress *progress;
 } GpuTotals;
 
-// Reads out the slots in `ids`: as keys that sort the most bytes first, or else as groups.
+// Raises each mark, from 0, to the best score in its share of the table. Without marks, lists the groups that reach a
+// score, in no order.
 typedef struct {
     GpuTotals totals;
-    const uint32_t *ids;
-    uint32_t count;
-    uint64_t *keys;
-    Group *groups;
-} GpuReadTotals;
+    uint64_t *marks;
+    uint32_t mark_count;
+    uint64_t least_score;
+    GpuGroupSlot *picked;
+} GpuPickGroups;
 
 typedef struct {
     const void *data; // aligned to 16 bytes
@@ -267,7 +295,7 @@ typedef struct {
     void (*sort)(GpuStream *stream, const GpuSort *sort);
     void (*before)(GpuStream *stream, const GpuBefore *before);
     void (*total)(GpuStream *stream, const GpuTotals *totals);
-    void (*read_totals)(GpuStream *stream, const GpuReadTotals *read);
+    void (*pick_groups)(GpuStream *stream, const GpuPickGroups *pick);
     // Only reads memory: the ceiling that benchmarks hold the other kernels against.
     void (*read)(GpuStream *stream, const GpuRead *read);
 } GpuKernels;

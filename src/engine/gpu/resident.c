@@ -64,7 +64,7 @@ static void find_ranges(const Snapshot *snapshot, ValueRange *ranges) {
     ranges[SORT_NAME].maximum = (int64_t)snapshot->header.names - 1;
     ranges[SORT_EXTENSION].maximum = (int64_t)snapshot->header.extensions - 1;
     for (Column column = 0; column < COLUMN_COUNT; column++) {
-        if (!(column_table[column].traits & COLUMN_IS_SORTABLE))
+        if (!(column_table[column].traits & COLUMN_IS_ON_GPU) || column == COLUMN_EXTENSION)
             continue;
         ValueRange range = column_range(snapshot, column, (IdRange){0, snapshot->header.entries});
         ranges[SORT_COLUMNS + column] = range.minimum <= range.maximum ? range : (ValueRange){0};

@@ -26,7 +26,7 @@ typedef enum {
     MESSAGE_RUN,    // RunRequest, the plan padded to 8 bytes, IdRange[] -> RunAnswer
     MESSAGE_PAGE,   // PageRequest -> uint32_t[]
     MESSAGE_BEFORE, // Bound -> uint32_t
-    MESSAGE_GROUP,  // GroupHeading, int64_t[] -> Group[]
+    MESSAGE_GROUP,  // GroupShape, the bounds -> Group[]
     MESSAGE_ANSWER,
     MESSAGE_REFUSAL,
     MESSAGE_HEARTBEAT,
@@ -57,11 +57,6 @@ typedef struct {
     uint32_t offset;
     uint32_t count;
 } RemotePageRequest;
-
-typedef struct {
-    uint32_t field;
-    uint32_t limit;
-} GroupHeading;
 
 typedef struct {
     int64_t process;

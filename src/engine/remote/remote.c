@@ -124,9 +124,8 @@ static Status remote_before(Hits *base, const Bound *bound, uint32_t *count, Err
 
 static Status remote_group(Hits *base, const GroupRequest *request, Group **groups, size_t *count, Error *error) {
     RemoteHits *hits = (RemoteHits *)base;
-    GroupHeading heading = {request->field, request->limit};
-    struct iovec parts[] = {{&heading, sizeof heading},
-                            {(void *)request->year_starts, request->year_count * sizeof(int64_t)}};
+    struct iovec parts[] = {{(void *)&request->shape, sizeof request->shape},
+                            {(void *)request->bounds, request->shape.bound_count * sizeof(int64_t)}};
     TRY(ask(hits, MESSAGE_GROUP, parts, COUNT_OF(parts), SIZE_MAX, error));
     *count = hits->answer.size / sizeof(Group);
     *groups = (Group *)buffer_take(&hits->answer);
