@@ -6,6 +6,9 @@
 #include "base/file.h"
 #include "index-format/path.h"
 
+// What a folder adds up of all beneath it. In the mirror these are never unknown.
+static const Column totals[] = {COLUMN_SIZE, COLUMN_ALLOCATED, COLUMN_ENTRIES};
+
 static void join_list(MirrorNode *parent, MirrorNode *node) {
     node->parent = parent;
     node->previous = NULL;
@@ -79,8 +82,8 @@ EntryFacts mirror_facts(const Mirror *mirror, Child child) {
     EntryFacts facts = entry_facts(mirror->base, child.entry);
     bool is_folder = facts_are_folder(&facts);
     facts.value[COLUMN_FLAGS] &= ~(int64_t)(is_folder ? ENTRY_HIDDEN : ENTRY_HIDDEN | ENTRY_EMPTY);
-    for (int column = COLUMN_SIZE; is_folder && column <= COLUMN_ALLOCATED; column++)
-        facts.value[column] = facts.value[column] < 0 ? 0 : facts.value[column];
+    for (size_t i = 0; is_folder && i < COUNT_OF(totals); i++)
+        facts.value[totals[i]] = facts.value[totals[i]] < 0 ? 0 : facts.value[totals[i]];
     return facts;
 }
 
@@ -150,13 +153,15 @@ void mirror_note(Mirror *mirror, MirrorNode *node, const char *kind, const char 
 
 // Adds what a node counts for, times `sign`, to the totals of `folder` and those above it.
 static void count_in_totals(MirrorNode *folder, const MirrorNode *node, int sign) {
-    if (node->gone || facts_flags(&node->facts) & (ENTRY_MEMBER | ENTRY_REPEAT))
+    if (node->gone || facts_flags(&node->facts) & ENTRY_MEMBER)
         return;
-    int64_t sizes[] = {node->facts.value[COLUMN_SIZE], node->facts.value[COLUMN_ALLOCATED]};
-    for (int i = 0; i < 2; i++) {
-        for (MirrorNode *above = sizes[i] > 0 ? folder : NULL; above; above = above->parent) {
-            int64_t *total = &above->facts.value[COLUMN_SIZE + i];
-            if (__builtin_add_overflow(*total, sign * sizes[i], total))
+    for (size_t i = 0; i < COUNT_OF(totals); i++) {
+        int64_t share = facts_flags(&node->facts) & ENTRY_REPEAT ? 0 : node->facts.value[totals[i]];
+        if (totals[i] == COLUMN_ENTRIES)
+            share = node_is_folder(node) ? share + 1 : 1;
+        for (MirrorNode *above = share > 0 ? folder : NULL; above; above = above->parent) {
+            int64_t *total = &above->facts.value[totals[i]];
+            if (__builtin_add_overflow(*total, sign * share, total))
                 *total = INT64_MAX;
             *total = *total < 0 ? 0 : *total;
         }
@@ -195,17 +200,18 @@ static void doubt_links_beneath(Mirror *mirror, const MirrorNode *top) {
 bool mirror_set(Mirror *mirror, MirrorNode *node, const EntryFacts *facts) {
     EntryFacts next = *facts;
     bool is_folder = facts_are_folder(facts);
-    for (int column = COLUMN_SIZE; is_folder && column <= COLUMN_ALLOCATED; column++)
-        next.value[column] = node->gone ? 0 : node->facts.value[column];
+    for (size_t i = 0; is_folder && i < COUNT_OF(totals); i++)
+        next.value[totals[i]] = node->gone ? 0 : node->facts.value[totals[i]];
     if (!node->gone && !facts_differ(&next, &node->facts))
         return false;
     if (node->gone)
         node->placed = mirror->epoch;
-    if (!is_folder)
+    bool recount = !is_folder || node->gone;
+    if (recount)
         count_in_totals(node->parent, node, -1);
     node->facts = next;
     node->gone = false;
-    if (!is_folder)
+    if (recount)
         count_in_totals(node->parent, node, 1);
     mirror_touch(mirror, node);
     return true;
@@ -217,7 +223,9 @@ void mirror_clear(Mirror *mirror, MirrorNode *node) {
     if (node_is_folder(node)) {
         doubt_links_beneath(mirror, node);
         count_in_totals(node->parent, node, -1);
-        node->facts.value[COLUMN_SIZE] = node->facts.value[COLUMN_ALLOCATED] = 0;
+        for (size_t i = 0; i < COUNT_OF(totals); i++)
+            node->facts.value[totals[i]] = 0;
+        count_in_totals(node->parent, node, 1);
     }
     for (MirrorNode *child = node->first_child, *next; child; child = next) {
         next = child->next;

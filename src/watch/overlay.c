@@ -41,6 +41,8 @@ static EntryFacts facts_to_add(const MirrorNode *node) {
         facts.value[COLUMN_FLAGS] |= BUILDER_OCCUPIED;
     if (facts_are_folder(&facts) && flags & (ENTRY_UNREADABLE | ENTRY_SKIPPED) && !facts.value[COLUMN_SIZE])
         facts.value[COLUMN_SIZE] = facts.value[COLUMN_ALLOCATED] = VALUE_UNKNOWN;
+    if (flags & ENTRY_MEMBER || (flags & (ENTRY_UNREADABLE | ENTRY_SKIPPED) && !facts.value[COLUMN_ENTRIES]))
+        facts.value[COLUMN_ENTRIES] = VALUE_UNKNOWN;
     return facts;
 }
 
