@@ -34,7 +34,7 @@ DraftNode leaves_literal(Draft *draft, Text text, bool on_path, unsigned flags) 
     place = flags & LEAF_IS_ENDING ? LITERAL_ENDING : place;
     if (!text.size && place == LITERAL_ANYWHERE)
         return NODE_TRUE;
-    bool on_key = !(flags & LEAF_HAS_CASE);
+    bool on_key = !(flags & (LEAF_HAS_CASE | LEAF_LIKE_LOCATE));
     DraftLeaf leaf = {.subject = on_key ? SUBJECT_KEY : SUBJECT_STORED, .flags = flags, .text = text};
     if (on_path)
         leaf.kind = place == LITERAL_ANYWHERE ? LEAF_PATH_TEXT : LEAF_PATH_DFA;
@@ -43,7 +43,7 @@ DraftNode leaves_literal(Draft *draft, Text text, bool on_path, unsigned flags) 
     Buffer automaton = {0};
     Buffer required = {0};
     if (leaf.kind != LEAF_TEXT)
-        automaton_of_literal(&automaton, text, place, on_key);
+        automaton_of_literal(&automaton, text, place, !(flags & LEAF_HAS_CASE));
     if (leaf.kind == LEAF_NAME_DFA)
         required_of_literal(&required, text, place, on_key);
     DraftNode implied = NODE_TRUE;

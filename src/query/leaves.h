@@ -3,7 +3,8 @@
 
 #include "query/draft.h"
 
-// `text` is a key unless the flags have LEAF_HAS_CASE. It has at most AUTOMATON_MAX_LITERAL bytes.
+// `text` is a key unless the flags have LEAF_HAS_CASE. With LEAF_LIKE_LOCATE it is ASCII in lower case, and is
+// sought in the stored bytes, in any case. It has at most AUTOMATON_MAX_LITERAL bytes.
 DraftNode leaves_literal(Draft *draft, Text text, bool on_path, unsigned flags);
 
 // A bad pattern is STATUS_BAD_INPUT, and `fault` gets the part of it that is wrong.

@@ -1,6 +1,7 @@
 #include "query/locate.h"
 
 #include "base/quote.h"
+#include "base/text.h"
 #include "pattern/glob.h"
 #include "query/leaves.h"
 #include "query/query.h"
@@ -23,6 +24,10 @@ static Status add_plain(Draft *draft, const char *pattern, const LocateOptions *
     Buffer glob = {0};
     if (!unescape(&text, pattern)) {
         buffer_append_string(&glob, pattern);
+    } else if (options->ignore_case && text_is_ascii(buffer_text(&text))) {
+        flags = LEAF_LIKE_LOCATE;
+        for (size_t i = 0; i < text.size; i++)
+            text.data[i] = (char)ascii_fold((uint8_t)text.data[i]);
     } else if (options->ignore_case) {
         buffer_append_byte(&glob, '*');
         glob_append_escaped(&glob, buffer_text(&text));

@@ -79,7 +79,8 @@ static bool run_on_text(PlanRunner *runner, uint32_t index, Text stored, Text ke
     if (leaf->subject == SUBJECT_NON_ASCII && text_is_ascii(stored))
         return false;
     bool matches = run_automaton(runner, index, subject);
-    REQUIRE(leaf->kind != LEAF_PATH_TEXT || matches == contains(leaf->subject == SUBJECT_KEY ? key : stored, text));
+    REQUIRE(leaf->kind != LEAF_PATH_TEXT || leaf->flags & LEAF_LIKE_LOCATE ||
+            matches == contains(leaf->subject == SUBJECT_KEY ? key : stored, text));
     return matches;
 }
 

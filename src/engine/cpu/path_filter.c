@@ -90,6 +90,11 @@ uint32_t path_filter_state(const PathFilter *test, Worker *worker, uint32_t entr
     return dfa_run(test->dfa, state, subject.data, subject.size);
 }
 
+bool path_filter_name_matches(const PathFilter *test, uint32_t name) {
+    Text subject = subject_of(test, name);
+    return dfa_outcome(test->dfa, dfa_run(test->dfa, test->dfa->start, subject.data, subject.size)) == DFA_YES;
+}
+
 // An entry whose own name must be read.
 typedef struct {
     uint16_t place; // in the tile

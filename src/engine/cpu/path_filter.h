@@ -22,5 +22,8 @@ void path_filter_close(PathFilter *test);
 // The state after an entry's path.
 uint32_t path_filter_state(const PathFilter *test, Worker *worker, uint32_t entry);
 
+// Whether a name alone would match as a path.
+bool path_filter_name_matches(const PathFilter *test, uint32_t name);
+
 // Drops the entries that do not match.
 void path_filter_apply(const PathFilter *test, Worker *worker, Tile *tile);

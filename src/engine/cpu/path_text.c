@@ -3,7 +3,8 @@
 //
 // The text ends in an anchor of the last component, or in the slash after it. So the automaton is run for those anchors
 // alone, and each decides its whole subtree. Where the last component is common, as in libssl-dev/copyright, the
-// subtrees of an earlier one may be fewer entries. They are then left to the automaton.
+// subtrees of an earlier one may be fewer entries. They are then left to the automaton. A text without a slash lies
+// within one name, so it is decided on the names, and no folder above an anchor is read.
 #include "engine/cpu/path_text.h"
 
 #include <stdlib.h>
@@ -29,7 +30,7 @@ typedef struct {
 
 typedef struct {
     bool usable; // there is a last component
-    bool plain;  // every anchor of the last component matches
+    bool plain;  // it is all of the text, so every anchor of it matches
     Component last;
     uint32_t earlier_count;
     Component earlier[MAX_EARLIER]; // the rarest first
@@ -83,8 +84,7 @@ static Status split(const PathFilter *test, Components *parts, Error *error) {
         if (last || !memmem(buffer_text(&prefix).data, prefix.size, literal.data, literal.size))
             add_component(test, literal, last, parts);
     }
-    parts->plain =
-        test->leaf->subject == SUBJECT_KEY && parts->last.needle.exact && !memchr(source.data, '/', source.size);
+    parts->plain = !memchr(source.data, '/', source.size);
     // The text may also end before the top entries.
     parts->usable &= dfa_outcome(test->dfa, test->workers->bindings[test->index].top_state) == DFA_NO;
     buffer_free(&text);
@@ -102,6 +102,7 @@ Status path_text_cost(const PathFilter *test, uint64_t *nanoseconds, Error *erro
 
 typedef struct {
     const Needle *needle;
+    const PathFilter *verify; // if the names must also hold the whole text, which the needle alone does not show
     uint64_t *reach;
     IdSet names;
     uint32_t weight;
@@ -115,6 +116,10 @@ static void scan_tile(void *context, Worker *worker, uint32_t index) {
     Tile tile;
     tile_fill(&tile, index, reach, anchors->names.limit);
     needle_filter(anchors->needle, worker->workers, &tile);
+    EACH_BIT (word, anchors->verify ? tile.present : 0)
+        EACH_BIT (bit, tile.words[word])
+            if (!path_filter_name_matches(anchors->verify, tile_id(&tile, word, bit)))
+                tile_drop(&tile, word, bit);
     idset_store(&anchors->names, &tile);
 }
 
@@ -176,6 +181,8 @@ static Status spread_anchors(Workers *workers, const Anchors *anchors, const Pat
         return error_no_memory(error);
     Status status = name_set_expand(workers, &anchors->names, anchors->weight, &spread.anchors, error);
     if (status == STATUS_OK)
+        readahead_subtrees(workers->snapshot, &spread.anchors, anchors->weight, verify != NULL);
+    if (status == STATUS_OK)
         status =
             workers_sweep(workers, spans, (uint64_t)anchors->weight * ANCHOR_NANOSECONDS, spread_span, &spread, error);
     for (uint32_t span = 0, filled = 0; status == STATUS_OK && span + 1 < spans; span++) {
@@ -224,7 +231,8 @@ Status path_text_find(PathFilter *test, Workers *workers, uint32_t seen, IdSet *
     TRY(try_earlier(workers, &parts, (uint64_t)parts.last.blocks * ENTRIES_PER_BLOCK, entries, error));
     if (entries->present)
         return STATUS_OK;
-    Anchors anchors = {0};
+    bool is_decided = test->leaf->subject == SUBJECT_KEY && parts.last.needle.exact;
+    Anchors anchors = {.verify = parts.plain && !is_decided ? test : NULL};
     Status status = find_names(workers, &parts.last, &anchors, error);
     if (status == STATUS_OK && parts.plain && seen < workers->snapshot->header.entries &&
         seen / ENTRIES_PER_NAME < idset_count(&anchors.names)) {

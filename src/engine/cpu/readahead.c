@@ -1,5 +1,7 @@
 #include "engine/cpu/readahead.h"
 
+#include <stdlib.h>
+
 #include "engine/cpu/column_filter.h"
 
 enum {
@@ -175,9 +177,14 @@ static void gather_names(const Snapshot *snapshot, const uint32_t *entries, uint
     gather_folders(snapshot, folders, names);
 }
 
+static bool entry_is_cached(const Snapshot *snapshot, uint32_t entry) {
+    return snapshot_is_cached(snapshot, SECTION_ENTRY_PARENTS, entry * sizeof entry) &&
+           snapshot_is_cached(snapshot, SECTION_ENTRY_NAMES, entry * sizeof entry);
+}
+
 void readahead_paths(const Snapshot *snapshot, const uint32_t *entries, uint32_t count) {
-    if (count < SAMPLES || (snapshot_is_cached(snapshot, SECTION_ENTRY_PARENTS, entries[count / 2] * sizeof *entries) &&
-                            snapshot_is_cached(snapshot, SECTION_ENTRY_PARENTS, entries[count - 1] * sizeof *entries)))
+    if (count < SAMPLES ||
+        (entry_is_cached(snapshot, entries[count / 2]) && entry_is_cached(snapshot, entries[count - 1])))
         return;
     Error ignored;
     IdSet folders = {0};
@@ -190,4 +197,26 @@ void readahead_paths(const Snapshot *snapshot, const uint32_t *entries, uint32_t
     }
     idset_free(&folders);
     idset_free(&names);
+}
+
+void readahead_subtrees(const Snapshot *snapshot, const IdSet *entries, uint32_t count, bool with_paths) {
+    if (words_are_cached(snapshot, SECTION_ENTRY_PARENTS, entries->present, entries->tiles))
+        return;
+    uint32_t *ids = calloc((size_t)count + 1, sizeof *ids);
+    uint32_t listed = 0;
+    for (uint32_t id = 0; ids && listed < count && (id = idset_next(entries, id, entries->limit)) < entries->limit;
+         id++)
+        ids[listed++] = id;
+    if (with_paths) {
+        readahead_paths(snapshot, ids, listed);
+    } else {
+        send_members(snapshot, SECTION_ENTRY_PARENTS, entries, sizeof *ids);
+        Batch batch = batch_start(snapshot, SECTION_FOLDERS);
+        for (uint32_t i = 0; i < listed; i++)
+            batch_add(&batch,
+                      (SectionExtent){entry_parent(snapshot, ids[i] + (ids[i] + 1 < entries->limit)) * sizeof(Folder),
+                                      sizeof(Folder)});
+        batch_send(&batch);
+    }
+    free(ids);
 }

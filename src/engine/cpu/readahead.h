@@ -15,3 +15,6 @@ void readahead_ranges(const Snapshot *snapshot, Section section, const uint64_t 
 
 // What printing the paths of these entries reads.
 void readahead_paths(const Snapshot *snapshot, const uint32_t *entries, uint32_t count);
+
+// What entry_end() reads for the `count` members of a set, and `with_paths`, what their paths do.
+void readahead_subtrees(const Snapshot *snapshot, const IdSet *entries, uint32_t count, bool with_paths);
