@@ -320,7 +320,9 @@ def test_memory_is_limited(box):
 
 
 def member_frame(name, flags=0):
-    payload = struct.pack("<11qQ", flags, *[0] * 10, len(name)) + name
+    layout = (Path(__file__).parents[2] / "index-format/layout.h").read_text()
+    facts = layout[: layout.index("\n    COLUMN_DEPTH,")].split("COLUMN_FLAGS,")[1].count("\n    COLUMN_") + 1
+    payload = struct.pack(f"<{facts}qQ", flags, *[0] * (facts - 1), len(name)) + name
     return struct.pack("<II", 1, len(payload)) + payload
 
 

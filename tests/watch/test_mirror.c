@@ -126,6 +126,8 @@ static Snapshot *assert_current(Scene *scene) {
         EntryFacts facts[] = {entry_facts(both[0], entry), entry_facts(both[1], entry)};
         // An operation on another link, or one that has no effect, may move this time on unreported.
         facts[0].value[COLUMN_CHANGED] = facts[1].value[COLUMN_CHANGED];
+        // The watcher does not follow access times.
+        facts[0].value[COLUMN_ACCESSED] = facts[1].value[COLUMN_ACCESSED];
         assert_memory_equal(&facts[0], &facts[1], sizeof facts[0]);
     }
     path_free(&paths[0]);
