@@ -46,7 +46,7 @@ _warpfind_value() {
         _warpfind_files "$2" -d
         return 0
         ;;
-    --sort | -s) words='path name ext size modified changed created rank'
+    --sort | -s) words='path name ext size allocated entries modified changed created accessed rank'
         words+=" -${words// / -}" ;;
     --engine) words='auto cpu gpu' ;;
     --transfer) words='pinned unified' ;;
@@ -60,7 +60,7 @@ _warpfind_value() {
     --format) words='auto lines null csv' ;;
     --date-order) words='dmy mdy' ;;
     --opener | --editor | --pager) words=$(compgen -c -- "$2") ;;
-    --since | modified: | changed: | created: | dm: | dc:) words='today yesterday thisweek lastweek thismonth lastmonth thisyear lastyear' ;;
+    --since | modified: | changed: | created: | accessed: | dm: | dc:) words='today yesterday thisweek lastweek thismonth lastmonth thisyear lastyear' ;;
     kind:) words='image video audio doc archive code' ;;
     type:) words='file dir link fifo socket block char' ;;
     is:) words='empty exec hidden ignored clutter broken member offline' ;;
@@ -86,7 +86,8 @@ _warpfind_term() {
         compopt -o nospace 2>/dev/null
         _warpfind_offer "$2" 're: glob: exact: fuzzy: path: case: ext: kind: type: in: parent: size: modified: changed:
                               created: user: group: perm: depth: is: content:
-                              abbr: startwith: endwith: target: saved:'
+                              abbr: startwith: endwith: target: saved:
+                              accessed: allocated: entries: links: inode: samefile: newer:'
     fi
 }
 

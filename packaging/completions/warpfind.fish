@@ -18,7 +18,7 @@ end
 
 function __warpfind_sort_keys
     set -l head (commandline --current-token | string replace -r -- '^--sort=|^-s' '' | string replace -r '[^,]*$' '')
-    printf '%s\n' "$head"{,-}{path,name,ext,size,modified,changed,created,rank}
+    printf '%s\n' "$head"{,-}{path,name,ext,size,allocated,entries,modified,changed,created,accessed,rank}
 end
 
 function __warpfind_terms
@@ -34,7 +34,7 @@ function __warpfind_terms
             printf '%s\n' $head{file,dir,link,fifo,socket,block,char}
         case 'is:*'
             printf '%s\n' $head{empty,exec,hidden,ignored,clutter,broken,member,offline}
-        case 'modified:*' 'changed:*' 'created:*' 'dm:*' 'dc:*'
+        case 'modified:*' 'changed:*' 'created:*' 'accessed:*' 'dm:*' 'dc:*'
             printf '%s\n' $head{today,yesterday,thisweek,lastweek,thismonth,lastmonth,thisyear,lastyear}
         case 'user:*'
             printf '%s\n' $head(__fish_complete_users)
@@ -51,6 +51,9 @@ function __warpfind_terms
                 created: 'a date or an age' user: 'the owner' group: 'the group' perm: 'permission bits' \
                 abbr: 'letters in this order' startwith: 'the start of the name' endwith: 'the end of the name' \
                 target: 'the next term, on the target of a link' saved: 'a saved search' \
+                accessed: 'a date or an age' allocated: 'the space taken' links: 'the number of hard links' \
+                entries: 'the number of entries beneath a folder' inode: 'the number of the inode' \
+                samefile: 'the hard links to a file' newer: 'modified later than a file' \
                 depth: 'levels below the root' is: 'empty, hidden and so on' content: 'text in the file'
     end
 end

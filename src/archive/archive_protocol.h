@@ -14,7 +14,7 @@
 
 enum {
     UNPACK_VERSION = 1 << 8 | FACT_COUNT, // a new column changes the size of an UnpackMember
-    UNPACK_MAX_NESTING = 2, // levels of archives inside an archive
+    UNPACK_MAX_NESTING = 2,               // levels of archives inside an archive
     UNPACK_MAX_NAME = 16 * 1024,
     UNPACK_MAX_FRAME = 128 * 1024,
     UNPACK_MAX_REASON = 200,

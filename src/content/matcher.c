@@ -33,7 +33,8 @@ Status matcher_open(Matcher *matcher, const Plan *plan, const Cancel *cancel, Er
     *matcher = (Matcher){.plan = plan, .window = {.cancel = cancel}};
     size_t capacity = 0;
     for (uint32_t leaf = 0; leaf < plan_leaf_count(plan); leaf++) {
-        if (plan_leaf(plan, leaf)->kind != LEAF_CONTENT || leaf_is_link(plan_leaf(plan, leaf)))
+        const PlanLeaf *test = plan_leaf(plan, leaf);
+        if (test->kind != LEAF_CONTENT || leaf_is_link(test) || leaf_is_status(test))
             continue;
         if (!ARRAY_RESERVE(matcher->terms, capacity, matcher->term_count + 1))
             return error_no_memory(error);

@@ -56,6 +56,11 @@ static int examine(Opener *opener, Text path, struct stat *facts, const char **n
     return code;
 }
 
+int opener_examine(Opener *opener, Text path, struct stat *facts) {
+    const char *name = "";
+    return examine(opener, path, facts, &name);
+}
+
 // Merely opening a device can rewind a tape, and opening a FIFO wakes its writer, so the type is looked at first, even
 // where a snapshot has it. The flags keep what is swapped in between the two calls from blocking.
 int opener_open(Opener *opener, Text path, struct stat *facts, int *fd) {

@@ -19,6 +19,9 @@ enum { OPENER_NOT_REGULAR = -1 };
 // Whether anything is at the NUL-terminated `path`. It asks no server and triggers no automounter.
 int opener_probe(Opener *opener, Text path);
 
+// As lstat().
+int opener_examine(Opener *opener, Text path, struct stat *facts);
+
 // Opens a regular file for reading. A symbolic link is none.
 int opener_open(Opener *opener, Text path, struct stat *facts, int *fd);
 

@@ -83,6 +83,9 @@ static void describe_leaf(Buffer *out, const Plan *plan, const PlanLeaf *leaf) {
         buffer_printf(out, "lies %s %s", leaf->kind == LEAF_CHILD ? "directly in" : "beneath", quoted_text(text).text);
     } else if (leaf->subject == SUBJECT_BROKEN_LINK) {
         buffer_append_string(out, "leads nowhere");
+    } else if (leaf_is_status(leaf)) {
+        buffer_printf(out, "is %s %s", leaf->subject == SUBJECT_NEWER ? "newer than" : "on the device of",
+                      quoted_text(text).text);
     } else if (leaf->kind == LEAF_OFFLINE) {
         buffer_append_string(out, "is offline");
     } else if (leaf->kind == LEAF_EXTENSION) {

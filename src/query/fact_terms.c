@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <grp.h>
 #include <pwd.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 #include "base/file.h"
@@ -206,16 +207,37 @@ static Status read_comparison(const Term *term, ValueReader *read, Extent *range
     return STATUS_OK;
 }
 
+static Status read_extent(const Term *term, ValueReader *read, Extent *range) {
+    const char *dots = strstr(term->value.data, "..");
+    return dots ? read_range(term, read, dots, range) : read_comparison(term, read, range);
+}
+
 Status term_read_column(const Term *term, DraftNode *node) {
     static ValueReader *const readers[] = {
-        [VALUES_BYTES] = value_read_size, [VALUES_TIME] = value_read_time, [VALUES_NUMBER] = value_read_count};
+        [VALUES_BYTES] = value_read_size, [VALUES_TIME] = value_read_time, [VALUES_NUMBER] = value_read_amount};
     Column column = column_named(term->field);
     assert(column < COLUMN_COUNT && column_table[column].kind != VALUES_BITS);
-    ValueReader *read = readers[column_table[column].kind];
-    const char *dots = strstr(term->value.data, "..");
     Extent range = {0};
-    TRY(dots ? read_range(term, read, dots, &range) : read_comparison(term, read, &range));
+    TRY(read_extent(term, column == COLUMN_DEPTH ? value_read_count : readers[column_table[column].kind], &range));
     *node = draft_range(term->draft, column, range.first, range.last);
+    return STATUS_OK;
+}
+
+// Some file systems use all 64 bits, and the column holds the upper half as negative values.
+Status term_read_inode(const Term *term, DraftNode *node) {
+    const char *digits = term->value.data + (term->value.data[0] == '=');
+    char *end = NULL;
+    errno = 0;
+    uint64_t number = strtoull(digits, &end, 10);
+    if (ascii_is_digit((uint8_t)*digits) && !*end && !errno && (int64_t)number != VALUE_UNKNOWN) {
+        *node = draft_range(term->draft, COLUMN_INODE, (int64_t)number, (int64_t)number);
+        return STATUS_OK;
+    }
+    Extent range = {0};
+    TRY(read_extent(term, value_read_amount, &range));
+    *node = draft_range(term->draft, COLUMN_INODE, range.first < 0 ? 0 : range.first, range.last);
+    if (range.last == INT64_MAX)
+        *node = draft_or(term->draft, *node, draft_range(term->draft, COLUMN_INODE, everything.first, -1));
     return STATUS_OK;
 }
 

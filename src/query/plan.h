@@ -40,6 +40,9 @@ typedef enum {
     // For LEAF_CONTENT, which otherwise reads a file's bytes.
     SUBJECT_LINK_TARGET, // what a symbolic link holds, matched as a path is; a literal is a key unless it has a case
     SUBJECT_BROKEN_LINK, // whether a symbolic link leads nowhere
+    // These two hold only for an entry that has the value `low` in `column`.
+    SUBJECT_SAME_FILE, // whether it is the inode `low` of the device `high`
+    SUBJECT_NEWER,     // whether it was modified after second `low` and nanosecond `high`
 } LeafSubject;
 
 // How `text` reads. For a leaf with a Dfa it is the source: a regex, a glob with backslash escapes, or else a literal.
@@ -79,9 +82,12 @@ typedef enum {
     SORT_EXTENSION,
     SORT_COLUMNS, // plus a Column with COLUMN_IS_SORTABLE; those that code refers to have names
     SORT_SIZE = SORT_COLUMNS + COLUMN_SIZE,
+    SORT_ALLOCATED = SORT_COLUMNS + COLUMN_ALLOCATED,
     SORT_MODIFIED = SORT_COLUMNS + COLUMN_MODIFIED,
     SORT_CHANGED = SORT_COLUMNS + COLUMN_CHANGED,
     SORT_CREATED = SORT_COLUMNS + COLUMN_CREATED,
+    SORT_ACCESSED = SORT_COLUMNS + COLUMN_ACCESSED,
+    SORT_ENTRIES = SORT_COLUMNS + COLUMN_ENTRIES,
     SORT_RANK = SORT_COLUMNS + COLUMN_COUNT,
     SORT_FIELD_COUNT,
 } SortField;
@@ -140,6 +146,11 @@ SHARED_INLINE bool leaf_is_path(const PlanLeaf *leaf) {
 
 SHARED_INLINE bool leaf_is_link(const PlanLeaf *leaf) {
     return leaf->kind == LEAF_CONTENT && (leaf->subject == SUBJECT_LINK_TARGET || leaf->subject == SUBJECT_BROKEN_LINK);
+}
+
+// Whether lstat() decides it.
+SHARED_INLINE bool leaf_is_status(const PlanLeaf *leaf) {
+    return leaf->kind == LEAF_CONTENT && (leaf->subject == SUBJECT_SAME_FILE || leaf->subject == SUBJECT_NEWER);
 }
 
 SHARED_INLINE bool leaf_is_column(const PlanLeaf *leaf) {

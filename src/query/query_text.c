@@ -20,29 +20,30 @@ void query_append_quoted(Buffer *text, Text word) {
     buffer_append_byte(text, '"');
 }
 
-static bool is_folder(const char *path) {
+static bool exists(const char *path, FieldTakes takes) {
     Buffer resolved = {0};
     Error ignored;
     struct stat facts;
     bool found = file_append_resolved(&resolved, path, &ignored) == STATUS_OK &&
-                 stat(buffer_string(&resolved), &facts) == 0 && S_ISDIR(facts.st_mode);
+                 lstat(buffer_string(&resolved), &facts) == 0 && (takes == TAKES_PATH || S_ISDIR(facts.st_mode));
     buffer_free(&resolved);
     return found;
 }
 
-// Where the folder starts in an argument such as `in:My Documents`, which has lost its quotes to the shell. Else 0.
-static size_t unquoted_folder_at(const char *argument) {
+// Where the path starts in an argument such as `in:My Documents`, which has lost its quotes to the shell. Else 0.
+static size_t unquoted_path_at(const char *argument) {
     size_t signs = strspn(argument, "!");
     FieldTakes takes;
     size_t at = signs + field_prefix_size(text_of(argument + signs), &takes);
-    return takes == TAKES_FOLDER && strpbrk(argument + at, " \"|()") && is_folder(argument + at) ? at : 0;
+    bool takes_path = takes == TAKES_FOLDER || takes == TAKES_PATH;
+    return takes_path && strpbrk(argument + at, " \"|()") && exists(argument + at, takes) ? at : 0;
 }
 
 void query_join(Buffer *text, const char *const *arguments, size_t count, bool fixed) {
     for (size_t i = 0; i < count; i++) {
         if (i)
             buffer_append_byte(text, ' ');
-        size_t plain = fixed ? 0 : unquoted_folder_at(arguments[i]);
+        size_t plain = fixed ? 0 : unquoted_path_at(arguments[i]);
         if (fixed || plain) {
             buffer_append(text, arguments[i], plain);
             query_append_quoted(text, text_of(arguments[i] + plain));

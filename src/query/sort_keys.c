@@ -34,7 +34,11 @@ Status query_parse_order(const char *text, SortOrder *order, Error *error) {
         if (field == SORT_FIELD_COUNT)
             return fail_unknown_key(name, error);
         // Neither a repeated key nor one after the path can break a tie.
-        if (!(seen & (1U << field | 1U << SORT_PATH)))
+        bool breaks_ties = !(seen & (1U << field | 1U << SORT_PATH));
+        if (breaks_ties && field != SORT_PATH && order->count == PLAN_MAX_SORT_KEYS - 1)
+            return error_set(error, STATUS_BAD_INPUT, "an order has at most %d keys before the path",
+                             PLAN_MAX_SORT_KEYS - 1);
+        if (breaks_ties)
             order->keys[order->count++] = (SortKey){field, descending};
         seen |= 1U << field;
         text += name.size;

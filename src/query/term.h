@@ -83,13 +83,16 @@ bool term_is_plain_word(const Term *term);
 // saved_terms.c
 TermReader term_read_saved;
 
+// reference_terms.c
+TermReader term_read_same_file, term_read_newer;
+
 // extension_terms.c
 TermReader term_read_extensions, term_read_kinds;
 const char *term_kind_name(size_t index);
 
 // fact_terms.c
-TermReader term_read_types, term_read_beneath, term_read_children, term_read_column, term_read_users, term_read_groups,
-    term_read_permissions, term_read_states;
+TermReader term_read_types, term_read_beneath, term_read_children, term_read_column, term_read_inode, term_read_users,
+    term_read_groups, term_read_permissions, term_read_states;
 
 // A symbolic link that passes a test of where it leads now.
 DraftNode term_link_leaf(const Term *term, LeafSubject subject, unsigned flags, Text pattern);

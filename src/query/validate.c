@@ -57,7 +57,8 @@ static bool leaf_is_valid(const Plan *plan, const PlanLeaf *leaf) {
     if (!span_is_valid(plan, leaf->text, 1) || !span_is_valid(plan, leaf->automaton, 1) ||
         !span_is_valid(plan, leaf->required, sizeof(RequiredLiteral)) || !span_is_valid(plan, leaf->pattern, 1) ||
         !literals_are_valid(plan, leaf) || leaf->column > COLUMN_DEPTH ||
-        (leaf->subject > (leaf_is_name(leaf) ? SUBJECT_NON_ASCII : SUBJECT_STORED) && !leaf_is_link(leaf)))
+        (leaf->subject > (leaf_is_name(leaf) ? SUBJECT_NON_ASCII : SUBJECT_STORED) && !leaf_is_link(leaf) &&
+         !leaf_is_status(leaf)))
         return false;
     const char *text = plan_at(plan, leaf->text);
     bool has_plain_text = leaf->text.size && !memchr(text, 0, leaf->text.size);

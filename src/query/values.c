@@ -59,6 +59,12 @@ Status value_read_size(Text text, int64_t now, Extent *extent, Error *error) {
                      quoted_text(text).text);
 }
 
+Status value_read_amount(Text text, int64_t now, Extent *extent, Error *error) {
+    if (value_read_size(text, now, extent, error) == STATUS_OK)
+        return STATUS_OK;
+    return error_set(error, STATUS_BAD_INPUT, "%s is not a number below 2^63; try 1000 or 10K", quoted_text(text).text);
+}
+
 Status value_read_count(Text text, int64_t now, Extent *extent, Error *error) {
     (void)now;
     if (value_number(text).size == text.size && !memchr(text.data, '.', text.size) && value_scale(text, 1, extent))

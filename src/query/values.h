@@ -13,8 +13,9 @@ typedef struct {
 
 typedef Status ValueReader(Text text, int64_t now, Extent *extent, Error *error);
 
-// A number with an optional unit such as K or MiB; a whole number; a date or an age.
-ValueReader value_read_size, value_read_count, value_read_time;
+// A number with an optional unit such as K or MiB; the same for things that are not bytes; a whole number; a date or an
+// age.
+ValueReader value_read_size, value_read_amount, value_read_count, value_read_time;
 
 // A decimal number times `unit`. False if it is no number, or too large.
 bool value_scale(Text number, uint64_t unit, Extent *extent);

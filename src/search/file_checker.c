@@ -91,6 +91,33 @@ static Status judge_link(FileChecker *checker, const Hit *hit, Error *error) {
     return STATUS_OK;
 }
 
+static Status check_resources(int code, Text path, Error *error) {
+    return opener_is_exhausted(code) ? error_system(error, code, "cannot open %s", quoted_text(path).text) : STATUS_OK;
+}
+
+// A member has only whole seconds, and a file on an absent drive is not one that is here.
+static Status judge_status(FileChecker *checker, const Hit *hit, const PlanLeaf *leaf, bool *matches, Error *error) {
+    bool is_newer = leaf->subject == SUBJECT_NEWER;
+    if (column_value(hit->snapshot, leaf->column, hit->entry) != leaf->low ||
+        entry_flags(hit->snapshot, hit->entry) & ENTRY_MEMBER)
+        return STATUS_OK;
+    if (hit_is_away(hit)) {
+        checker->unreadable += is_newer || !hit->snapshot->root;
+        return STATUS_OK;
+    }
+    Text path;
+    struct stat now;
+    TRY(path_build_checked(&checker->paths, hit->snapshot, hit->entry, &path, error));
+    int code = opener_examine(&checker->opener, path, &now);
+    if (code)
+        checker->unreadable++;
+    else if (is_newer)
+        *matches = now.st_mtime > leaf->low || (now.st_mtime == leaf->low && now.st_mtim.tv_nsec > leaf->high);
+    else
+        *matches = (int64_t)now.st_ino == leaf->low && (int64_t)now.st_dev == leaf->high;
+    return check_resources(code, path, error);
+}
+
 // Decides the leaves that need no contents.
 static Status judge_facts(FileChecker *checker, const Hit *hit, Error *error) {
     const Plan *plan = checker->rules->plan;
@@ -100,6 +127,8 @@ static Status judge_facts(FileChecker *checker, const Hit *hit, Error *error) {
         bool matches = false;
         if (plan_leaf(plan, leaf)->kind != LEAF_CONTENT)
             TRY(evaluator_leaf(evaluator, leaf, hit->entry, &matches, error));
+        else if (leaf_is_status(plan_leaf(plan, leaf)))
+            TRY(judge_status(checker, hit, plan_leaf(plan, leaf), &matches, error));
         else if (!leaf_is_link(plan_leaf(plan, leaf)))
             continue;
         checker->leaves[leaf] = matches;
@@ -123,10 +152,6 @@ static Status evaluate_unread(FileChecker *checker, const Hit *hit, Truth *truth
                    checker->leaves);
     *truth = matcher_evaluate(checker->rules->plan, checker->leaves);
     return STATUS_OK;
-}
-
-static Status check_resources(int code, Text path, Error *error) {
-    return opener_is_exhausted(code) ? error_system(error, code, "cannot open %s", quoted_text(path).text) : STATUS_OK;
 }
 
 // Whether an entry passes `existing`.

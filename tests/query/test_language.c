@@ -364,7 +364,8 @@ static void sort_orders(void **state) {
     assert_memory_equal(&order, (&(SortOrder){1, {{SORT_PATH, 1}}}), sizeof order);
     assert_int_equal(query_parse_order("size,", &order, &error), STATUS_BAD_INPUT);
     assert_int_equal(query_parse_order("date", &order, &error), STATUS_BAD_INPUT);
-    assert_non_null(strstr(error.message, "use path, name, ext, size, modified, changed, created or rank"));
+    assert_non_null(strstr(
+        error.message, "use path, name, ext, size, allocated, modified, changed, created, accessed, entries or rank"));
 }
 
 static void marks(void **state) {

@@ -119,7 +119,7 @@ static int64_t value_of(const ModelEntry *entry, Column column) {
 static void append_value(const Term *term, Column column, int64_t value) {
     char text[32];
     struct tm date;
-    if (column == COLUMN_SIZE || column == COLUMN_DEPTH)
+    if (column < COLUMN_MODIFIED || column > COLUMN_ACCESSED)
         buffer_printf(&term->question->text, "%ld", (long)value);
     else
         buffer_append(&term->question->text, text,
@@ -130,8 +130,10 @@ static void term_range(const Term *term) {
     static const struct {
         const char *field;
         Column column;
-    } fields[] = {{"size", COLUMN_SIZE},       {"size", COLUMN_SIZE},       {"modified", COLUMN_MODIFIED},
-                  {"changed", COLUMN_CHANGED}, {"created", COLUMN_CREATED}, {"depth", COLUMN_DEPTH}};
+    } fields[] = {{"size", COLUMN_SIZE},         {"size", COLUMN_SIZE},           {"modified", COLUMN_MODIFIED},
+                  {"changed", COLUMN_CHANGED},   {"created", COLUMN_CREATED},     {"depth", COLUMN_DEPTH},
+                  {"accessed", COLUMN_ACCESSED}, {"allocated", COLUMN_ALLOCATED}, {"entries", COLUMN_ENTRIES},
+                  {"links", COLUMN_LINKS},       {"inode", COLUMN_INODE}};
     static const char *const operators[] = {"<", "<=", ">", ">=", "=", ""};
     uint32_t field = below(term, COUNT_OF(fields));
     uint32_t form = below(term, COUNT_OF(operators));
@@ -198,9 +200,9 @@ static void term_property(const Term *term) {
 // Appends a term, or a group of up to `levels` levels, and gives its verdicts to free().
 static bool *add_expression(Term term, unsigned levels) {
     static void (*const kinds[])(const Term *) = {
-        term_contains, term_contains, term_contains, term_contains, term_contains, term_exact,      term_extension,
-        term_type,     term_place,    term_range,    term_range,    term_owner,    term_permission, term_property,
-        term_glob,     term_glob,     term_regex,    term_regex,    term_fuzzy,
+        term_contains, term_contains, term_contains, term_contains, term_contains, term_exact, term_extension,
+        term_type,     term_place,    term_range,    term_range,    term_range,    term_owner, term_permission,
+        term_property, term_glob,     term_glob,     term_regex,    term_regex,    term_fuzzy,
     };
     Buffer *text = &term.question->text;
     size_t count = term.world->count;

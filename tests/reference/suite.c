@@ -70,8 +70,10 @@ static void choose_order(Case *test, uint64_t *random) {
     static const struct {
         const char *name;
         SortField field;
-    } keys[] = {{"path", SORT_PATH},         {"name", SORT_NAME},       {"ext", SORT_EXTENSION},   {"size", SORT_SIZE},
-                {"modified", SORT_MODIFIED}, {"changed", SORT_CHANGED}, {"created", SORT_CREATED}, {"rank", SORT_RANK}};
+    } keys[] = {{"path", SORT_PATH},           {"name", SORT_NAME},         {"ext", SORT_EXTENSION},
+                {"size", SORT_SIZE},           {"modified", SORT_MODIFIED}, {"changed", SORT_CHANGED},
+                {"created", SORT_CREATED},     {"rank", SORT_RANK},         {"accessed", SORT_ACCESSED},
+                {"allocated", SORT_ALLOCATED}, {"entries", SORT_ENTRIES}};
     unsigned used = 0;
     for (uint32_t count = test_below(random, 4) ? 1 : 2 + test_below(random, 6); count; count--) {
         size_t chosen = test_below(random, COUNT_OF(keys));

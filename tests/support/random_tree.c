@@ -46,9 +46,12 @@ static EntryFacts random_facts(TreeMaker *maker, EntryType type, const ModelEntr
     uint32_t style = parent ? (uint32_t)parent->facts.value[COLUMN_INODE] : 0;
     if (type == TYPE_DIR && (!parent || parent->depth < 1))
         style = test_below(random, 1000);
-    EntryFacts facts = {{[COLUMN_FLAGS] = type, [COLUMN_INODE] = style, [COLUMN_LINKS] = 1}};
-    facts.value[COLUMN_SIZE] = facts.value[COLUMN_ALLOCATED] = tree_random_value(maker, style, 0);
-    for (Column column = COLUMN_MODIFIED; column <= COLUMN_CREATED; column++) {
+    EntryFacts facts = {{[COLUMN_FLAGS] = type, [COLUMN_INODE] = style}};
+    facts.value[COLUMN_SIZE] = tree_random_value(maker, style, 0);
+    facts.value[COLUMN_ALLOCATED] = style % 3 ? facts.value[COLUMN_SIZE] : tree_random_value(maker, style / 3, 0);
+    facts.value[COLUMN_LINKS] = style % 4 ? 1 : 1 + test_below(random, 3);
+    facts.value[COLUMN_ENTRIES] = type == TYPE_DIR ? 0 : VALUE_UNKNOWN;
+    for (Column column = COLUMN_MODIFIED; column <= COLUMN_ACCESSED; column++) {
         int64_t time = tree_random_value(maker, style / column, 0);
         facts.value[column] = time == VALUE_UNKNOWN ? time : MODEL_NOW - time % 5000000000 + 1000;
     }
@@ -72,6 +75,8 @@ void tree_push(RandomTree *tree, ModelEntry entry) {
     entry.root = tree->index;
     if (entry.parent != NO_ID)
         tree->entries[entry.parent].has_children = true;
+    for (uint32_t above = entry.parent; above != NO_ID; above = tree->entries[above].parent)
+        tree->entries[above].facts.value[COLUMN_ENTRIES]++;
     tree->entries[tree->count++] = entry;
 }
 
