@@ -19,9 +19,9 @@ bool fetch_is_cached(const Snapshot *snapshot, uint64_t offset) {
 // The kernel reads no more than its read-ahead window for one call, and that may be as small as this.
 static void advise(const Snapshot *snapshot, uint64_t offset, uint64_t size) {
     enum { STEP = 128 << 10 };
-    for (uint64_t done = 0; done < size; done += STEP)
-        posix_fadvise(snapshot->state->fd, (off_t)(offset + done), (off_t)min_u64(STEP, size - done),
-                      POSIX_FADV_WILLNEED);
+    uint64_t end = min_u64(offset + size, snapshot->header.file_size);
+    for (uint64_t at = offset - offset % (uint64_t)getpagesize(); at < end; at += STEP)
+        madvise((void *)(snapshot->map + at), min_u64(STEP, end - at), MADV_WILLNEED);
 }
 
 // Single pages in the window would keep a huge one out, so they are dropped first.

@@ -9,6 +9,8 @@
 #include <sys/mman.h>
 
 static Mapping *mappings;
+static Mapping *unused; // of those
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct sigaction earlier_action;
 
 static void on_bus_error(int signal_number, siginfo_t *details, void *context) {
@@ -33,7 +35,6 @@ static void on_bus_error(int signal_number, siginfo_t *details, void *context) {
 
 // At every opening, since a library or a test runner may have put its own handler in between.
 static void install_handler(void) {
-    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
     struct sigaction action = {.sa_sigaction = on_bus_error, .sa_flags = SA_SIGINFO};
     struct sigaction replaced;
     pthread_mutex_lock(&lock);
@@ -43,21 +44,24 @@ static void install_handler(void) {
 }
 
 static Mapping *take_item(void) {
-    for (Mapping *item = __atomic_load_n(&mappings, __ATOMIC_ACQUIRE); item; item = item->next)
-        if (!__atomic_exchange_n(&item->taken, 1, __ATOMIC_ACQUIRE))
-            return item;
-    Mapping *item = calloc(1, sizeof *item);
-    if (!item)
-        return NULL;
-    item->taken = 1;
-    while (!__atomic_compare_exchange_n(&mappings, &item->next, item, false, __ATOMIC_RELEASE, __ATOMIC_RELAXED)) {
+    pthread_mutex_lock(&lock);
+    Mapping *item = unused;
+    if (item) {
+        unused = item->next_unused;
+    } else if ((item = calloc(1, sizeof *item))) {
+        item->next = mappings;
+        __atomic_store_n(&mappings, item, __ATOMIC_RELEASE);
     }
+    pthread_mutex_unlock(&lock);
     return item;
 }
 
 Mapping *mapping_open(int fd, size_t size) {
     install_handler();
     void *start = mmap(NULL, size, PROT_READ, MAP_SHARED, fd, 0);
+    // FUSE with direct_io allows only private mappings, which are as good for a file that never changes.
+    if (start == MAP_FAILED && errno == ENODEV)
+        start = mmap(NULL, size, PROT_READ, MAP_PRIVATE, fd, 0);
     if (start == MAP_FAILED)
         return NULL;
     Mapping *mapping = take_item();
@@ -78,5 +82,8 @@ void mapping_close(Mapping *mapping) {
     if (!mapping)
         return;
     munmap((void *)__atomic_exchange_n(&mapping->start, NULL, __ATOMIC_ACQ_REL), mapping->size);
-    __atomic_store_n(&mapping->taken, 0, __ATOMIC_RELEASE);
+    pthread_mutex_lock(&lock);
+    mapping->next_unused = unused;
+    unused = mapping;
+    pthread_mutex_unlock(&lock);
 }

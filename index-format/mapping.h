@@ -7,8 +7,8 @@ typedef struct Mapping {
     const char *start;
     size_t size;
     int lost; // set when a read failed, because the file shrank or the disk did not answer; all then reads as zeros
-    int taken;
     struct Mapping *next;
+    struct Mapping *next_unused;
 } Mapping;
 
 // NULL and errno on failure.

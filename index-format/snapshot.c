@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <stdlib.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -17,6 +18,7 @@ enum {
     READ_AHEAD_PAGES = 32,
     // What one thread checks at a time: one page table's worth, so that threads do not wait for each other's lock.
     CHECK_CHUNK = 2 << 20,
+    SMALL_FILE = 4 << 20, // gains little from huge pages, which need the descriptor
 };
 
 static Status read_metadata(Snapshot *snapshot, Error *error) {
@@ -61,6 +63,33 @@ static Status load(Snapshot *snapshot, Error *error) {
     return read_metadata(snapshot, error);
 }
 
+static uint64_t read_last_word(const Snapshot *snapshot) {
+    return ((const volatile uint64_t *)snapshot->map)[snapshot->header.file_size / sizeof(uint64_t) - 1];
+}
+
+// A mapping needs no descriptor, and a store may have more snapshots than a process may have descriptors. New ones get
+// the lowest free number, so that tells how many are in use.
+static void spare_descriptor(Snapshot *snapshot) {
+    SnapshotState *state = snapshot->state;
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_NOFILE, &limit) != 0)
+        return;
+    uint64_t most = snapshot->header.file_size < SMALL_FILE ? min_u64(limit.rlim_cur / 8, 128) : limit.rlim_cur / 4;
+    if ((uint64_t)state->fd < most)
+        return;
+    state->last_word = read_last_word(snapshot);
+    file_close(&state->fd);
+}
+
+// The rest of the page at which a file is cut reads as zeros, with no signal. But its last word is a checksum, which a
+// cut anywhere changes or makes unreadable.
+static bool has_its_size(const Snapshot *snapshot) {
+    struct stat facts;
+    if (snapshot->state->fd < 0)
+        return read_last_word(snapshot) == snapshot->state->last_word;
+    return fstat(snapshot->state->fd, &facts) == 0 && (uint64_t)facts.st_size == snapshot->header.file_size;
+}
+
 Status snapshot_open_fd(int fd, const char *file, Snapshot **snapshot, Error *error) {
     *snapshot = NULL;
     Snapshot *opened = calloc(1, sizeof *opened + sizeof(SnapshotState));
@@ -72,11 +101,13 @@ Status snapshot_open_fd(int fd, const char *file, Snapshot **snapshot, Error *er
     *opened->state = (SnapshotState){.fd = fd, .references = 1, .checksum = checksum_function(), .file = strdup(file)};
     opened->file = opened->state->file;
     Status status = opened->file ? load(opened, error) : error_no_memory(error);
-    if (status == STATUS_OK)
-        *snapshot = opened;
-    else
+    if (status != STATUS_OK) {
         snapshot_close(opened);
-    return status;
+        return status;
+    }
+    spare_descriptor(opened);
+    *snapshot = opened;
+    return STATUS_OK;
 }
 
 Status snapshot_open(const char *file, Snapshot **snapshot, Error *error) {
@@ -112,10 +143,7 @@ int snapshot_fd(const Snapshot *snapshot) {
 
 Status snapshot_status(const Snapshot *snapshot, Error *error) {
     const SnapshotState *state = snapshot->state;
-    struct stat facts;
-    // The rest of the page at which a file is cut reads as zeros, with no signal.
-    if (__atomic_load_n(&state->mapping->lost, __ATOMIC_SEQ_CST) || fstat(state->fd, &facts) != 0 ||
-        (uint64_t)facts.st_size != snapshot->header.file_size)
+    if (!has_its_size(snapshot) || __atomic_load_n(&state->mapping->lost, __ATOMIC_SEQ_CST))
         return snapshot_damage_error(snapshot, "it was cut short or became unreadable while in use", error);
     if (__atomic_load_n(&state->damaged, __ATOMIC_RELAXED))
         return snapshot_damage_error(snapshot, "a part of it fails its checks", error);

@@ -12,7 +12,8 @@ typedef struct SnapshotState {
     uint32_t *window_checks; // pages checked in each FETCH_WINDOW; a window in much use is read whole
     char *file;
     char *prefix;
-    int fd;
+    int fd;             // -1 where descriptors are scarce
+    uint64_t last_word; // of the file, in that case
     int references;
     int damaged;
 } SnapshotState;

@@ -5,6 +5,7 @@
 #include <limits.h>
 #include <pwd.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/quote.h"
@@ -48,6 +49,11 @@ void file_close(int *fd) {
     errno = code;
 }
 
+int file_open_at(int folder, const char *name, int flags) {
+    int fd = openat(folder, name, flags | O_CLOEXEC | O_NOATIME, 0600);
+    return fd < 0 && errno == EPERM ? openat(folder, name, flags | O_CLOEXEC, 0600) : fd;
+}
+
 int file_open_long(const char *path, int flags) {
     int folder = AT_FDCWD;
     for (size_t left = strlen(path); left >= PATH_MAX;) {
@@ -65,9 +71,27 @@ int file_open_long(const char *path, int flags) {
         left -= (size_t)(slash - path);
         path = left ? slash : ".";
     }
-    int fd = openat(folder, path, flags | O_CLOEXEC, 0600);
+    int fd = file_open_at(folder, path, flags);
     file_close(&folder);
     return fd;
+}
+
+Status file_make_parents(const char *path, Error *error) {
+    char *folder = strdup(path);
+    if (!folder)
+        return error_no_memory(error);
+    Status status = STATUS_OK;
+    for (char *slash = folder; status == STATUS_OK && *slash && (slash = strchr(slash + 1, '/')); *slash = '/') {
+        *slash = '\0';
+        if (mkdir(folder, 0700) == 0)
+            continue;
+        int code = errno == EEXIST ? ENOTDIR : errno;
+        struct stat facts;
+        if (stat(folder, &facts) != 0 || !S_ISDIR(facts.st_mode))
+            status = error_system(error, code, "cannot create the folder %s", quoted(folder).text);
+    }
+    free(folder);
+    return status;
 }
 
 Status file_executable(char **path, Error *error) {

@@ -11,8 +11,15 @@ Status file_read_all(int fd, Buffer *out, const char *name, Error *error);
 // Appends a whole file. STATUS_NOT_FOUND if there is none.
 Status file_read(const char *path, Buffer *out, Error *error);
 
-// open() with O_CLOEXEC for a path of any length, beyond PATH_MAX too. -1 and errno on failure.
+// openat() with O_CLOEXEC. Reading leaves the access time alone, where the kernel allows that: for the file's owner and
+// for root. -1 and errno on failure.
+int file_open_at(int folder, const char *name, int flags);
+
+// file_open_at() for a path of any length, beyond PATH_MAX too. -1 and errno on failure.
 int file_open_long(const char *path, int flags);
+
+// Creates the missing folders above `path`, with mode 0700.
+Status file_make_parents(const char *path, Error *error);
 
 // Closes `*fd` unless it is negative, and sets it to -1.
 void file_close(int *fd);

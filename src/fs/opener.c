@@ -70,7 +70,7 @@ int opener_open(Opener *opener, Text path, struct stat *facts, int *fd) {
     int code = examine(opener, path, facts, &name);
     if (code || !S_ISREG(facts->st_mode))
         return code ? code : OPENER_NOT_REGULAR;
-    *fd = openat(opener->folder_fd, name, O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY);
+    *fd = file_open_at(opener->folder_fd, name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY);
     return *fd < 0 ? errno : 0;
 }
 
