@@ -14,7 +14,7 @@
 #include "base/quote.h"
 
 // Cron does not make up for a run that it missed, and at noon a desktop is more likely to be on than at night.
-#define DAILY_HOUR "12"
+enum { DAILY_HOUR = 12 };
 
 enum { STREAM_COUNT = 3 };
 
@@ -51,14 +51,33 @@ static Status append_word(Buffer *out, const char *word, Error *error) {
     return STATUS_OK;
 }
 
-Status schedule_append_line(Buffer *out, const char *store, Schedule schedule, Error *error) {
+// A program in the home folder is not there while that is encrypted and locked, and the shell would complain.
+static Status append_program(Buffer *out, const char *program, Error *error) {
+    Buffer home = {0};
+    bool in_home = file_append_resolved(&home, "~", error) == STATUS_OK && home.size > 1 &&
+                   file_is_within(program, buffer_string(&home));
+    buffer_free(&home);
+    if (in_home) {
+        buffer_append_string(out, " test ! -e");
+        TRY(append_word(out, program, error));
+        buffer_append_string(out, " ||");
+    }
+    return append_word(out, program, error);
+}
+
+Status schedule_append_line(Buffer *out, const char *store, Schedule schedule, int at, Error *error) {
     if (schedule == SCHEDULE_OFF)
         return STATUS_OK;
     char *program = NULL;
     TRY(file_executable(&program, error));
     // The minute differs from store to store, so that the users of one machine do not all crawl at once.
-    buffer_printf(out, "%" PRIu64 " %s * * *", hash_of(store) % 60, schedule == SCHEDULE_DAILY ? DAILY_HOUR : "*");
-    Status status = append_word(out, program, error);
+    if (at < 0)
+        at = DAILY_HOUR * 60 + (int)(hash_of(store) % 60);
+    if (schedule == SCHEDULE_DAILY)
+        buffer_printf(out, "%d %d * * *", at % 60, at / 60);
+    else
+        buffer_printf(out, "%d * * * *", at % 60);
+    Status status = append_program(out, program, error);
     free(program);
     TRY(status);
     buffer_append_string(out, " refresh --quiet --store");

@@ -5,6 +5,7 @@ import shutil
 import subprocess
 
 import pytest
+from on_terminal import on_terminal
 
 CRONTAB = """#!/bin/sh
 if [ -n "$FAILING" ] && [ "$FAILING" = "$1" ]; then echo "you are not allowed" >&2; exit 1; fi
@@ -90,3 +91,31 @@ def test_a_failure_leaves_the_table_alone(box, table, arguments, env, words):
     table.write_bytes(OTHERS)
     assert words in box.run("schedule", *arguments, env=env, status=2).stderr.decode()
     assert table.read_bytes() == OTHERS
+
+
+def test_a_daily_refresh_at_a_chosen_time(box, table):
+    for time, fields in (("03:30", b"30 3"), ("0:00", b"0 0"), ("23:59", b"59 23")):
+        box.run("schedule", "daily", "--at", time)
+        assert table.read_bytes().startswith(fields + b" * * * /") and table.read_bytes().count(b"\n") == 1
+    for time in ("24:00", "3:60", "3", "3:5", "noon", "", " 3:30", "3:30pm", "1:02:03"):
+        assert b"not a time of day" in box.run("schedule", "daily", "--at", time, status=2).stderr
+    assert b"daily" in box.run("schedule", "hourly", "--at", "03:30", status=2).stderr
+    assert table.read_bytes().startswith(b"59 23")
+
+
+def test_control_characters_reach_a_pipe_and_no_terminal(box):
+    command = ["schedule", "daily", "--print", "--store", box.folder / "a\x1b[2Jb"]
+    assert b"a\x1b[2Jb" in box.run(*command).stdout
+    shown = on_terminal(box, *command)
+    assert b"\x1b" not in shown and b"[2Jb" in shown
+
+
+def test_the_line_is_silent_while_a_program_in_the_home_is_locked_away(box):
+    box.program = shutil.copy(box.program, box.home)
+    box.index()
+    box.make("new")
+    command = box.run("schedule", "hourly", "--print").stdout.split(b" ", 5)[5]
+    subprocess.run(["sh", "-c", command], env=box.env, check=True)
+    assert box.find() == [".", "new"]
+    box.home.rename(box.folder / "locked")
+    assert subprocess.run(["sh", "-c", command], env=box.env, capture_output=True, check=True).stderr == b""
