@@ -14,17 +14,9 @@ _Static_assert(sizeof(NameBlock) == 24 && sizeof(ColumnBlock) == 24 && sizeof(Fo
 #define ANY_SIZE UINT64_MAX
 
 Status snapshot_damage_error(const Snapshot *snapshot, const char *what, Error *error) {
-    error_set(error, STATUS_DAMAGED,
+    return error_set(error, STATUS_DAMAGED,
               "the snapshot %s is damaged: %s; run `warpfind refresh` to rebuild it, or import its list again",
               quoted(snapshot->file).text, what);
-    const Mapping *mapping = snapshot->state->mapping;
-    if (mapping && __atomic_load_n(&mapping->lost, __ATOMIC_SEQ_CST))
-        error->system = EIO;
-    return STATUS_DAMAGED;
-}
-
-bool snapshot_is_corrupt(Status status, const Error *error) {
-    return status == STATUS_DAMAGED && !error->system;
 }
 
 static uint64_t expected_size(const SnapshotHeader *header, Section section) {

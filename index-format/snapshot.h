@@ -37,15 +37,11 @@ Status snapshot_open_fd(int fd, const char *file, Snapshot **snapshot, Error *er
 Snapshot *snapshot_retain(const Snapshot *snapshot);
 void snapshot_close(Snapshot *snapshot);
 
-// The open file, for fstat() and for copying. The snapshot still owns it.
+// The open file, which the snapshot still owns. -1 if it was closed because many descriptors were in use.
 int snapshot_fd(const Snapshot *snapshot);
 
 // STATUS_DAMAGED, naming the file, if any read so far met damage or the file has shrunk. Costs one system call.
 Status snapshot_status(const Snapshot *snapshot, Error *error);
-
-// Whether a failure to open or check a snapshot proves that its bytes are not those that were written. A disk that does
-// not answer proves nothing, and neither does a layout that this program does not know.
-bool snapshot_is_corrupt(Status status, const Error *error);
 
 // Whether it has this program's format and keys. Any other may be read, but not searched or merged: see
 // store/upgrade.h.

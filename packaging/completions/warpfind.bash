@@ -6,14 +6,14 @@ _warpfind_options() {
     local engine='--engine --transfer --gpu-memory' own=
     case $1 in
     index) own='--exclude --no-exclude --exclude-caches --no-exclude-caches --archives --no-archives --archive-charset
-                --one-file-system --no-one-file-system --keep --quiet' ;;
+                --one-file-system --no-one-file-system --moved-from --keep --quiet' ;;
     query) own="--sort --limit --offset --count --fixed --match-path --existing --long --null --json --csv --efu --lines --group-by
                 --total --usage --group-sort --color --explain --stats $engine" ;;
     browse) own="--pick --null --sort --fixed --match-path --view --preview --mouse --history --opener --editor --pager --keys
                  $engine" ;;
-    status) own="--json --all $engine" ;;
-    refresh) own='--quiet' ;;
-    schedule) own='--print' ;;
+    status) own="--json --all --check $engine" ;;
+    refresh) own='--restore --quiet' ;;
+    schedule) own='--print --at' ;;
     watch) own='--method --max-watches --fold-at --no-audit' ;;
     serve) own="--watch $engine" ;;
     import) own='--as --base --format --encoding --date-order' ;;
@@ -67,7 +67,7 @@ _warpfind_value() {
     user:) words=$(compgen -u) ;;
     group:) words=$(compgen -g) ;;
     --limit | -n | --offset | --gpu-memory | --exclude | --archive-charset | --keep | --max-watches | --fold-at | \
-        --as | --encoding) ;;
+        --as | --at | --check | --encoding) ;;
     *) return 1 ;;
     esac
     _warpfind_offer "$2" "$words"

@@ -113,6 +113,7 @@ __warpfind_add index -l archives -d 'list the members of archives'
 __warpfind_add index -l no-archives -d 'stop listing them'
 __warpfind_add index -s x -l one-file-system -d 'make no roots of the disks below'
 __warpfind_add index -l no-one-file-system -d 'make roots of them again'
+__warpfind_add index -l moved-from -xa '(__fish_complete_directories)' -d 'the root that has moved here'
 __warpfind_add index -l keep -x -d 'days of history for diff'
 
 __warpfind_add query -l offset -x -d 'skip this many'
@@ -137,6 +138,9 @@ __warpfind_add browse -l pager -xa '(__fish_complete_command)' -d 'what pages fi
 __warpfind_add browse -l keys -d 'print the keys'
 
 __warpfind_add status -s a -l all -d 'list all that was skipped'
+__warpfind_add status -l check -x -d 'exit 1 if a root is older'
+__warpfind_add refresh -l restore -d 'go back to a sound snapshot'
+__warpfind_add schedule -l at -x -d 'the time of day'
 __warpfind_add schedule -l print -d 'only show the line'
 __warpfind_add serve -l watch -d 'also keep the roots current'
 

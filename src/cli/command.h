@@ -5,6 +5,7 @@
 #include "base/cancel.h"
 #include "cli/output.h"
 #include "config/config.h"
+#include "store/view.h"
 
 // A table of options ends with {0}.
 typedef struct {
@@ -36,6 +37,7 @@ typedef struct {
     Output output;        // standard output; main() flushes what is left after STATUS_OK, and drops it otherwise
     Buffer details;       // lines to print below the message of a failure
     int exit_status;      // for STATUS_OK; starts as EXIT_DONE
+    StoreView *view;      // see searching_open_view()
 } Invocation;
 
 enum { COMMAND_TABLES = 6, OPERANDS_ANY = -1 };

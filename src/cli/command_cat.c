@@ -62,7 +62,7 @@ static Status run(Invocation *call, Error *error) {
         return option_blame(call, "archive-charset", error);
     // The store only lends a charset, so the command works without one.
     StoreView *view = NULL;
-    if (!charset && view_open(call->store, NULL, &view, error) != STATUS_OK)
+    if (!charset && view_open_partial(call->store, NULL, &view, error) != STATUS_OK)
         view = NULL;
     Status status = STATUS_OK;
     for (size_t i = 0; i < call->operand_count && status == STATUS_OK; i++) {

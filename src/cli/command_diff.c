@@ -159,7 +159,7 @@ static Status run(Invocation *call, Error *error) {
     wanted.plan = plan;
     wanted.pool = pool_create(0);
     StoreView *view = NULL;
-    Status status = searching_open_view(call->store, &view, error);
+    Status status = searching_open_view(call, &view, error);
     if (status == STATUS_OK)
         status = compare(call, view, &wanted, &listing, error);
     rows_free(&listing.list);

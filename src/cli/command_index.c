@@ -12,6 +12,7 @@ static const Option options[] = {
     {"one-file-system", 'x', NULL, "make no roots of the disks mounted below DIR"},
     {"no-one-file-system", 0, NULL, "make roots of them again"},
     {"keep", 0, "DAYS", "days of history for diff (default 1; 0 for none)"},
+    {"moved-from", 0, "ROOT", "DIR is the new place of ROOT, history and all"},
     {0},
 };
 
@@ -26,6 +27,9 @@ static Status read_switch(const Invocation *call, const char *on, const char *of
 
 static Status read_options(const Invocation *call, Arena *strings, IndexRequest *request, Error *error) {
     RootOptions *root = &request->options;
+    request->moved_from = option_value(call, "moved-from");
+    if (request->moved_from && request->count != 1)
+        return error_set(error, STATUS_BAD_INPUT, "--moved-from needs one folder, the root's new place");
     TRY(read_switch(call, "archives", "no-archives", GIVEN_ARCHIVES, &root->archives, request, error));
     TRY(read_switch(call, "one-file-system", "no-one-file-system", GIVEN_ONE_FILE_SYSTEM, &root->one_file_system,
                     request, error));

@@ -4,6 +4,9 @@
 
 #include "cli/refreshing.h"
 
+#include "store/restore.h"
+#include "store/store.h"
+
 // From ioprio_set(2), which the C library does not wrap.
 enum { IO_WHO_PROCESS = 1, IO_IDLE_CLASS = 3 << 13 };
 
@@ -15,7 +18,29 @@ static void yield_to_others(void) {
     syscall(SYS_ioprio_set, IO_WHO_PROCESS, 0, IO_IDLE_CLASS);
 }
 
+static const Option options[] = {
+    {"restore", 0, NULL, "take a damaged ROOT back to a sound snapshot"},
+    {0},
+};
+
+static Status restore(const Invocation *call, Error *error) {
+    if (call->operand_count == 0)
+        return error_set(error, STATUS_BAD_INPUT, "--restore needs a root; `warpfind status` shows which are damaged");
+    Buffer report = {0};
+    Status status = restore_roots(call->store, call->operands, call->operand_count, &report, error);
+    if (!option_given(call, "quiet"))
+        command_warn_lines(buffer_text(&report));
+    buffer_free(&report);
+    return status;
+}
+
 static Status run(Invocation *call, Error *error) {
+    if (option_given(call, "restore"))
+        return restore(call, error);
+    if (option_given(call, "quiet") && store_is_locked_away(call->store)) {
+        call->exit_status = EXIT_LEFT_ALONE;
+        return STATUS_OK;
+    }
     if (!isatty(STDOUT_FILENO) && !isatty(STDERR_FILENO))
         yield_to_others();
     return refreshing_run(call, NULL, error);
@@ -27,7 +52,7 @@ const Command command_refresh = {
     .summary = "Snapshots the known roots again, or those named.",
     .examples = "warpfind refresh\n"
                 "warpfind refresh /mnt/backup\n",
-    .options = {options_refreshing, options_store},
+    .options = {options, options_refreshing, options_store},
     .max_operands = OPERANDS_ANY,
     .run = run,
 };

@@ -12,6 +12,7 @@
 #include "cli/arguments.h"
 #include "cli/commands.h"
 #include "cli/help.h"
+#include "cli/searching.h"
 #include "config/ls_colors.h"
 #include "store/view.h"
 
@@ -132,7 +133,7 @@ static Status run_command(Invocation *call, Config **config, Error *error) {
     enum { COLOR_AUTO, COLOR_ALWAYS, COLOR_NEVER };
     int color = option_choice(call, "color", COLOR_AUTO);
     call->output.color = color == COLOR_AUTO ? call->output.terminal && ls_colors_wanted() : color == COLOR_ALWAYS;
-    return call->command->run(call, error);
+    return searching_run_command(call, error);
 }
 
 static Status run(Invocation *call, const char *program, Words line, Config **config, Error *error) {
@@ -182,6 +183,7 @@ int main(int count, char **words) {
     Error error;
     Status status = run(&call, words[0], (Words){(const char **)words + 1, (size_t)count - 1}, &config, &error);
     int exit_status = status == STATUS_OK ? call.exit_status : report_failure(&call, status, &error);
+    view_close(call.view);
     config_close(config);
     free(call.options);
     free(call.store);

@@ -33,11 +33,13 @@ Status output_flush(Output *output, Error *error) {
     TRY(buffer_status(&output->text, error));
     Text bytes = buffer_text(&output->text);
     output->text.size = 0;
+    output->has_written |= bytes.size > 0;
     return write_all(bytes, error);
 }
 
 Status output_write(Output *output, Text bytes, Error *error) {
     TRY(output_flush(output, error));
+    output->has_written |= bytes.size > 0;
     return write_all(bytes, error);
 }
 

@@ -7,6 +7,7 @@ typedef struct {
     Buffer text;
     bool terminal; // paths are quoted where they need it
     bool color;
+    bool has_written; // something has left the process
 } Output;
 
 // How much to gather before a flush.

@@ -38,6 +38,10 @@ static Status print_report(Invocation *call, const RefreshReport *report, bool q
         const RootReport *root = &report->roots[i];
         if (root->outcome == ROOT_FAILED || (root->outcome == ROOT_OFFLINE && !quiet) || (root->message && summarise))
             command_warn("%s", root->message);
+        if (root->warning)
+            command_warn("%s", root->warning);
+        if (root->notice && !quiet)
+            command_warn("%s", root->notice);
         if (summarise && (root->outcome == ROOT_WRITTEN || root->outcome == ROOT_REBUILT)) {
             append_summary(&call->output, root);
             TRY(output_flush(&call->output, error));

@@ -67,20 +67,57 @@ Status searching_compile(Invocation *call, const SortOrder *order, Plan **plan, 
     return status;
 }
 
-Status searching_open_view(const char *store, StoreView **view, Error *error) {
-    TRY(view_open(store, NULL, view, error));
-    if ((*view)->count)
-        return STATUS_OK;
-    view_close(*view);
+Status searching_open_view(Invocation *call, StoreView **view, Error *error) {
     *view = NULL;
-    return error_set(error, STATUS_NOT_FOUND, "no snapshot yet in %s; run `warpfind index` first", quoted(store).text);
+    if (!call->view)
+        TRY(view_open_partial(call->store, NULL, &call->view, error));
+    if (call->view->count == 0)
+        return error_set(error, STATUS_NOT_FOUND, "no snapshot yet in %s; run `warpfind index` first",
+                         quoted(call->store).text);
+    *view = view_retain(call->view);
+    return STATUS_OK;
 }
 
-Status searching_prepare(const Invocation *call, const Plan *plan, Searching *searching, Error *error) {
+// Replaces the view by one without the roots that have shown damage. False if there are no such roots, or no others;
+// then `damage` may get better advice.
+static bool leave_out_damaged(Invocation *call, Error *damage) {
+    StoreView *rest = NULL;
+    Error error;
+    if (view_open_partial(call->store, call->view, &rest, &error) != STATUS_OK) {
+        if (error.status == STATUS_DAMAGED)
+            *damage = error;
+        return false;
+    }
+    bool is_smaller = rest->count < call->view->count;
+    view_close(call->view);
+    call->view = rest;
+    return is_smaller;
+}
+
+Status searching_run_command(Invocation *call, Error *error) {
+    Status status = call->command->run(call, error);
+    while (status == STATUS_DAMAGED && call->view && leave_out_damaged(call, error)) {
+        if (call->output.has_written) {
+            command_warn_lines(call->view->problems);
+            return error_set(error, status, "the answer ends early, at the damage");
+        }
+        call->output.text.size = 0;
+        call->exit_status = EXIT_DONE;
+        status = call->command->run(call, error);
+    }
+    if (status != STATUS_OK || !call->view || !call->view->problems.size)
+        return status;
+    TRY(output_flush(&call->output, error));
+    command_warn_lines(call->view->problems);
+    call->exit_status = call->command->error_status ? call->command->error_status : EXIT_ERROR;
+    return STATUS_OK;
+}
+
+Status searching_prepare(Invocation *call, const Plan *plan, Searching *searching, Error *error) {
     SearcherOptions engines;
     TRY(searching_options(call, &engines, error));
     if (!searching->view)
-        TRY(searching_open_view(call->store, &searching->view, error));
+        TRY(searching_open_view(call, &searching->view, error));
 
     Buffer warnings = {0};
     Status status = search_append_warnings(&warnings, searching->view, plan, error);
@@ -93,7 +130,7 @@ Status searching_prepare(const Invocation *call, const Plan *plan, Searching *se
     return engines.engine == ENGINE_GPU ? searcher_warm(searching->searcher, searching->view, error) : STATUS_OK;
 }
 
-Status searching_start(const Invocation *call, const Plan *plan, const SearchOptions *options, Searching *searching,
+Status searching_start(Invocation *call, const Plan *plan, const SearchOptions *options, Searching *searching,
                        Error *error) {
     TRY(searching_prepare(call, plan, searching, error));
     return search_start(searching->searcher, searching->view, plan, options, &searching->search, error);

@@ -24,8 +24,12 @@ QueryOptions searching_query_options(const Invocation *call);
 // `order` may be NULL.
 Status searching_compile(Invocation *call, const SortOrder *order, Plan **plan, Error *error);
 
-// view_open(), but a store with no snapshot is an error that says what to do.
-Status searching_open_view(const char *store, StoreView **view, Error *error);
+// Opens the roots of `call->store`, but for the damaged ones. A store with no snapshot is an error that says what to do.
+Status searching_open_view(Invocation *call, StoreView **view, Error *error);
+
+// Runs the command. If it meets damage in its view before it has printed anything, it runs again without that root.
+// Each root that was left out gets a warning, and makes the exit status that of an error.
+Status searching_run_command(Invocation *call, Error *error);
 
 // A search in a process that runs only one. Zero-initialise it.
 typedef struct {
@@ -36,9 +40,9 @@ typedef struct {
 
 // Opens the view of `call->store` unless `searching` has one, warns of folders that no snapshot holds, opens the
 // searcher, and brings up the GPU for --engine gpu. Close it after a failure too.
-Status searching_prepare(const Invocation *call, const Plan *plan, Searching *searching, Error *error);
+Status searching_prepare(Invocation *call, const Plan *plan, Searching *searching, Error *error);
 
 // The same, and starts the search.
-Status searching_start(const Invocation *call, const Plan *plan, const SearchOptions *options, Searching *searching,
+Status searching_start(Invocation *call, const Plan *plan, const SearchOptions *options, Searching *searching,
                        Error *error);
 void searching_close(Searching *searching);

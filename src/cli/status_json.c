@@ -41,6 +41,44 @@ static void append_options(Buffer *out, const RootOptions *options) {
     json_close(out, '}');
 }
 
+static void append_outcome(Buffer *out, const Outcome *outcome) {
+    json_number(out, "refreshing_since", outcome->running_since ? outcome->running_since : VALUE_UNKNOWN);
+    if (outcome->kind == OUTCOME_NONE) {
+        json_string(out, "last_refresh", NULL);
+        return;
+    }
+    json_open(out, "last_refresh", '{');
+    json_string(out, "outcome", outcome_word(outcome));
+    json_number(out, "started", outcome->started);
+    json_number(out, "ms", outcome->milliseconds);
+    json_string(out, "message", unless_empty(outcome->message));
+    json_close(out, '}');
+}
+
+static void append_links(Buffer *out, const OutsideLinks *found) {
+    json_open(out, "outside_links", '[');
+    for (size_t i = 0; i < found->count; i++) {
+        json_open(out, NULL, '{');
+        append_path(out, "path", found->links[i].path);
+        append_path(out, "target", found->links[i].target);
+        json_close(out, '}');
+    }
+    json_close(out, ']');
+    json_bool(out, "all_links_checked", found->extent == LINKS_ALL);
+}
+
+static void append_run(Buffer *out, const LockHolder *run) {
+    if (!run->held) {
+        json_string(out, "run", NULL);
+        return;
+    }
+    json_open(out, "run", '{');
+    json_number(out, "pid", run->pid ? run->pid : VALUE_UNKNOWN);
+    json_number(out, "started", run->since);
+    json_bool(out, "stopped", run->stopped);
+    json_close(out, '}');
+}
+
 static void append_root(Buffer *out, const RootStatus *root) {
     const KnownRoot *known = root->known;
     const RootRecord *record = &known->record;
@@ -65,6 +103,9 @@ static void append_root(Buffer *out, const RootStatus *root) {
     else
         json_string(out, "options", NULL);
     json_string(out, "error", known->problem);
+    json_string(out, "moved", root->move);
+    append_outcome(out, &root->outcome);
+    append_links(out, &root->links);
     json_close(out, '}');
 }
 
@@ -125,6 +166,7 @@ void status_append_json(Buffer *out, const StoreStatus *status) {
     append_watcher(out, &status->watcher);
     append_server(out, status);
     append_gpu(out, status);
+    append_run(out, &status->run);
     json_close(out, '}');
     buffer_append_byte(out, '\n');
 }

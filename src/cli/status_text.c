@@ -66,6 +66,45 @@ static void append_notes(Buffer *out, const Snapshot *snapshot, bool unreadable,
         buffer_printf(out, "    and %s more, which --all lists\n", format_count(count - shown).text);
 }
 
+static void append_links(Buffer *out, const RootStatus *root, bool all) {
+    const OutsideLinks *found = &root->links;
+    if (found->count == 0 && (found->extent == LINKS_ALL || !root->notes || root->known->presence != DRIVE_PRESENT))
+        return;
+    start_row(out, "links");
+    if (found->extent == LINKS_UNREAD)
+        buffer_append_string(out, " not checked on this kind of mount");
+    else
+        buffer_printf(out, " %s not followed to a folder that no root holds", format_count(found->count).text);
+    if (found->extent == LINKS_SHALLOW)
+        buffer_printf(out, ", down to depth %d", OUTSIDE_LINKS_SHALLOW_DEPTH);
+    buffer_append_string(out, found->extent == LINKS_ALL ? "\n" : "; --all checks every link\n");
+    size_t shown = all ? found->count : min_u64(found->count, NOTES_SHOWN);
+    for (size_t i = 0; i < shown; i++) {
+        buffer_append_string(out, "    ");
+        quote_append(out, text_of(found->links[i].path));
+        buffer_append_string(out, " -> ");
+        quote_append(out, text_of(found->links[i].target));
+        buffer_append_byte(out, '\n');
+    }
+    if (shown < found->count)
+        buffer_printf(out, "    and %s more, which --all lists\n", format_count(found->count - shown).text);
+}
+
+static void append_outcome(Buffer *out, const Outcome *outcome) {
+    if (outcome->kind != OUTCOME_NONE) {
+        start_row(out, "refresh");
+        buffer_printf(out, " %s", outcome_word(outcome));
+        if (outcome->milliseconds != VALUE_UNKNOWN)
+            buffer_printf(out, " after %.2f s", (double)outcome->milliseconds / 1e3);
+        buffer_printf(out, " (%s)%s%s\n", format_time(outcome->started).text, *outcome->message ? ": " : "",
+                      outcome->message);
+    }
+    if (outcome->running_since) {
+        start_row(out, "refresh");
+        buffer_printf(out, " running since %s\n", format_time(outcome->running_since).text);
+    }
+}
+
 static void append_heading(Output *output, const KnownRoot *root) {
     Buffer *out = &output->text;
     quote_append(out, text_of(inventory_title(root)));
@@ -98,10 +137,16 @@ static void append_root(Output *output, const RootStatus *root, bool all) {
                           format_count(root->history_count).text, plural(root->history_count, "snapshot", "snapshots"));
         buffer_append_byte(out, '\n');
     }
+    append_outcome(out, &root->outcome);
+    if (root->move) {
+        start_row(out, "moved?");
+        buffer_printf(out, " %s\n", root->move);
+    }
     if (root->known->record.path)
         append_options(out, &root->known->record.options);
     append_notes(out, root->notes, true, root->unreadable, all);
     append_notes(out, root->notes, false, root->skipped, all);
+    append_links(out, root, all);
     buffer_append_byte(out, '\n');
 }
 
@@ -153,6 +198,9 @@ void status_append_text(Output *output, const StoreStatus *status, bool all) {
     buffer_append_string(out, "store    ");
     quote_append(out, text_of(status->store));
     buffer_append_byte(out, '\n');
+    if (status->run.held)
+        buffer_printf(out, "run      %s, holding the lock since %s\n", status->run.name,
+                      format_time(status->run.since).text);
     append_watcher(out, &status->watcher);
     append_server(out, status);
     if (status->gpu_result == STATUS_OK)

@@ -279,6 +279,13 @@ static bool is_locked(int folder) {
     return ioctl(folder, FS_IOC_GET_ENCRYPTION_KEY_STATUS, &key) == 0 && key.status != FSCRYPT_KEY_STATUS_PRESENT;
 }
 
+bool drive_is_locked(const char *path) {
+    int fd = file_open_long(path, O_RDONLY | O_DIRECTORY);
+    bool locked = is_locked(fd);
+    file_close(&fd);
+    return locked;
+}
+
 // Whether the nearest folder that exists above a missing one, on its mount, is locked.
 static bool lies_in_locked(const OpenFolder *missing) {
     char above[PATH_MAX];

@@ -53,6 +53,9 @@ typedef enum {
 // Whether `path` is still a folder on `known`. Takes a few system calls on a local disk, and none elsewhere.
 DrivePresence drive_presence(const MountTable *mounts, const char *path, const Drive *known);
 
+// Whether the folder is encrypted with fscrypt, and its key is not loaded.
+bool drive_is_locked(const char *path);
+
 // Why a root is offline, as in "it is missing".
 const char *drive_presence_text(DrivePresence presence);
 

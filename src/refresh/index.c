@@ -10,12 +10,14 @@
 #include "base/quote.h"
 #include "query/exclude_set.h"
 #include "refresh/disks.h"
+#include "refresh/move.h"
 #include "refresh/run.h"
 
 typedef struct {
     RefreshRun run;
     RootOptions options; // the request's, with the excludes resolved
     unsigned given;
+    const char *moved_from;
     KnownRoot **roots; // to crawl
     size_t count;
     size_t capacity;
@@ -76,15 +78,25 @@ static Status queue_root(Indexing *indexing, KnownRoot *root, Error *error) {
     return STATUS_OK;
 }
 
+static KnownRoot *find_by_id(const Inventory *inventory, const char *id) {
+    for (size_t i = 0; i < inventory->count; i++) {
+        if (strcmp(inventory->roots[i]->id, id) == 0)
+            return inventory->roots[i];
+    }
+    return NULL;
+}
+
 // Queues a new root. One that is too damaged to tell its path still has its id, and is taken over.
 static Status queue_new(Indexing *indexing, RootRecord record, Error *error) {
     Inventory *inventory = &indexing->run.inventory;
     char id[ROOT_ID_SIZE];
     root_make_id(&record, id);
-    KnownRoot *root = NULL;
-    for (size_t i = 0; i < inventory->count; i++) {
-        if (strcmp(inventory->roots[i]->id, id) == 0)
-            root = inventory->roots[i];
+    KnownRoot *root = find_by_id(inventory, id);
+    // A root that was moved keeps the id of its first place.
+    while (root && root->record.path &&
+           (strcmp(root->record.path, record.path) != 0 || !drive_same(&root->record.drive, &record.drive))) {
+        root_make_id(&(RootRecord){.name = root->id}, id);
+        root = find_by_id(inventory, id);
     }
     if (!root && !(root = inventory_add(inventory)))
         return error_no_memory(error);
@@ -126,6 +138,8 @@ static Status queue_folder(Indexing *indexing, const char *folder, const char *p
         TRY(inventory_look(&run->inventory, error));
     }
     KnownRoot *known = inventory_present_at(&run->inventory, path);
+    if (indexing->moved_from)
+        TRY(move_root(run, indexing->moved_from, path, &known, error));
     if (known) {
         known->record.discovered = false;
         return queue_root(indexing, known, error);
@@ -211,7 +225,8 @@ static Status index_all(Indexing *indexing, const IndexRequest *request, Error *
 }
 
 Status refresh_index(const RefreshOptions *options, const IndexRequest *request, RefreshReport *report, Error *error) {
-    Indexing indexing = {.run.lock = -1, .options = request->options, .given = request->given};
+    Indexing indexing = {
+        .run.lock = -1, .options = request->options, .given = request->given, .moved_from = request->moved_from};
     Status status = resolve_options(&indexing, error);
     if (status == STATUS_OK)
         status = run_begin(&indexing.run, options, report, error);

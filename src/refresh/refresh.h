@@ -16,6 +16,8 @@ typedef struct {
     const char *path;
     RootOutcome outcome;
     const char *message; // a whole line for the user; NULL for ROOT_WRITTEN
+    const char *warning; // a line for the user even if they asked for quiet, or NULL
+    const char *notice;  // a line about something that they may not have meant, or NULL
     uint64_t entries;
     uint64_t unreadable;
     uint64_t skipped;
@@ -67,6 +69,7 @@ typedef struct {
     size_t count;
     RootOptions options;
     unsigned given;
+    const char *moved_from; // the path or id of a root that the one folder replaces, or NULL
 } IndexRequest;
 
 // Makes each folder a root, and each local disk below it. Fails and reports as refresh_run() does.

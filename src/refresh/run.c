@@ -8,13 +8,15 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/quote.h"
+#include "refresh/remarks.h"
 #include "refresh/rules.h"
+#include "store/advice.h"
+#include "store/counts.h"
 #include "store/files.h"
 #include "store/history.h"
+#include "store/outcome.h"
 #include "store/publish.h"
 #include "store/store.h"
-
-enum { BEARABLE_LOSS_PERCENT = 10 };
 
 // The making of one snapshot.
 typedef struct {
@@ -60,10 +62,17 @@ Status run_report_offline(RefreshRun *run, const KnownRoot *root, Error *error) 
     const char *path = root->record.path;
     error_set(error, STATUS_NOT_FOUND, "%s is offline (%s), so its snapshot stays as it was%s", quoted(path).text,
               drive_presence_text(root->presence), root->condition == STATUS_DAMAGED ? ", which is damaged" : "");
+    if (root->condition == STATUS_DAMAGED)
+        error_set(error, STATUS_NOT_FOUND, "%s: %s", error->message, root->problem);
+    Buffer advice = {0};
+    bool has_moved = advice_append_move(&advice, &run->inventory, root);
+    if (has_moved)
+        error_set(error, STATUS_NOT_FOUND, "%s; %s", error->message, buffer_string(&advice));
+    buffer_free(&advice);
     if (!run->refreshing && (root->presence == DRIVE_UNMOUNTED || root->presence == DRIVE_AMBIGUOUS))
         error_set(error, STATUS_NOT_FOUND, "%s; if the drive is gone for good, run `warpfind forget %s`",
                   error->message, root->id);
-    if (root->presence == DRIVE_REPLACED && !inventory_present_at(&run->inventory, path))
+    if (root->presence == DRIVE_REPLACED && !has_moved && !inventory_present_at(&run->inventory, path))
         error_set(error, STATUS_NOT_FOUND, "%s; index it again to add the drive that is there now", error->message);
     return add_report(run, root->id, (RootReport){.path = path, .outcome = ROOT_OFFLINE, .message = error->message},
                       error);
@@ -127,9 +136,10 @@ static Status report_written(const Crawl *crawl, const Snapshot *snapshot, doubl
                        .entries = snapshot->header.entries,
                        .size = snapshot->header.file_size,
                        .milliseconds = milliseconds};
-    SnapshotNote note;
-    for (uint64_t position = 0; snapshot_next_note(snapshot, &position, &note);)
-        ++*(strcmp(note.kind, NOTE_UNREADABLE) == 0 ? &line.unreadable : &line.skipped);
+    RootCounts counts = counts_of(snapshot, NULL);
+    line.unreadable = counts.unreadable;
+    line.skipped = counts.skipped;
+    TRY(remarks_add(crawl->run, root, snapshot, &line, error));
     if (root->problem) {
         error_set(error, STATUS_DAMAGED, "the snapshot of %s was %s, and is rebuilt", quoted(line.path).text,
                   root->condition == STATUS_DAMAGED ? "damaged" : "unreadable");
@@ -227,7 +237,7 @@ static Status gather_while_present(Crawl *crawl, Error *error) {
 static Status refuse_great_loss(const Crawl *crawl, Error *error) {
     const Snapshot *old = crawl->root->snapshot;
     if (!crawl->run->refreshing || !old || !crawl->totals.faults ||
-        100 * crawl->totals.entries >= (100 - BEARABLE_LOSS_PERCENT) * (uint64_t)old->header.entries)
+        !counts_fell(old->header.entries, crawl->totals.entries))
         return STATUS_OK;
     return error_set(error, STATUS_FAILED,
                      "the drive of %s gives read errors, and much of it is missing, so its snapshot stays as it was; "
@@ -292,13 +302,9 @@ static Status drop(RefreshRun *run, const KnownRoot *root, Error *error) {
                       error);
 }
 
-Status run_root(RefreshRun *run, KnownRoot *root, Error *error) {
-    const char *path = inventory_title(root);
-    if (root->condition == STATUS_TOO_NEW || !root->record.path)
-        return run_report_failure(run, root->id, path, error_set(error, root->condition, "%s", root->problem), error);
-    Status status = look(run, root, error);
-    if (status == STATUS_OK && root->presence == DRIVE_PRESENT)
-        status = crawl_root(run, root, error);
+// `status` is that of looking for the root and crawling it.
+static Status report_root(RefreshRun *run, const KnownRoot *root, Status status, Error *error) {
+    const char *path = root->record.path;
     if (status == STATUS_CANCELLED || root->presence == DRIVE_PRESENT)
         return status == STATUS_OK ? STATUS_OK : run_report_failure(run, root->id, path, status, error);
     if (run->refreshing && is_deleted(run, root))
@@ -307,6 +313,25 @@ Status run_root(RefreshRun *run, KnownRoot *root, Error *error) {
         return run_report_offline(run, root, error);
     error_set(error, STATUS_FAILED, "cannot index %s: %s", quoted(path).text, drive_presence_text(root->presence));
     return run_report_failure(run, root->id, path, STATUS_FAILED, error);
+}
+
+Status run_root(RefreshRun *run, KnownRoot *root, Error *error) {
+    if (root->condition == STATUS_TOO_NEW || !root->record.path)
+        return run_report_failure(run, root->id, inventory_title(root),
+                                  error_set(error, root->condition, "%s", root->problem), error);
+    int64_t started = time(NULL);
+    double start = clock_ms();
+    Status status = look(run, root, error);
+    bool crawls = status == STATUS_OK && root->presence == DRIVE_PRESENT;
+    if (crawls && (root->snapshot || root->problem))
+        outcome_begin(run->options->store, root->id);
+    if (crawls)
+        status = crawl_root(run, root, error);
+    status = report_root(run, root, status, error);
+    // That any other root is offline, `status` sees for itself.
+    if (crawls || root->presence == DRIVE_SILENT || root->presence == DRIVE_AMBIGUOUS)
+        remarks_store_outcome(run, root, started, clock_ms() - start);
+    return status;
 }
 
 static bool is_below_written(const RefreshReport *report, const KnownRoot *root) {

@@ -34,10 +34,14 @@ static void reopen(Loader *loader) {
         return;
     Error error = {0};
     StoreView *view = NULL;
-    bool opened = view_open(loader->options.store, loader->view, &view, &error) == STATUS_OK;
-    if (!opened && strcmp(error.message, loader->trouble.message) != 0)
+    bool opened = view_open_partial(loader->options.store, loader->view, &view, &error) == STATUS_OK;
+    if (opened && view->problems.size)
+        error_set(&error, STATUS_DAMAGED, "%.*s", (int)strcspn(view->problems.data, "\n"), view->problems.data);
+    else if (opened)
+        error = (Error){0};
+    if (error.status != STATUS_OK && strcmp(error.message, loader->trouble.message) != 0)
         notify(loader, error.message);
-    loader->trouble = opened ? (Error){0} : error;
+    loader->trouble = error;
     view_close(loader->view);
     loader->view = opened ? view : NULL;
     loader->stale = true;

@@ -7,7 +7,6 @@
 #include <poll.h>
 #include <stdlib.h>
 #include <sys/eventfd.h>
-#include <sys/file.h>
 #include <sys/inotify.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
@@ -17,6 +16,8 @@
 #include "base/file.h"
 #include "base/quote.h"
 #include "serve/connection.h"
+#include "store/live.h"
+#include "store/lock.h"
 #include "store/store.h"
 
 // A search holds a connection for each snapshot. Beyond the limit, clients answer by themselves.
@@ -55,23 +56,33 @@ static size_t connection_limit(void) {
     return min_u64(MAX_CLIENTS, descriptors - min_u64(descriptors / 2, SPARE_DESCRIPTORS));
 }
 
+// A socket reaches only its own host, while a lock on a network file system holds for all.
+static Status refuse_second(const char *store, Error *error) {
+    int peer = protocol_connect(store);
+    bool is_here = peer >= 0 || errno == EAGAIN;
+    file_close(&peer);
+    return error_set(error, STATUS_BUSY, "the store %s has a server already (%s)%s", quoted(store).text, error->message,
+                     is_here ? "" : "; a server answers only on its own host, so " LOCK_ADVICE);
+}
+
 static Status open_sockets(Server *server, Error *error) {
     const char *store = server->store;
     TRY(store_create(store, error));
-    if ((server->folder = open(store, O_PATH | O_DIRECTORY | O_CLOEXEC)) < 0 ||
-        (server->lock = openat(server->folder, "server.lock", O_RDWR | O_CREAT | O_CLOEXEC, 0600)) < 0)
+    if ((server->folder = open(store, O_PATH | O_DIRECTORY | O_CLOEXEC)) < 0)
         return error_system(error, errno, "cannot open the store %s", quoted(store).text);
-    if (flock(server->lock, LOCK_EX | LOCK_NB) != 0)
-        return errno == EWOULDBLOCK
-                   ? error_set(error, STATUS_BUSY, "the store %s has a server already", quoted(store).text)
-                   : error_system(error, errno, "cannot lock the store %s", quoted(store).text);
-    server->hub.wake_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
-    if (server->hub.wake_fd < 0 || (server->listener = protocol_listen(store)) < 0)
-        return error_system(error, errno, "cannot make the server's socket in %s", quoted(store).text);
+    Status status = lock_take(store, LOCK_OF_SERVER, 0, &server->lock, error);
+    if (status != STATUS_OK)
+        return status == STATUS_BUSY ? refuse_second(store, error) : status;
+    if ((server->hub.wake_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)) < 0)
+        return error_system(error, errno, "cannot start the server");
+    if ((server->listener = protocol_listen(store)) < 0) {
+        error_system(error, errno, "cannot make the server's socket in %s", quoted(store).text);
+        return error_set(error, STATUS_FAILED, "%s; if its file system holds no sockets, " LOCK_ADVICE, error->message);
+    }
     // Without inotify, a new snapshot is loaded when the first client asks for it.
     server->notices = inotify_init1(IN_CLOEXEC | IN_NONBLOCK);
     if (server->notices >= 0)
-        inotify_add_watch(server->notices, store, IN_MOVED_TO | IN_MOVED_FROM | IN_DELETE);
+        inotify_add_watch(server->notices, store, LIVE_STORE_EVENTS | IN_MOVE_SELF);
     return STATUS_OK;
 }
 
@@ -173,8 +184,9 @@ Status server_run(Server *server, Error *error) {
         if (waits[WAIT_STORE].revents) {
             drain(server->notices);
             loader_reload(server->hub.loader);
-            if (faccessat(server->folder, PROTOCOL_SOCKET, F_OK, 0) != 0)
-                return error_set(error, STATUS_FAILED, "the server's socket in %s was removed; start the server again",
+            if (access(files_path(server->store, PROTOCOL_SOCKET).text, F_OK) != 0)
+                return error_set(error, STATUS_FAILED,
+                                 "the server's socket in %s was removed or moved; start the server again",
                                  quoted(server->store).text);
         }
         reap_clients(server);

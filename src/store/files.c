@@ -11,14 +11,16 @@
 
 #include "base/file.h"
 #include "base/quote.h"
+#include "store/live.h"
+#include "store/lock.h"
 
 #define TEMPORARY_PREFIX "warpfind-"
 
-enum { ID_DIGITS = ROOT_ID_SIZE - 1, TEMPORARY_LETTERS = 6, FILE_NAME_SIZE = 64 };
+enum { ID_DIGITS = ROOT_ID_SIZE - 1, TEMPORARY_LETTERS = 6, FILE_NAME_SIZE = 64, LOCK_PATIENCE_MS = 20000 };
 
 static const char *const suffixes[] = {
     [FILE_SNAPSHOT] = ".snapshot", [FILE_OVERLAY] = ".overlay", [FILE_RECORD_BACKUP] = ".spare",
-    [FILE_HISTORY] = ".snapshot",  [FILE_TEMPORARY] = ".tmp",
+    [FILE_HISTORY] = ".snapshot",  [FILE_TEMPORARY] = ".tmp",   [FILE_OUTCOME] = ".outcome",
 };
 
 FilePath files_path(const char *store, const char *name) {
@@ -118,11 +120,29 @@ static Status list_folder(const char *path, bool history, FileList *list, Error 
 }
 
 Status files_list(const char *store, FileList *list, Error *error) {
+    // Saving moves an overlay from memory to the store, so in this order it cannot be missed. A watcher that ends may
+    // remove the folder at any moment.
+    if (live_is_usable(store)) {
+        Status status = list_folder(files_path(store, LIVE_LINK).text, false, list, error);
+        if (status != STATUS_OK && status != STATUS_NOT_FOUND && error->system != EACCES)
+            return status;
+    }
     return list_folder(store, false, list, error);
 }
 
 Status files_list_history(const char *store, FileList *list, Error *error) {
     return list_folder(files_path(store, FILES_HISTORY).text, true, list, error);
+}
+
+static int compare_ids(const void *id, const void *file) {
+    return strcmp(id, ((const StoreFile *)file)->id);
+}
+
+const StoreFile *files_first_of(const FileList *list, const char *id) {
+    const StoreFile *file = list->count ? bsearch(id, list->files, list->count, sizeof *file, compare_ids) : NULL;
+    while (file && file > list->files && strcmp(file[-1].id, id) == 0)
+        file--;
+    return file;
 }
 
 bool files_has(const FileList *list, const char *id, FileKind kind) {
@@ -131,22 +151,48 @@ bool files_has(const FileList *list, const char *id, FileKind kind) {
     return list->count > 0 && bsearch(&wanted, list->files, list->count, sizeof wanted, compare_files);
 }
 
-Status files_open_lock(const char *store, const char *name, int *fd, Error *error) {
-    FilePath path = files_path(store, name);
-    *fd = open(path.text, O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0600);
-    return *fd >= 0 ? STATUS_OK : error_system(error, errno, "cannot open %s", quoted(path.text).text);
+static FilePath live_overlay_path(const char *store, const char *id) {
+    return files_root_path(files_path(store, LIVE_LINK).text, id, FILE_OVERLAY);
+}
+
+int files_open_current(const char *store, const char *id, FileKind kind, int flags, FilePath *path) {
+    flags |= O_CLOEXEC | O_NONBLOCK;
+    if (kind == FILE_OVERLAY) {
+        *path = live_overlay_path(store, id);
+        int fd = open(path->text, flags);
+        if (fd >= 0 && live_is_usable(store))
+            return fd;
+        file_close(&fd);
+    }
+    *path = files_root_path(store, id, kind);
+    return open(path->text, flags);
+}
+
+Status files_open_snapshot(const char *store, const char *id, FileKind kind, Snapshot **snapshot, Error *error) {
+    FilePath path;
+    *snapshot = NULL;
+    int fd = files_open_current(store, id, kind, O_RDONLY, &path);
+    if (fd < 0)
+        return error_system(error, errno, "cannot open the snapshot %s", quoted(path.text).text);
+    return snapshot_open_fd(fd, path.text, snapshot, error);
+}
+
+Status files_remove_live_overlay(const char *store, const char *id, Error *error) {
+    return live_is_usable(store) ? files_remove(live_overlay_path(store, id).text, error) : STATUS_OK;
+}
+
+// The older one goes first, so that no reader falls back to it.
+Status files_remove_overlay(const char *store, const char *id, Error *error) {
+    TRY(files_remove(files_root_path(store, id, FILE_OVERLAY).text, error));
+    return files_remove_live_overlay(store, id, error);
 }
 
 Status files_lock(const char *store, int *lock, Error *error) {
-    TRY(files_open_lock(store, "publish.lock", lock, error));
-    while (flock(*lock, LOCK_EX) != 0) {
-        if (errno != EINTR) {
-            Status status = error_system(error, errno, "cannot lock the store %s", quoted(store).text);
-            file_close(lock);
-            return status;
-        }
-    }
-    return STATUS_OK;
+    Status status = lock_take(store, LOCK_OF_PUBLISHING, LOCK_PATIENCE_MS, lock, error);
+    if (status != STATUS_BUSY)
+        return status;
+    return error_set(error, STATUS_FAILED, "gave up waiting for %s, held by %s; let that continue, or end it",
+                     quoted(files_path(store, LOCK_OF_PUBLISHING).text).text, error->message);
 }
 
 Status files_create_temporary(const char *store, FilePath *path, int *fd, Error *error) {

@@ -1,4 +1,4 @@
-// The names of the store's files, and the steps that change them safely. For src/store/ and src/refresh/ only.
+// The names of the store's files, and the steps that change them safely.
 #pragma once
 
 #include <limits.h>
@@ -9,6 +9,7 @@ typedef enum {
     FILE_SNAPSHOT,      // ID.snapshot
     FILE_OVERLAY,       // ID.overlay
     FILE_RECORD_BACKUP, // ID.spare: a copy of the root's record, read only if the snapshot is damaged
+    FILE_OUTCOME,       // ID.outcome: how its last refresh ended
     FILE_HISTORY,       // history/ID.GENERATION.snapshot
     FILE_TEMPORARY,
 } FileKind;
@@ -42,17 +43,28 @@ typedef struct {
 } FileList;
 
 // Adds the files of the store itself, or of its history. Files with other names are none of the store's business. A
-// missing folder is an empty one.
+// missing folder is an empty one. An overlay that is only in memory is listed too.
 Status files_list(const char *store, FileList *list, Error *error);
 Status files_list_history(const char *store, FileList *list, Error *error);
 
+// The first file with this id, or NULL.
+const StoreFile *files_first_of(const FileList *list, const char *id);
+
 bool files_has(const FileList *list, const char *id, FileKind kind);
 
-// Waits for the lock under which files are renamed and removed. It is only ever held for a moment.
-Status files_lock(const char *store, int *lock, Error *error);
+// Opens the file that readers use, which for an overlay is the one in memory if there is one. -1 and errno on failure.
+int files_open_current(const char *store, const char *id, FileKind kind, int flags, FilePath *path);
 
-// Opens one of the store's lock files, without locking it.
-Status files_open_lock(const char *store, const char *name, int *fd, Error *error);
+// The same as a snapshot.
+Status files_open_snapshot(const char *store, const char *id, FileKind kind, Snapshot **snapshot, Error *error);
+
+// Removes a root's overlay, from the store and from memory; or only from memory.
+Status files_remove_overlay(const char *store, const char *id, Error *error);
+Status files_remove_live_overlay(const char *store, const char *id, Error *error);
+
+// Waits for the lock under which files are renamed and removed. It is meant to be held for a moment, so after some
+// seconds this gives up, and names the holder.
+Status files_lock(const char *store, int *lock, Error *error);
 
 // Creates a temporary file, under files_lock(). It stays locked while it is open, which tells it from a leftover.
 Status files_create_temporary(const char *store, FilePath *path, int *fd, Error *error);

@@ -12,7 +12,7 @@
 #include "base/quote.h"
 #include "store/files.h"
 
-// For a store on a file system without hard links.
+// For a store on a file system without hard links, or with none between folders.
 static Status copy_file(const char *store, const char *from, const char *to, Error *error) {
     FilePath temporary;
     int out = -1;
@@ -39,15 +39,14 @@ Status history_add(const char *store, const char *id, uint64_t generation, Error
     if (mkdir(folder.text, 0700) != 0 && errno != EEXIST)
         return error_system(error, errno, "cannot create %s", quoted(folder.text).text);
     if (link(from.text, to.text) != 0 && errno != EEXIST) {
-        if (errno != EPERM && errno != EOPNOTSUPP && errno != ENOSYS)
+        if (errno == ENOSPC || errno == EDQUOT || errno == EIO)
             return error_system(error, errno, "cannot create %s", quoted(to.text).text);
         TRY(copy_file(store, from.text, to.text, error));
     }
     return files_sync_folder(folder.text, error);
 }
 
-// Newest first.
-static Status list_root(const char *store, const char *id, FileList *list, Error *error) {
+Status history_list(const char *store, const char *id, FileList *list, Error *error) {
     TRY(files_list_history(store, list, error));
     size_t kept = 0;
     for (size_t i = 0; i < list->count; i++) {
@@ -66,71 +65,77 @@ static int64_t day_of(int64_t seconds) {
 }
 
 typedef struct {
-    bool wants_previous;
-    uint32_t days_left;
-    int64_t day; // of the last snapshot that stands for its day
-} Retention;
+    const StoreFile *file;
+    int64_t day;
+    bool is_previous;
+} DatedFile;
 
-// Asked about each snapshot, newest first.
-static bool retains(Retention *retention, int64_t crawled) {
-    bool previous = retention->wants_previous;
-    int64_t day = day_of(crawled);
-    retention->wants_previous = false;
-    if (retention->days_left == 0 || day >= retention->day)
-        return previous;
-    retention->days_left--;
-    retention->day = day;
-    return true;
+// The latest day first, and within a day the latest generation.
+static int compare_dated(const void *left, const void *right) {
+    const DatedFile *a = left;
+    const DatedFile *b = right;
+    return a->day != b->day ? (a->day < b->day) - (a->day > b->day)
+                            : compare_u64(b->file->generation, a->file->generation);
 }
 
-static Status prune_file(const char *path, bool check, Retention *retention, Error *error) {
-    Snapshot *snapshot = NULL;
-    Status status = snapshot_open(path, &snapshot, error);
-    if (status == STATUS_OK && check)
-        status = files_check_pages(snapshot, error);
-    bool unwanted =
-        status == STATUS_OK ? !retains(retention, snapshot->header.crawled) : snapshot_is_corrupt(status, error);
-    snapshot_close(snapshot);
-    if (unwanted)
-        return files_remove(path, error);
-    return status == STATUS_NO_MEMORY ? status : STATUS_OK;
+// Dates the files before `generation`. One that cannot be opened is left out, and so is never removed.
+static size_t date_files(const char *store, const FileList *list, uint64_t generation, DatedFile *dated) {
+    size_t count = 0;
+    for (const StoreFile *file = list->files; file < list->files + list->count; file++) {
+        Snapshot *snapshot = NULL;
+        Error ignored;
+        if (file->generation >= generation ||
+            snapshot_open(files_path_of(store, file).text, &snapshot, &ignored) != STATUS_OK)
+            continue;
+        dated[count] = (DatedFile){file, day_of(snapshot->header.crawled), .is_previous = count == 0};
+        count++;
+        snapshot_close(snapshot);
+    }
+    qsort(dated, count, sizeof *dated, compare_dated);
+    return count;
 }
 
-Status history_prune(const char *store, const char *id, const Snapshot *current, bool check, Error *error) {
+// Days after today mean that a clock was wrong, then or now. They have a quota of their own, which holds all that a
+// right clock would have left. So a wrong clock removes nothing, and still the history stays bounded.
+static Status remove_unwanted(const char *store, const DatedFile *dated, size_t count, int64_t today, uint32_t keep,
+                              Error *error) {
+    uint32_t earlier_days = keep;
+    uint32_t later_days = keep ? keep + 1 : 0;
+    for (size_t i = 0; i < count; i++) {
+        uint32_t *quota = dated[i].day < today ? &earlier_days : &later_days;
+        bool ends_its_day = dated[i].day != today && (i == 0 || dated[i].day != dated[i - 1].day);
+        if (ends_its_day && *quota > 0)
+            --*quota;
+        else if (!dated[i].is_previous || keep == 0)
+            TRY(files_remove(files_path_of(store, dated[i].file).text, error));
+    }
+    return STATUS_OK;
+}
+
+Status history_prune(const char *store, const char *id, const Snapshot *current, Error *error) {
     RootRecord record = {0};
     FileList list = {0};
+    DatedFile *dated = NULL;
     Status status = root_read(current, &record, error);
-    if (status == STATUS_OK)
-        status = list_root(store, id, &list, error);
-    tzset();
-    Retention retention = {record.options.keep > 0, record.options.keep, day_of(current->header.crawled)};
-    for (size_t i = 0; status == STATUS_OK && i < list.count; i++) {
-        if (list.files[i].generation < record.generation)
-            status = prune_file(files_path_of(store, &list.files[i]).text, check, &retention, error);
+    if (status != STATUS_OK || (status = history_list(store, id, &list, error)) != STATUS_OK)
+        goto done;
+    if (!(dated = calloc(list.count + 1, sizeof *dated))) {
+        status = error_no_memory(error);
+        goto done;
     }
+    tzset();
+    size_t count = date_files(store, &list, record.generation, dated);
+    status = remove_unwanted(store, dated, count, day_of(current->header.crawled), record.options.keep, error);
+done:
+    free(dated);
     free(list.files);
     root_free(&record);
     return status;
 }
 
-Status history_measure(const char *store, const char *id, uint64_t *count, uint64_t *bytes, Error *error) {
-    FileList list = {0};
-    *count = *bytes = 0;
-    Status status = list_root(store, id, &list, error);
-    for (size_t i = 0; status == STATUS_OK && i < list.count; i++) {
-        struct stat facts;
-        if (stat(files_path_of(store, &list.files[i]).text, &facts) == 0) {
-            ++*count;
-            *bytes += (uint64_t)facts.st_size;
-        }
-    }
-    free(list.files);
-    return status;
-}
-
 Status history_last_generation(const char *store, const char *id, uint64_t *generation, Error *error) {
     FileList list = {0};
-    Status status = list_root(store, id, &list, error);
+    Status status = history_list(store, id, &list, error);
     if (status == STATUS_OK && list.count > 0)
         *generation = max_u64(*generation, list.files[0].generation);
     free(list.files);
@@ -150,24 +155,35 @@ static Status open_generation(const char *store, const char *id, uint64_t genera
     return history_explain(path.text, snapshot_open(path.text, snapshot, error), error);
 }
 
-// Goes back from `*snapshot`, which may be NULL, through the generations below `end` until one is not after `since`.
+// Whether `a` suits `since` better than `b`, which is of a later generation: the last not after it, else the first.
+static bool suits_better(const Snapshot *a, const Snapshot *b, int64_t since) {
+    if (b->header.crawled <= since)
+        return a->header.crawled <= since && a->header.crawled > b->header.crawled;
+    return a->header.crawled <= b->header.crawled;
+}
+
+// Goes back from `*snapshot`, which may be NULL, through the generations below `end`. A wrong clock may have put their
+// times out of order, so all are looked at, except for the previous snapshot, which a `since` of INT64_MAX asks for.
 static Status go_back(const char *store, const char *id, uint64_t end, int64_t since, Snapshot **snapshot,
                       Error *error) {
     FileList list = {0};
-    Status status = list_root(store, id, &list, error);
+    Status status = history_list(store, id, &list, error);
     for (size_t i = 0; status == STATUS_OK && i < list.count; i++) {
         if (list.files[i].generation >= end)
             continue;
         Snapshot *earlier = NULL;
         status = open_generation(store, id, list.files[i].generation, &earlier, error);
-        if (status == STATUS_NOT_FOUND) { // a refresh has just pruned it
+        bool suited = *snapshot && (*snapshot)->header.crawled <= since;
+        if (status == STATUS_NOT_FOUND || (status == STATUS_DAMAGED && suited)) // pruned just now, or not needed
             status = STATUS_OK;
-        } else if (status == STATUS_OK) {
+        if (earlier && (!*snapshot || suits_better(earlier, *snapshot, since))) {
             snapshot_close(*snapshot);
             *snapshot = earlier;
-            if (earlier->header.crawled <= since)
-                break;
+        } else {
+            snapshot_close(earlier);
         }
+        if (*snapshot && since == INT64_MAX)
+            break;
     }
     free(list.files);
     if (status != STATUS_OK) {

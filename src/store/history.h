@@ -5,17 +5,18 @@
 // step that is repeated after a crash changes nothing. The previous snapshot is the newest of an earlier generation.
 #pragma once
 
+#include "store/files.h"
 #include "store/root.h"
 
 // Links the root's present snapshot into the history, unless its generation is there. The caller holds files_lock().
 Status history_add(const char *store, const char *id, uint64_t generation, Error *error);
 
 // Leaves the previous snapshot, and the last of each of the `keep` most recent days before that of `current`, which is
-// fresh from a refresh. Removes those that cannot be opened and, with `check`, those with any damage.
-Status history_prune(const char *store, const char *id, const Snapshot *current, bool check, Error *error);
+// fresh from a refresh. It never removes a file that it cannot open.
+Status history_prune(const char *store, const char *id, const Snapshot *current, Error *error);
 
-// How many snapshots the root's history holds, and their bytes.
-Status history_measure(const char *store, const char *id, uint64_t *count, uint64_t *bytes, Error *error);
+// The root's files, newest first.
+Status history_list(const char *store, const char *id, FileList *list, Error *error);
 
 // Raises `*generation` to that of the newest snapshot in the history.
 Status history_last_generation(const char *store, const char *id, uint64_t *generation, Error *error);

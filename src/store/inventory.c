@@ -6,8 +6,15 @@
 #include "base/file.h"
 #include "base/quote.h"
 #include "index-format/path.h"
+#include "store/advice.h"
 #include "store/files.h"
 #include "store/record_backup.h"
+
+static void close_root(KnownRoot *root) {
+    snapshot_close(root->snapshot);
+    snapshot_close(root->overlay);
+    root_free(&root->record);
+}
 
 KnownRoot *inventory_add(Inventory *inventory) {
     if (!ARRAY_RESERVE(inventory->roots, inventory->capacity, inventory->count + 1))
@@ -16,6 +23,16 @@ KnownRoot *inventory_add(Inventory *inventory) {
     if (root)
         inventory->roots[inventory->count++] = root;
     return root;
+}
+
+void inventory_remove(Inventory *inventory, KnownRoot *root) {
+    size_t kept = 0;
+    for (size_t i = 0; i < inventory->count; i++) {
+        if (inventory->roots[i] != root)
+            inventory->roots[kept++] = inventory->roots[i];
+    }
+    inventory->count = kept;
+    close_root(root);
 }
 
 Status inventory_mark_unsound(Inventory *inventory, KnownRoot *root, Status status, Error *error) {
@@ -28,6 +45,7 @@ Status inventory_mark_unsound(Inventory *inventory, KnownRoot *root, Status stat
     if (status == STATUS_FAILED && error->system == EACCES)
         root->condition = error_set(
             error, status, "%s; if another user wrote it, as sudo does, take it back with chown", error->message);
+    advice_correct_damage(inventory->store, root->id, error);
     root->problem = arena_copy(&inventory->arena, text_of(error->message));
     return root->problem ? STATUS_OK : error_no_memory(error);
 }
@@ -98,7 +116,7 @@ Status inventory_open_overlays(Inventory *inventory, Error *error) {
         if (!root->snapshot)
             continue;
         Snapshot *overlay = NULL;
-        Status status = snapshot_open(files_root_path(inventory->store, root->id, FILE_OVERLAY).text, &overlay, error);
+        Status status = files_open_snapshot(inventory->store, root->id, FILE_OVERLAY, &overlay, error);
         if (status == STATUS_OK && files_same_id(&overlay->header.base, &root->snapshot->header.id))
             root->overlay = overlay;
         else
@@ -179,11 +197,8 @@ KnownRoot *inventory_present_at(const Inventory *inventory, const char *path) {
 }
 
 void inventory_free(Inventory *inventory) {
-    for (size_t i = 0; i < inventory->count; i++) {
-        snapshot_close(inventory->roots[i]->snapshot);
-        snapshot_close(inventory->roots[i]->overlay);
-        root_free(&inventory->roots[i]->record);
-    }
+    for (size_t i = 0; i < inventory->count; i++)
+        close_root(inventory->roots[i]);
     free((void *)inventory->roots);
     mounts_free(&inventory->mounts);
     arena_free(&inventory->arena);

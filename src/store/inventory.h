@@ -35,6 +35,9 @@ Status inventory_look(Inventory *inventory, Error *error);
 // A new, zeroed root. NULL without memory.
 KnownRoot *inventory_add(Inventory *inventory);
 
+// Takes a root out of the inventory, and not out of the store.
+void inventory_remove(Inventory *inventory, KnownRoot *root);
+
 // If `status` and `error` tell of damage or of a newer format, records that and closes the root's snapshot. Returns any
 // other failure.
 Status inventory_mark_unsound(Inventory *inventory, KnownRoot *root, Status status, Error *error);

@@ -6,12 +6,18 @@
 #pragma once
 
 #include "index-format/writer.h"
-#include "store/view.h"
+#include "store/files.h"
 
 typedef struct Publication Publication;
 
 // Creates the store if there is none, and a temporary file in it.
 Status publish_begin(const char *store, Publication **publication, Error *error);
+
+// The same for an overlay that stays in memory; see live.h. publish_overlay() then neither syncs nor waits.
+Status publish_begin_live(const char *store, Publication **publication, Error *error);
+
+// Writes a checked copy of a snapshot or an overlay.
+Status publish_write_copy(Publication *publication, const Snapshot *snapshot, Error *error);
 
 // Where to write. The file stays the publication's, which syncs it.
 SnapshotOutput publish_output(const Publication *publication, Pool *pool, const Cancel *cancel);
@@ -19,6 +25,9 @@ SnapshotOutput publish_output(const Publication *publication, Pool *pool, const 
 // Makes it the root's snapshot, drops the overlay, and updates the history. With `keep_old`, the one that it replaces
 // becomes the previous snapshot.
 Status publish_root(Publication *publication, const char *id, bool keep_old, Error *error);
+
+// Replaces a file of the history.
+Status publish_history(Publication *publication, const StoreFile *file, Error *error);
 
 // Adds or replaces an import. Its metadata comes from root_append_import_metadata().
 Status publish_import(Publication *publication, Error *error);

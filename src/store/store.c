@@ -10,7 +10,11 @@
 
 #include "base/file.h"
 #include "base/quote.h"
+#include "fs/drive.h"
 #include "store/files.h"
+#include "store/lock.h"
+
+enum { PROBE_MS = 30 }; // far longer than lock_holder() takes the lock for
 
 Status store_locate(const char *option, char **store, Error *error) {
     *store = NULL;
@@ -50,31 +54,59 @@ Status store_create(const char *store, Error *error) {
             chmod(store, 0700);
         return STATUS_OK;
     }
-    FilePath path = files_path(store, "");
-    for (char *slash = strchr(path.text + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
-        *slash = '\0';
-        if (mkdir(path.text, 0700) != 0) {
-            int code = errno == EEXIST ? ENOTDIR : errno;
-            if (stat(path.text, &facts) != 0 || !S_ISDIR(facts.st_mode))
-                return error_system(error, code, "cannot create the store %s", quoted(store).text);
-        }
-        *slash = '/';
-    }
-    return STATUS_OK;
+    if (file_make_parents(files_path(store, "").text, error) == STATUS_OK)
+        return STATUS_OK;
+    return error->system ? error_system(error, error->system, "cannot create the store %s", quoted(store).text)
+                         : error->status;
 }
 
 Status store_lock(const char *store, int *lock, Error *error) {
     *lock = -1;
     TRY(store_create(store, error));
-    TRY(files_open_lock(store, "lock", lock, error));
-    if (flock(*lock, LOCK_EX | LOCK_NB) == 0)
-        return STATUS_OK;
-    int code = errno;
-    file_close(lock);
-    if (code != EWOULDBLOCK)
-        return error_system(error, code, "cannot lock the store %s", quoted(store).text);
-    return error_set(error, STATUS_BUSY, "another run holds the lock of the store %s; try again when it has finished",
-                     quoted(store).text);
+    Status status = lock_take(store, LOCK_OF_RUNS, PROBE_MS, lock, error);
+    if (status == STATUS_BUSY)
+        return error_set(error, status,
+                         "another run holds the lock of the store %s (%s); try again when it has finished",
+                         quoted(store).text, error->message);
+    if (status == STATUS_OK)
+        futimens(*lock, NULL); // for LockHolder.since
+    return status;
+}
+
+bool store_may_be_shared(const char *store) {
+    MountTable mounts = {0};
+    Buffer path = {0};
+    Error ignored;
+    bool known =
+        mounts_read(&mounts, &ignored) == STATUS_OK && file_append_resolved(&path, store, &ignored) == STATUS_OK;
+    bool shared = known && mount_may_hang(mounts_holding(&mounts, buffer_string(&path)));
+    buffer_free(&path);
+    mounts_free(&mounts);
+    return shared;
+}
+
+// eCryptfs leaves a read-only folder with a link of this name, fscrypt scrambles the names, and a home that is an image
+// or a mount leaves an empty folder.
+static bool is_locked_folder(const char *path, const struct stat *facts) {
+    return !(facts->st_mode & S_IWUSR) ||
+           faccessat(AT_FDCWD, files_path(path, ".ecryptfs").text, F_OK, AT_SYMLINK_NOFOLLOW) == 0 ||
+           drive_is_locked(path) || is_empty_folder(path);
+}
+
+bool store_is_locked_away(const char *store) {
+    FilePath above = files_path(store, "");
+    struct stat facts;
+    if (stat(store, &facts) == 0)
+        return drive_is_locked(store);
+    const char *home = getenv("HOME");
+    if (home && *home && file_is_within(store, home) && access(home, X_OK) != 0)
+        return true;
+    for (char *slash; (slash = strrchr(above.text, '/')) && slash > above.text;) {
+        *slash = '\0';
+        if (stat(above.text, &facts) == 0)
+            return S_ISDIR(facts.st_mode) && is_locked_folder(above.text, &facts);
+    }
+    return false;
 }
 
 static bool is_abandoned(const char *temporary) {
@@ -88,7 +120,7 @@ static bool has_lost_its_base(const char *store, const char *id) {
     Snapshot *overlay = NULL;
     Snapshot *base = NULL;
     Error ignored;
-    bool lost = snapshot_open(files_root_path(store, id, FILE_OVERLAY).text, &overlay, &ignored) == STATUS_OK &&
+    bool lost = files_open_snapshot(store, id, FILE_OVERLAY, &overlay, &ignored) == STATUS_OK &&
                 snapshot_open(files_root_path(store, id, FILE_SNAPSHOT).text, &base, &ignored) == STATUS_OK &&
                 !files_same_id(&overlay->header.base, &base->header.id);
     snapshot_close(overlay);
@@ -109,8 +141,10 @@ static Status remove_leftovers(const char *store, Error *error) {
     if (status == STATUS_OK)
         status = files_list_history(store, &list, error);
     for (size_t i = 0; status == STATUS_OK && i < list.count; i++) {
-        if (is_left_over(store, &list, &list.files[i]))
-            status = files_remove(files_path_of(store, &list.files[i]).text, error);
+        const StoreFile *file = &list.files[i];
+        if (is_left_over(store, &list, file))
+            status = file->kind == FILE_OVERLAY ? files_remove_overlay(store, file->id, error)
+                                                : files_remove(files_path_of(store, file).text, error);
     }
     free(list.files);
     return status;

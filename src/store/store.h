@@ -10,6 +10,12 @@ Status store_create(const char *store, Error *error);
 // another run has it. Release it with file_close().
 Status store_lock(const char *store, int *lock, Error *error);
 
+// Whether it lies on a network or FUSE file system, which other hosts may use too.
+bool store_may_be_shared(const char *store);
+
+// Whether it is out of reach because the folder that it lies in is encrypted and locked, or not mounted.
+bool store_is_locked_away(const char *store);
+
 // Removes what killed runs left: temporary files, overlays whose base is gone, and the remains of forgotten roots. Safe
 // beside any other process.
 Status store_tidy(const char *store, Error *error);

@@ -4,6 +4,9 @@
 #include "engine/gpu/probe.h"
 #include "engine/remote/protocol.h"
 #include "store/inventory.h"
+#include "store/lock.h"
+#include "store/outcome.h"
+#include "store/outside_links.h"
 #include "store/watcher.h"
 
 typedef struct {
@@ -17,6 +20,9 @@ typedef struct {
     uint64_t skipped;
     uint64_t history_count;
     uint64_t history_size;
+    Outcome outcome;  // `running_since` is set only while that refresh runs
+    const char *move; // advice for a root that seems to have moved, or NULL
+    OutsideLinks links;
 } RootStatus;
 
 typedef struct {
@@ -24,6 +30,7 @@ typedef struct {
     Inventory inventory;
     RootStatus *roots;
     size_t root_count;
+    LockHolder run;
     WatcherState watcher;
     Status server_result; // STATUS_NOT_FOUND if none runs
     ServerStatus server;
@@ -33,6 +40,12 @@ typedef struct {
     Error gpu_error;
 } StoreStatus;
 
+typedef enum {
+    SUMMARY_BRIEF, // no links, server or GPU
+    SUMMARY_USUAL,
+    SUMMARY_THOROUGH, // as for outside_links_find()
+} SummaryDepth;
+
 // summary_free() takes `found` even after a failure.
-Status summary_read(const char *store, const GpuOptions *gpu, StoreStatus *found, Error *error);
+Status summary_read(const char *store, const GpuOptions *gpu, SummaryDepth depth, StoreStatus *found, Error *error);
 void summary_free(StoreStatus *found);

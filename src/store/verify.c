@@ -2,15 +2,18 @@
 
 #include <stdlib.h>
 
+#include "store/advice.h"
 #include "store/files.h"
 #include "store/history.h"
+#include "store/outcome.h"
 #include "store/record_backup.h"
 
 static Status verify_snapshot(const char *store, const StoreFile *file, Pool *pool, VerifyTotals *totals,
                               Error *error) {
     Snapshot *snapshot = NULL;
     FilePath path = files_path_of(store, file);
-    Status status = snapshot_open(path.text, &snapshot, error);
+    Status status = file->kind == FILE_HISTORY ? snapshot_open(path.text, &snapshot, error)
+                                               : files_open_snapshot(store, file->id, file->kind, &snapshot, error);
     totals->snapshots += status != STATUS_NOT_FOUND;
     if (status == STATUS_OK) {
         totals->bytes += snapshot->header.file_size;
@@ -19,7 +22,11 @@ static Status verify_snapshot(const char *store, const StoreFile *file, Pool *po
     if (status == STATUS_OK)
         status = snapshot_verify(snapshot, pool, error);
     snapshot_close(snapshot);
-    return file->kind == FILE_HISTORY ? history_explain(path.text, status, error) : status;
+    if (file->kind == FILE_HISTORY)
+        return history_explain(path.text, status, error);
+    if (status != STATUS_OK)
+        advice_correct_damage(store, file->id, error);
+    return status;
 }
 
 static Status verify_record_backup(const char *store, const StoreFile *file, Error *error) {
@@ -27,6 +34,13 @@ static Status verify_record_backup(const char *store, const StoreFile *file, Err
     Status status = record_backup_read(store, file->id, &record, error);
     root_free(&record);
     return status;
+}
+
+static Status verify_file(const char *store, const StoreFile *file, Pool *pool, VerifyTotals *totals, Error *error) {
+    if (file->kind == FILE_OUTCOME)
+        return outcome_read(store, file->id, &(Outcome){0}, error);
+    return file->kind == FILE_RECORD_BACKUP ? verify_record_backup(store, file, error)
+                                            : verify_snapshot(store, file, pool, totals, error);
 }
 
 Status verify_store(const char *store, Pool *pool, Buffer *problems, VerifyTotals *totals, Error *error) {
@@ -39,8 +53,7 @@ Status verify_store(const char *store, Pool *pool, Buffer *problems, VerifyTotal
         const StoreFile *file = &list.files[i];
         if (file->kind == FILE_TEMPORARY || !files_has(&list, file->id, FILE_SNAPSHOT))
             continue;
-        Status found = file->kind == FILE_RECORD_BACKUP ? verify_record_backup(store, file, error)
-                                                        : verify_snapshot(store, file, pool, totals, error);
+        Status found = verify_file(store, file, pool, totals, error);
         if (found == STATUS_NO_MEMORY) {
             status = found;
         } else if (found != STATUS_OK && found != STATUS_NOT_FOUND) { // else it was removed since the listing

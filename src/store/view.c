@@ -11,6 +11,7 @@
 #include "base/file.h"
 #include "base/quote.h"
 #include "index-format/path.h"
+#include "store/advice.h"
 #include "store/files.h"
 #include "store/layers.h"
 #include "store/root.h"
@@ -29,8 +30,15 @@ typedef struct {
     FileStamp snapshot;
     FileStamp overlay;
     Drive drive;
+    char *damage;  // for TOLERATE_ROOTS: what reading it has shown, which opening it again would not
     bool upgraded; // then its snapshot is a copy that includes the overlay
 } StoredRoot;
+
+typedef enum {
+    TOLERATE_NOTHING,
+    TOLERATE_FILES, // leaves out each file that cannot be opened
+    TOLERATE_ROOTS, // leaves out each root that has such a file, or one that has shown damage
+} Tolerance;
 
 typedef struct ViewState {
     StoreView view;
@@ -38,7 +46,9 @@ typedef struct ViewState {
     char *store;
     StoredRoot *sources; // by id
     size_t source_count;
-    bool sound_only;
+    Tolerance tolerance;
+    Buffer problems;
+    Error first_problem;
 } ViewState;
 
 static FileStamp stamp_of(const struct stat *facts) {
@@ -46,8 +56,12 @@ static FileStamp stamp_of(const struct stat *facts) {
 }
 
 static FileStamp stamp_at(const char *store, const char *id, FileKind kind) {
+    FilePath path;
     struct stat facts;
-    return stat(files_root_path(store, id, kind).text, &facts) == 0 ? stamp_of(&facts) : (FileStamp){0};
+    int fd = files_open_current(store, id, kind, O_PATH, &path);
+    FileStamp stamp = fd >= 0 && fstat(fd, &facts) == 0 ? stamp_of(&facts) : (FileStamp){0};
+    file_close(&fd);
+    return stamp;
 }
 
 static bool stamps_equal(FileStamp a, FileStamp b) {
@@ -55,12 +69,15 @@ static bool stamps_equal(FileStamp a, FileStamp b) {
            a.modified.tv_nsec == b.modified.tv_nsec;
 }
 
+static int compare_source(const void *id, const void *source) {
+    return strcmp(id, ((const StoredRoot *)source)->root.id);
+}
+
 static const StoredRoot *find_source(const StoreView *view, const char *id) {
-    for (size_t i = 0; view && view->state && i < view->state->source_count; i++) {
-        if (strcmp(view->state->sources[i].root.id, id) == 0)
-            return &view->state->sources[i];
-    }
-    return NULL;
+    const ViewState *state = view ? view->state : NULL;
+    return state && state->sources
+               ? bsearch(id, state->sources, state->source_count, sizeof *state->sources, compare_source)
+               : NULL;
 }
 
 // Opens one of a root's files, or takes it from `lender`. A missing file gives NULL.
@@ -68,8 +85,8 @@ static Status open_file(const ViewState *state, StoredRoot *source, const Stored
                         Error *error) {
     Snapshot **snapshot = kind == FILE_OVERLAY ? &source->root.overlay : &source->root.snapshot;
     FileStamp *stamp = kind == FILE_OVERLAY ? &source->overlay : &source->snapshot;
-    FilePath path = files_root_path(state->store, source->root.id, kind);
-    int fd = open(path.text, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    FilePath path;
+    int fd = files_open_current(state->store, source->root.id, kind, O_RDONLY, &path);
     if (fd < 0 && errno == ENOENT)
         return STATUS_OK;
     struct stat facts;
@@ -107,32 +124,61 @@ static Status read_drive(StoredRoot *source, Error *error) {
 }
 
 static bool is_tolerated(const ViewState *state, Status status, const Error *error) {
-    return state->sound_only && (status == STATUS_TOO_NEW || files_is_damage(status, error));
+    return state->tolerance != TOLERATE_NOTHING && (status == STATUS_TOO_NEW || files_is_damage(status, error));
 }
 
-static Status open_source(const ViewState *state, StoredRoot *source, const StoredRoot *lender, bool overlaid,
-                          Error *error) {
+// Fails if the lender has the same files, and reading them has shown damage.
+static Status inherit_damage(StoredRoot *source, const StoredRoot *lender, Error *error) {
+    if (!lender || !stamps_equal(lender->snapshot, source->snapshot) || !stamps_equal(lender->overlay, source->overlay))
+        return STATUS_OK;
+    const StoreRoot *lent = &lender->root;
+    if (lender->damage)
+        error_set(error, STATUS_DAMAGED, "%s", lender->damage);
+    else if ((!lent->snapshot || snapshot_status(lent->snapshot, error) == STATUS_OK) &&
+             (!lent->overlay || snapshot_status(lent->overlay, error) == STATUS_OK))
+        return STATUS_OK;
+    source->damage = strdup(error->message);
+    return source->damage ? STATUS_DAMAGED : error_no_memory(error);
+}
+
+static Status open_files(const ViewState *state, StoredRoot *source, const StoredRoot *lender, bool overlaid,
+                         Error *error) {
     StoreRoot *root = &source->root;
     Status status = overlaid ? open_file(state, source, lender, FILE_OVERLAY, error) : STATUS_OK;
-    if (status != STATUS_OK && !is_tolerated(state, status, error))
+    if (status != STATUS_OK && !(state->tolerance == TOLERATE_FILES && is_tolerated(state, status, error))) {
+        source->snapshot = stamp_at(state->store, root->id, FILE_SNAPSHOT);
         return status;
+    }
     if (lender && lender->upgraded && !stamps_equal(lender->overlay, source->overlay))
         lender = NULL;
-    status = open_file(state, source, lender, FILE_SNAPSHOT, error);
+    TRY(open_file(state, source, lender, FILE_SNAPSHOT, error));
     source->upgraded = lender && lender->upgraded && lender->root.snapshot == root->snapshot;
     if (root->overlay && !(root->snapshot && files_same_id(&root->overlay->header.base, &root->snapshot->header.id)))
         drop(&root->overlay);
-    if (status == STATUS_OK && root->snapshot)
-        status = read_drive(source, error);
-    if (status == STATUS_OK && (upgrade_needed(root->snapshot) || upgrade_needed(root->overlay))) {
-        source->upgraded = true;
-        status = upgrade_root(state->store, root, error);
-    }
-    if (status == STATUS_OK || !is_tolerated(state, status, error))
+    if (state->tolerance == TOLERATE_ROOTS)
+        TRY(inherit_damage(source, lender, error));
+    if (root->snapshot)
+        TRY(read_drive(source, error));
+    if (!upgrade_needed(root->snapshot) && !upgrade_needed(root->overlay))
+        return STATUS_OK;
+    source->upgraded = true;
+    return upgrade_root(state->store, root, error);
+}
+
+static Status open_source(ViewState *state, StoredRoot *source, const StoredRoot *lender, bool overlaid, Error *error) {
+    Status status = open_files(state, source, lender, overlaid, error);
+    if (status == STATUS_OK)
+        return STATUS_OK;
+    advice_correct_damage(state->store, source->root.id, error);
+    if (!is_tolerated(state, status, error))
         return status;
-    drop(&root->snapshot);
-    drop(&root->overlay);
-    return STATUS_OK;
+    drop(&source->root.snapshot);
+    drop(&source->root.overlay);
+    if (!state->problems.size)
+        state->first_problem = *error;
+    buffer_printf(&state->problems, "a root is left out: %s\n", error->message);
+    state->view.problems = buffer_text(&state->problems);
+    return buffer_status(&state->problems, error);
 }
 
 static Status open_sources(ViewState *state, const StoreView *earlier, const FileList *list, Error *error) {
@@ -189,12 +235,13 @@ static Status list_roots(ViewState *state, Error *error) {
     return status == STATUS_OK ? layers_make(&state->view, error) : status;
 }
 
-static Status open_view(const char *store, const StoreView *earlier, bool sound_only, StoreView **view, Error *error) {
+static Status open_view(const char *store, const StoreView *earlier, Tolerance tolerance, StoreView **view,
+                        Error *error) {
     *view = NULL;
     ViewState *state = malloc(sizeof *state);
     if (!state)
         return error_no_memory(error);
-    *state = (ViewState){.view.state = state, .references = 1, .store = strdup(store), .sound_only = sound_only};
+    *state = (ViewState){.view.state = state, .references = 1, .store = strdup(store), .tolerance = tolerance};
     FileList list = {0};
     Status status = state->store ? files_list(store, &list, error) : error_no_memory(error);
     if (status == STATUS_OK)
@@ -210,11 +257,21 @@ static Status open_view(const char *store, const StoreView *earlier, bool sound_
 }
 
 Status view_open(const char *store, const StoreView *earlier, StoreView **view, Error *error) {
-    return open_view(store, earlier, false, view, error);
+    return open_view(store, earlier, TOLERATE_NOTHING, view, error);
 }
 
 Status view_open_sound(const char *store, const StoreView *earlier, StoreView **view, Error *error) {
-    return open_view(store, earlier, true, view, error);
+    return open_view(store, earlier, TOLERATE_FILES, view, error);
+}
+
+Status view_open_partial(const char *store, const StoreView *earlier, StoreView **view, Error *error) {
+    TRY(open_view(store, earlier, TOLERATE_ROOTS, view, error));
+    if ((*view)->count > 0 || (*view)->problems.size == 0)
+        return STATUS_OK;
+    *error = (*view)->state->first_problem;
+    view_close(*view);
+    *view = NULL;
+    return error->status;
 }
 
 static bool source_is_current(const char *store, const StoredRoot *source, MountTable *mounts) {
@@ -279,8 +336,10 @@ void view_close(StoreView *view) {
     for (size_t i = 0; i < state->source_count; i++) {
         snapshot_close(state->sources[i].root.snapshot);
         snapshot_close(state->sources[i].root.overlay);
+        free(state->sources[i].damage);
     }
     layers_free(view);
+    buffer_free(&state->problems);
     free(state->sources);
     free(state->view.roots);
     free(state->store);

@@ -28,6 +28,7 @@ typedef struct {
     ViewLayer *layers; // in the order of the roots, each overlay after its base
     size_t layer_count;
     struct ViewState *state;
+    Text problems; // a line about each root that was left out, for the user
 } StoreView;
 
 // The store's folder: `option` unless it is NULL, else $WARPFIND_STORE, else under $XDG_DATA_HOME or the home folder.
@@ -37,6 +38,10 @@ Status store_locate(const char *option, char **store, Error *error);
 // A snapshot that cannot be opened is an error, since an answer without it would be wrong. All snapshots of a view
 // follow the program's Unicode version. `earlier`, which may be NULL, lends those that have not changed.
 Status view_open(const char *store, const StoreView *earlier, StoreView **view, Error *error);
+
+// For searches: leaves out each root that cannot be opened, or that has shown damage in `earlier`, and names it in
+// `problems`. It is an error only if that leaves none.
+Status view_open_partial(const char *store, const StoreView *earlier, StoreView **view, Error *error);
 
 // For a watcher, which mends what it can: leaves out each snapshot and overlay that cannot be opened.
 Status view_open_sound(const char *store, const StoreView *earlier, StoreView **view, Error *error);

@@ -17,6 +17,9 @@ typedef struct {
 // STATUS_BUSY if the store has a watcher. Release the claim with file_close().
 Status watcher_state_claim(const char *store, int *claim, Error *error);
 
+// Whether the claimed store is still at its path. STATUS_NOT_FOUND if it was removed, and STATUS_FAILED if moved.
+Status watcher_state_check(const char *store, int claim, Error *error);
+
 // One system call, and no sync.
 Status watcher_state_write(int claim, const WatcherState *state, Error *error);
 

@@ -9,7 +9,7 @@ import subprocess
 import zipfile
 
 import pytest
-from stored import contents, roots, snapshot_file
+from stored import advised, contents, roots, snapshot_file
 
 QUERIES = [
     ["query", "--json"],
@@ -120,6 +120,26 @@ def test_a_damaged_snapshot_of_an_absent_drive_is_left_alone(box):
     box.tree.rmdir()
     assert b"damaged" in box.run("refresh", status=3).stderr
     assert snapshot_file(box).read_bytes() == b"half"
+
+
+@pytest.mark.parametrize("seen_when", ["opened", "read"])
+def test_the_other_roots_answer_and_an_absent_one_goes_back_to_its_history(box, seen_when):
+    box.make("here/file", *(f"away/file{number}" for number in range(600)))
+    box.run("index", "tree/away")
+    box.make("away/later")
+    box.run("refresh")
+    file = snapshot_file(box)
+    box.run("index", "tree/here")
+    box.run("refresh", "tree/here")
+    (box.tree / "away").rename(box.folder / "gone")
+    data = file.read_bytes()
+    overwrite(file, b"" if seen_when == "opened" else flipped(data, data.index(b"file599\0")))
+    assert box.run("locate", "here/file", status=None).stdout == b"%s/here/file\n" % bytes(box.tree)
+    result = box.run("query", "file", status=2)
+    assert result.stdout == b"%s/here/file\n" % bytes(box.tree) and result.stderr.count(file.name.encode()) == 1
+    box.run(*advised(result.stderr, "--restore"))
+    assert len(box.find("file")) == 601 and box.find("later") == []
+    box.run("verify")
 
 
 def test_a_lost_spare_is_written_again_and_a_root_that_lost_both_says_so(box):

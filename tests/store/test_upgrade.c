@@ -48,7 +48,7 @@ static bool history_keeps(const char *store, void (*change)(Buffer *image)) {
     REQUIRE(pwrite(fd, image.data, image.size, 0) == (ssize_t)image.size && close(fd) == 0);
     buffer_free(&image);
     StoreView *view = made_up_view(store);
-    REQUIRE_OK(history_prune(store, MADE_UP_ID, view->roots[0].snapshot, true, &error));
+    REQUIRE_OK(history_prune(store, MADE_UP_ID, view->roots[0].snapshot, &error));
     view_close(view);
     return unlink(path.text) == 0;
 }
@@ -68,10 +68,10 @@ static void flip_a_bit(Buffer *image) {
     image->data[SNAPSHOT_PAGE + 1] ^= 1;
 }
 
-static void the_history_loses_only_what_is_proven_corrupt(void **state) {
+static void the_history_keeps_what_it_cannot_read(void **state) {
     assert_true(history_keeps(*state, drop_a_section));
     assert_true(history_keeps(*state, raise_the_version));
-    assert_false(history_keeps(*state, flip_a_bit));
+    assert_true(history_keeps(*state, flip_a_bit));
 }
 
 static Snapshot *publish_with_records(const char *store, const Snapshot *base, const Buffer *records) {
@@ -129,7 +129,7 @@ static void records_flags_and_features_outlast_a_fold(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         STORE_TEST(a_later_programs_snapshot_is_searched_but_never_rewritten),
-        STORE_TEST(the_history_loses_only_what_is_proven_corrupt),
+        STORE_TEST(the_history_keeps_what_it_cannot_read),
         STORE_TEST(records_flags_and_features_outlast_a_fold),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -2,6 +2,8 @@
 
 import json
 import os
+import re
+import shlex
 
 
 def roots(box, status=0, **options):
@@ -25,5 +27,10 @@ def snapshot_file(box):
 
 
 def contents(folder):
-    """Every file beneath a folder, with its bytes."""
-    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+    """Every file beneath a folder, with its bytes, but for the outcomes, which a failed refresh changes too."""
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file() and path.suffix != ".outcome"}
+
+
+def advised(message, option):
+    """The arguments of the command in a message that has this option."""
+    return shlex.split(re.search(rf"`warpfind ([^`]*{option}[^`]*)`", message.decode())[1])
