@@ -46,7 +46,7 @@ static void release(void *job) {
 static void watch_store(Snapshots *snapshots) {
     char *folder = snapshots->inotify_fd < 0 ? NULL : strdup(snapshots->store);
     int watch = -1;
-    for (uint32_t events = IN_DELETE; folder; events = IN_CREATE) {
+    for (uint32_t events = IN_DELETE | IN_CLOSE_WRITE; folder; events = IN_CREATE) {
         const char *path = folder[0] ? folder : (snapshots->store[0] == '/' ? "/" : ".");
         watch = inotify_add_watch(snapshots->inotify_fd, path, events | IN_MOVE | IN_DELETE_SELF | IN_MOVE_SELF);
         if (watch >= 0 || !folder[0])

@@ -1,8 +1,8 @@
 #include <signal.h>
 
 #include "cli/searching.h"
+#include "cli/watch_options.h"
 #include "serve/serve.h"
-#include "watch/watch.h"
 
 // The watch of --watch, on a thread of its own.
 typedef struct {
@@ -19,10 +19,9 @@ static void *follow_changes(void *context) {
     return NULL;
 }
 
-static Status serve_and_watch(Server *server, const SearcherOptions *options, Error *error) {
+static Status serve_and_watch(Server *server, const WatchOptions *options, Error *error) {
     WatchThread watching = {.server = server};
-    TRY(watch_create(&(WatchOptions){.store = options->store, .warn = options->notify, .context = options->context},
-                     &watching.watch, error));
+    TRY(watch_create(options, &watching.watch, error));
     pthread_t thread;
     Status status;
     if (thread_start(&thread, follow_changes, &watching)) {
@@ -46,12 +45,15 @@ static void stop(void *server) {
 static Status run(Invocation *call, Error *error) {
     SearcherOptions options;
     TRY(searching_options(call, &options, error));
+    WatchOptions watch = {0};
+    if (option_given(call, "watch"))
+        TRY(watch_options_configured(call, &watch, error));
     signal(SIGPIPE, SIG_IGN);
     command_catch_signals();
     Server *server = NULL;
     TRY(server_create(&options, &server, error));
     command_on_signal(stop, server);
-    Status status = option_given(call, "watch") ? serve_and_watch(server, &options, error) : server_run(server, error);
+    Status status = option_given(call, "watch") ? serve_and_watch(server, &watch, error) : server_run(server, error);
     command_on_signal(NULL, NULL);
     server_destroy(server);
     return status;

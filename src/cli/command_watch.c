@@ -1,31 +1,9 @@
 #include "base/quote.h"
-#include "cli/command.h"
+#include "cli/watch_options.h"
 #include "store/view.h"
-#include "watch/watch.h"
-
-static const Option options_watch[] = {
-    {"method", 0, "auto|inotify", "auto uses fanotify where it may", true},
-    {"max-watches", 0, "N", "take at most N inotify watches", true},
-    {"fold-at", 0, "N", "fold N changed entries into the snapshot", true},
-    {"no-audit", 0, NULL, "do not reread a root some time after changes", true},
-    {0},
-};
 
 static void stop(void *watch) {
     watch_stop(watch);
-}
-
-static void warn(void *context, const char *message) {
-    (void)context;
-    command_warn("%s", message);
-}
-
-static Status read_count(const Invocation *call, const char *name, uint64_t *count, Error *error) {
-    TRY(option_number(call, name, MAX_ENTRIES, count, error));
-    if (*count || !option_given(call, name))
-        return STATUS_OK;
-    error_set(error, STATUS_BAD_INPUT, "it must be 1 or more");
-    return option_blame(call, name, error);
 }
 
 static Status require_root(const char *store, Error *error) {
@@ -42,12 +20,8 @@ static Status require_root(const char *store, Error *error) {
 }
 
 static Status run(Invocation *call, Error *error) {
-    WatchOptions options = {.store = call->store,
-                            .inotify_only = option_choice(call, "method", 0) == 1,
-                            .no_audit = option_given(call, "no-audit"),
-                            .warn = warn};
-    TRY(read_count(call, "max-watches", &options.max_watches, error));
-    TRY(read_count(call, "fold-at", &options.fold_at, error));
+    WatchOptions options;
+    TRY(watch_options_read(call, &options, error));
     TRY(require_root(call->store, error));
     Watch *watch = NULL;
     TRY(watch_create(&options, &watch, error));

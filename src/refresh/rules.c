@@ -7,6 +7,7 @@
 #include "base/file.h"
 #include "query/exclude_set.h"
 #include "refresh/disks.h"
+#include "store/files.h"
 
 struct RootRules {
     WalkRules walk;
@@ -75,10 +76,19 @@ static Status fence_mount(RootRules *rules, const Inventory *inventory, const Ro
     return add_fence(rules, (WalkFence){.path = mount->path, .reason = reason}, error);
 }
 
+// With snapdir=visible a dataset lists this folder, and entering any snapshot in it mounts that.
+static Status fence_zfs_snapshots(RootRules *rules, const Mount *mount, Error *error) {
+    if (!mount || strcmp(mount->type, "zfs") != 0)
+        return STATUS_OK;
+    FilePath path = files_path(mount->path[1] ? mount->path : "", ".zfs");
+    return add_fence(rules, (WalkFence){.path = path.text, .reason = "the snapshots of a ZFS dataset"}, error);
+}
+
 static Status add_fences(RootRules *rules, const Inventory *inventory, const RootRecord *record, Error *error) {
     const MountTable *mounts = &inventory->mounts;
     const Mount *own = mounts_holding(mounts, record->path);
     TRY(fence_store(rules, inventory, record->path, error));
+    TRY(fence_zfs_snapshots(rules, own, error));
     for (size_t i = 0; i < mounts->count; i++) {
         const Mount *mount = &mounts->mounts[i];
         // The walk only ever comes to the mounts that stand on the root's own.
@@ -113,20 +123,6 @@ Status rules_make(const Inventory *inventory, const RootRecord *record, RootRule
         *rules = made;
     else
         rules_close(made);
-    return status;
-}
-
-Status rules_open(const char *store, const Snapshot *snapshot, RootRules **rules, Error *error) {
-    *rules = NULL;
-    Inventory inventory = {0};
-    RootRecord record = {0};
-    Status status = root_read(snapshot, &record, error);
-    if (status == STATUS_OK)
-        status = inventory_read(store, &inventory, error);
-    if (status == STATUS_OK)
-        status = rules_make(&inventory, &record, rules, error);
-    inventory_free(&inventory);
-    root_free(&record);
     return status;
 }
 

@@ -7,10 +7,7 @@
 // It holds no descriptor on the drive.
 typedef struct RootRules RootRules;
 
-// The rules that a refresh of the snapshot's root would follow now.
-Status rules_open(const char *store, const Snapshot *snapshot, RootRules **rules, Error *error);
-
-// The same for a caller that has an inventory.
+// The rules that a refresh of the root follows. Of the inventory, only the records and the mounts are read.
 Status rules_make(const Inventory *inventory, const RootRecord *record, RootRules **rules, Error *error);
 
 // Without a hook: for a root with `archives`, the caller adds that of its ArchiveLister.

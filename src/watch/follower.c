@@ -1,27 +1,32 @@
-// Work comes in rounds, at most one every ROUND_INTERVAL_MS. A round reads what events have named, then publishes.
-// Long reading goes in slices between the rounds, and between slices the watch takes in events, so that the kernel's
-// queue does not overflow and a rescan does not hold up a change.
+// Work comes in rounds, at once after a quiet spell and paced after that. A round reads what events have named, then
+// publishes. Long reading goes in slices between the rounds, and between slices the watch takes in events, so that the
+// kernel's queue does not overflow and a rescan does not hold up a change.
 #include "watch/follower.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <stdio.h>
 #include <stdlib.h>
 
 #include "base/file.h"
 #include "base/quote.h"
 #include "refresh/rules.h"
+#include "store/counts.h"
 #include "store/publish.h"
 #include "store/root.h"
 #include "watch/fold.h"
 #include "watch/links.h"
 #include "watch/members.h"
 #include "watch/overlay.h"
+#include "watch/saving.h"
 
 enum {
-    GATHER_MS = 10,          // from the first event to its round: one save or rename is several events
-    ROUND_INTERVAL_MS = 250, // each overlay costs two syncs, so a file that is written all the time must not cause more
-    ROUND_MS = 300,          // after which a round publishes what it has
+    GATHER_MS = 5, // from the first event to its round: one save or rename is several events
+    // Rounds are this many times as far apart as an overlay takes to publish, within these bounds. On a disk each costs
+    // two syncs, and they are as far apart as they may be.
+    ROUND_PACE = 10,
+    LEAST_INTERVAL_MS = 25,
+    MOST_INTERVAL_MS = 250,
+    ROUND_MS = 300, // after which a round publishes what it has
     SLICE_MS = 20,
     LIMBO_MS = 2000,
     RETRY_MS = 2000, // after a failed write
@@ -31,6 +36,8 @@ enum {
     UNWATCHED_MS = 2000,
     AUDIT_PACE = 200,
     AUDIT_MS = 1000,
+    REMOTE_AUDIT_MS = 3000,
+    SILENT_MS = 60000, // until a mount that did not answer is asked again
 };
 
 struct Follower {
@@ -42,17 +49,21 @@ struct Follower {
     RootRules *rules;
     Snapshot *overlay;      // the last one published
     uint64_t overlay_bytes; // of all since the last fold
+    RootCounts counts;      // when the base was taken, or the user was last warned
     Fold fold;
     WatchJob listing_job;
     MemberListing *listing;
 
     bool caught_up;
-    bool holding; // an earlier watch's overlay says more than the mirror, until that has caught up
+    bool remote;      // another machine may change it, with no event here
+    bool save_failed; // the last time
+    bool holding;     // an earlier watch's overlay says more than the mirror, until that has caught up
     // Times by watching_now(); 0 where nothing is planned.
     int64_t round_due;
     int64_t round_began;
     int64_t earliest_round;
     int64_t earliest_fold;
+    int64_t unsaved_since;
     int64_t limbo_due;
     int64_t unwatched_due;
     int64_t audit_due;
@@ -61,14 +72,6 @@ struct Follower {
     int64_t whole_scan_ms;
     int64_t unwatched_scan_ms;
 };
-
-void watching_warn(Watching *watching, const char *message) {
-    if (strncmp(watching->problem, message, sizeof watching->problem - 1) == 0)
-        return;
-    (void)snprintf(watching->problem, sizeof watching->problem, "%.*s", (int)sizeof watching->problem - 1, message);
-    if (watching->options.warn)
-        watching->options.warn(watching->options.context, message);
-}
 
 static int64_t later(int64_t a, int64_t b) {
     return a > b ? a : b;
@@ -96,7 +99,11 @@ void follower_destroy(Follower *follower) {
 
 Status follower_update_rules(Follower *follower, Error *error) {
     RootRules *rules = NULL;
-    TRY(rules_open(follower->watching->options.store, follower->mirror.base, &rules, error));
+    const Inventory *inventory = NULL;
+    TRY(watching_inventory(follower->watching, &inventory, error));
+    TRY(rules_make(inventory, &follower->record, &rules, error));
+    const Mount *mount = mounts_holding(&inventory->mounts, follower->record.path);
+    follower->remote = mount && (mount->kind == MOUNT_NETWORK || mount->kind == MOUNT_FUSE);
     if (follower->rules) {
         reconcile_fences(&follower->mirror, rules_walk(follower->rules));
         reconcile_fences(&follower->mirror, rules_walk(rules));
@@ -115,6 +122,7 @@ static Status start_reading(Follower *follower, Error *error) {
     follower->record = (RootRecord){0};
     TRY(root_read(follower->mirror.base, &follower->record, error));
     TRY(follower_update_rules(follower, error));
+    follower->counts = counts_of(follower->mirror.base, NULL);
     follower->reconciler.archives = follower->record.options.archives;
     follower->scan_is_all = true;
     int fd = file_open_long(path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW);
@@ -156,6 +164,8 @@ static void set_overlay(Follower *follower, const Snapshot *overlay) {
     snapshot_close(follower->overlay);
     follower->overlay = overlay ? snapshot_retain(overlay) : NULL;
     follower->overlay_bytes = overlay ? follower->overlay_bytes + overlay->header.file_size : 0;
+    if (!overlay)
+        follower->unsaved_since = 0;
 }
 
 Status follower_update(Follower *follower, const StoreRoot *root, Error *error) {
@@ -210,11 +220,9 @@ static Status start_listing(Follower *follower, Error *error) {
     return STATUS_OK;
 }
 
-static Status write_and_publish(Follower *follower, Error *error) {
-    if (!follower->mirror.root->changed)
-        return publish_no_overlay(follower->watching->options.store, follower->id, error);
+static Status publish_to(Follower *follower, bool live, Error *error) {
     Publication *publication = NULL;
-    TRY(publish_begin(follower->watching->options.store, &publication, error));
+    TRY((live ? publish_begin_live : publish_begin)(follower->watching->options.store, &publication, error));
     SnapshotOutput output = publish_output(publication, follower->watching->pool, NULL);
     Status status = overlay_write(&follower->mirror, &output, error);
     if (status == STATUS_OK)
@@ -225,6 +233,32 @@ static Status write_and_publish(Follower *follower, Error *error) {
     return status;
 }
 
+static Status write_and_publish(Follower *follower, Error *error) {
+    if (!follower->mirror.root->changed) {
+        TRY(publish_no_overlay(follower->watching->options.store, follower->id, error));
+        set_overlay(follower, NULL);
+        return STATUS_OK;
+    }
+    if (publish_to(follower, true, error) != STATUS_OK) {
+        TRY(publish_to(follower, false, error));
+        follower->unsaved_since = 0;
+        follower->save_failed = false;
+    } else if (!follower->unsaved_since) {
+        follower->unsaved_since = watching_now();
+    }
+    return STATUS_OK;
+}
+
+static void check_for_loss(Follower *follower) {
+    RootCounts now = counts_of(follower->mirror.base, follower->overlay);
+    Error warning;
+    bool lost = counts_lost_access(follower->record.path, follower->counts, now, &warning);
+    if (lost && follower->watching->options.warn)
+        follower->watching->options.warn(follower->watching->options.context, warning.message);
+    if (lost || now.unreadable <= follower->counts.unreadable)
+        follower->counts = now;
+}
+
 // A failed write is tried again later. STATUS_BUSY means a new base, of which follower_update() will hear.
 static Status publish(Follower *follower, bool may_fold, Error *error) {
     Mirror *mirror = &follower->mirror;
@@ -233,15 +267,17 @@ static Status publish(Follower *follower, bool may_fold, Error *error) {
     Status status = write_and_publish(follower, error);
     if (status == STATUS_OK) {
         mirror->unpublished = false;
-        follower->watching->problem[0] = 0;
+        if (!follower->save_failed)
+            follower->watching->problem[0] = 0;
+        check_for_loss(follower);
         if (may_fold)
             status = start_fold(follower, error);
     }
     if (status == STATUS_OK)
         return STATUS_OK;
     TRY(mirror_status(mirror, error));
-    if (status != STATUS_BUSY)
-        watching_warn(follower->watching, error->message);
+    if (status != STATUS_BUSY && status != STATUS_CANCELLED)
+        watching_warn_of_write(follower->watching, error);
     follower->earliest_round = watching_now() + RETRY_MS;
     return STATUS_OK;
 }
@@ -250,7 +286,7 @@ static Status publish(Follower *follower, bool may_fold, Error *error) {
 static Status finish_fold(Follower *follower, Error *error) {
     const Snapshot *folded = NULL;
     if (fold_result(&follower->fold, &folded, error) != STATUS_OK) {
-        watching_warn(follower->watching, error->message);
+        watching_warn_of_write(follower->watching, error);
         fold_end(&follower->fold);
         follower->mirror.fold_epoch = 0;
         follower->earliest_fold = watching_now() + FOLD_RETRY_MS;
@@ -290,12 +326,15 @@ static Status continue_round(Follower *follower, Error *error) {
     int64_t began = watching_now();
     if (mirror->unpublished && follower->caught_up && !follower->audit_due && !follower->watching->options.no_audit)
         follower->audit_due = began + later(AUDIT_MS, AUDIT_PACE * follower->whole_scan_ms);
-    // A round that found nothing, as after a write to an excluded file, should not hold up the next change for long.
-    follower->earliest_round = began + (mirror->unpublished || mirror->unlisted ? ROUND_INTERVAL_MS : 5 * GATHER_MS);
     follower->round_due = follower->round_began = 0;
+    bool lists = mirror->unlisted;
+    bool publishes = mirror->unpublished;
     TRY(publish(follower, true, error));
+    int64_t interval = later(LEAST_INTERVAL_MS, ROUND_PACE * (watching_now() - began));
+    if (interval > MOST_INTERVAL_MS || lists || (publishes && follower->overlay && !follower->unsaved_since))
+        interval = MOST_INTERVAL_MS;
     // However slow the disk, a rescan gets its turn.
-    follower->earliest_round = later(follower->earliest_round, watching_now() + SLICE_MS);
+    follower->earliest_round = later(follower->earliest_round, later(began + interval, watching_now() + SLICE_MS));
     return STATUS_OK;
 }
 
@@ -331,6 +370,16 @@ static bool has_come(int64_t *due) {
     return true;
 }
 
+// Reading a dead mount would hang the watch of every root.
+static Status start_audit(Follower *follower, Error *error) {
+    if (follower->remote && drive_knock(follower->record.path, NULL) == DRIVE_SILENT) {
+        follower->audit_due = watching_now() + SILENT_MS;
+        return STATUS_OK;
+    }
+    follower_rescan(follower);
+    return follower_update_rules(follower, error);
+}
+
 // What waits until no rescan is under way.
 static Status keep_house(Follower *follower, Error *error) {
     Mirror *mirror = &follower->mirror;
@@ -338,10 +387,10 @@ static Status keep_house(Follower *follower, Error *error) {
         mirror_empty_limbo(mirror);
     if (has_come(&follower->unwatched_due))
         reconcile_rescan(mirror, mirror->root, true, QUEUE_BACKGROUND);
-    if (has_come(&follower->audit_due)) {
-        follower_rescan(follower);
-        TRY(follower_update_rules(follower, error));
-    }
+    if (has_come(&follower->audit_due))
+        TRY(start_audit(follower, error));
+    if (follower->remote && !follower->audit_due && !mirror->scan_queue.first[QUEUE_BACKGROUND])
+        follower->audit_due = watching_now() + later(REMOTE_AUDIT_MS, AUDIT_PACE * follower->whole_scan_ms);
     if (mirror->limbo.first_child && !follower->limbo_due)
         follower->limbo_due = watching_now() + LIMBO_MS;
     if (mirror->unwatched && !follower->unwatched_due && !mirror->scan_queue.first[QUEUE_BACKGROUND])
@@ -384,6 +433,29 @@ Status follower_flush(Follower *follower, Error *error) {
     TRY(read_slice(follower, QUEUE_URGENT, error));
     TRY(links_settle(&follower->reconciler, error));
     return publish(follower, false, error);
+}
+
+int64_t follower_unsaved_since(const Follower *follower) {
+    return follower->unsaved_since;
+}
+
+const Snapshot *follower_overlay(const Follower *follower) {
+    return follower->overlay;
+}
+
+bool follower_save(Follower *follower) {
+    if (!follower->unsaved_since)
+        return true;
+    Error error;
+    Status status = saving_save(follower->watching, follower->id, follower->overlay, &error);
+    bool failed = status != STATUS_OK && status != STATUS_BUSY;
+    if (failed && status != STATUS_CANCELLED)
+        watching_warn_of_write(follower->watching, &error);
+    else if (follower->save_failed)
+        follower->watching->problem[0] = 0;
+    follower->save_failed = failed;
+    follower->unsaved_since = failed ? watching_now() : 0;
+    return !failed;
 }
 
 bool follower_has_caught_up(const Follower *follower) {

@@ -1,29 +1,9 @@
 // Follows one root: reads what its mirror's scan queue calls for, publishes overlays, and folds them in.
 #pragma once
 
-#include "base/clock.h"
-#include "store/view.h"
-#include "watch/monitor.h"
-#include "watch/watch.h"
-
-// What all followers share.
-typedef struct {
-    WatchOptions options;
-    Monitor *monitor;
-    Pool *pool;
-    int wake;          // an eventfd that ends the watch's sleep
-    char problem[512]; // the last trouble, until something is published again
-} Watching;
+#include "watch/watching.h"
 
 typedef struct Follower Follower;
-
-// Whole milliseconds, and never 0, which stands for no time.
-static inline int64_t watching_now(void) {
-    return (int64_t)clock_ms() + 1;
-}
-
-// Tells the user of a trouble, unless it was also the last one.
-void watching_warn(Watching *watching, const char *message);
 
 // STATUS_NOT_FOUND if the root has gone offline.
 Status follower_create(Watching *watching, const StoreRoot *root, Follower **follower, Error *error);
@@ -47,6 +27,15 @@ Status follower_step(Follower *follower, int64_t *next, Error *error);
 
 // Publishes what is known by now, before the watch ends.
 Status follower_flush(Follower *follower, Error *error);
+
+// Since when its overlay is in memory only, by watching_now(); 0 if the store has it too.
+int64_t follower_unsaved_since(const Follower *follower);
+
+// The overlay that it published last, or NULL.
+const Snapshot *follower_overlay(const Follower *follower);
+
+// Saves that overlay to the store, if it is in memory only. False after a failure, which it warns of.
+bool follower_save(Follower *follower);
 
 // Whether it has read the whole root since it began.
 bool follower_has_caught_up(const Follower *follower);

@@ -9,19 +9,21 @@
 #include <stdlib.h>
 #include <sys/eventfd.h>
 #include <sys/inotify.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/file.h"
 #include "base/quote.h"
 #include "refresh/refresh.h"
+#include "store/live.h"
 #include "store/watcher.h"
 #include "watch/follower.h"
 #include "watch/reconcile.h"
+#include "watch/saving.h"
 
 enum {
     BREATH_MS = 2,         // after events, so that a flood of them is read in batches
-    BYSTANDER_MS = 40,     // the same while fanotify reports only the rest of a file system
+    BYSTANDER_MS = 15,     // the same while fanotify reports only the rest of a file system
+    SAVE_DELAY_MS = 1000,  // from a change to its saving, at the least
     RETRY_MS = 1000,       // until a root that is missing or has failed is looked at again
     LONG_RETRY_MS = 60000, // each failure in a row doubles the wait, up to this
 };
@@ -40,12 +42,14 @@ struct Watch {
     Watching watching;
     char *store;
     int claim;
+    FilePath live; // the folder of the overlays in memory; empty if there is none, or it must outlast the watch
     struct pollfd polled[POLL_COUNT];
     Cancel stop;
     StoreView *view;
     Followed *roots;
     size_t root_count;
     size_t root_capacity;
+    size_t last_found;
     int64_t survey_due; // when to look at the store again; 0 for not until it changes
     bool rules_stale;
     bool bystander;     // the last events were all about other folders
@@ -59,7 +63,7 @@ static Status open_descriptors(Watch *watch, Error *error) {
         return error_system(error, errno, "cannot start to watch");
     polled[POLL_STORE].fd = inotify_init1(IN_NONBLOCK | IN_CLOEXEC);
     if (polled[POLL_STORE].fd < 0 ||
-        inotify_add_watch(polled[POLL_STORE].fd, watch->store, IN_MOVED_TO | IN_DELETE) < 0)
+        inotify_add_watch(polled[POLL_STORE].fd, watch->store, IN_MOVED_TO | IN_DELETE | IN_MOVE_SELF) < 0)
         return error_system(error, errno, "cannot watch the store %s (see the limits under fs.inotify)",
                             quoted(watch->store).text);
     polled[POLL_MOUNTS] = (struct pollfd){open("/proc/self/mountinfo", O_RDONLY | O_CLOEXEC), POLLPRI};
@@ -110,6 +114,8 @@ void watch_destroy(Watch *watch) {
     view_close(watch->view);
     for (size_t i = 0; i < POLL_EVENTS; i++)
         file_close(&watch->polled[i].fd);
+    inventory_free(&watch->watching.inventory);
+    live_destroy(watch->store, &watch->live);
     file_close(&watch->claim);
     free(watch->roots);
     free(watch->store);
@@ -132,10 +138,17 @@ static void mend(Watch *watch, const char *id) {
     refresh_report_free(&report);
 }
 
-// Drops the follower of a root that has failed or gone, and plans the next try.
-static void give_up(Watch *watch, Followed *root, Status status, const Error *error) {
+// What it has seen is the last that is known of a drive that leaves, so that is saved.
+static void drop_follower(Followed *root) {
+    if (root->follower)
+        follower_save(root->follower);
     follower_destroy(root->follower);
     root->follower = NULL;
+}
+
+// Drops the follower of a root that has failed or gone, and plans the next try.
+static void give_up(Watch *watch, Followed *root, Status status, const Error *error) {
+    drop_follower(root);
     if (status != STATUS_NOT_FOUND)
         watching_warn(&watch->watching, error->message);
     if (status == STATUS_DAMAGED)
@@ -147,10 +160,13 @@ static void give_up(Watch *watch, Followed *root, Status status, const Error *er
     plan_survey(watch, now + root->pause_ms);
 }
 
+// Roots mostly come in the order that they had, so the search starts after the last one found.
 static Followed *find_root(Watch *watch, const char *id) {
-    for (size_t i = 0; i < watch->root_count; i++)
-        if (strcmp(watch->roots[i].id, id) == 0)
-            return &watch->roots[i];
+    for (size_t tried = 0; tried < watch->root_count; tried++) {
+        watch->last_found = (watch->last_found + 1) % watch->root_count;
+        if (strcmp(watch->roots[watch->last_found].id, id) == 0)
+            return &watch->roots[watch->last_found];
+    }
     if (!ARRAY_RESERVE(watch->roots, watch->root_capacity, watch->root_count + 1))
         return NULL;
     Followed *added = &watch->roots[watch->root_count++];
@@ -165,8 +181,7 @@ static void survey_root(Watch *watch, Followed *root, const StoreRoot *stored) {
     Status status = STATUS_OK;
     root->present = true;
     if (stored->offline) {
-        follower_destroy(root->follower);
-        root->follower = NULL;
+        drop_follower(root);
         // A drive that returns changes the mount table, but nothing tells of a folder that does.
         RootRecord record = {0};
         if (root_read(stored->snapshot, &record, &error) != STATUS_OK || !record.drive.mount_point)
@@ -209,10 +224,8 @@ static Status survey_roots(Watch *watch, Error *error) {
 }
 
 // Brings the followers into line with the store and the mounts.
-static Status survey(Watch *watch, Error *error) {
-    struct stat claim;
-    if (fstat(watch->claim, &claim) == 0 && claim.st_nlink == 0)
-        return error_set(error, STATUS_NOT_FOUND, "the store %s has been removed", quoted(watch->store).text);
+static void survey(Watch *watch, Error *error) {
+    inventory_free(&watch->watching.inventory);
     watch->survey_due = 0;
     if (survey_roots(watch, error) != STATUS_OK) {
         watching_warn(&watch->watching, error->message);
@@ -224,7 +237,6 @@ static Status survey(Watch *watch, Error *error) {
             give_up(watch, &watch->roots[i], status, error);
     }
     watch->rules_stale = false;
-    return STATUS_OK;
 }
 
 static void tell_status(Watch *watch) {
@@ -291,11 +303,59 @@ static void await(Watch *watch, int64_t next) {
     }
 }
 
+// Saves the overlay that has waited longest, if its time has come. Else lowers `*next` to that time.
+static void save_oldest(Watch *watch, int64_t *next) {
+    Follower *oldest = NULL;
+    int64_t since = INT64_MAX;
+    for (const Followed *root = watch->roots; root < watch->roots + watch->root_count; root++) {
+        int64_t unsaved = root->follower ? follower_unsaved_since(root->follower) : 0;
+        if (unsaved && unsaved < since) {
+            oldest = root->follower;
+            since = unsaved;
+        }
+    }
+    if (!oldest)
+        return;
+    int64_t due = saving_due(&watch->watching, follower_overlay(oldest));
+    due = due > since + SAVE_DELAY_MS ? due : since + SAVE_DELAY_MS;
+    if (due <= watching_now())
+        follower_save(oldest);
+    *next = due < *next ? due : *next;
+}
+
+// Nothing may be written to the path of a store that has gone. One that was moved keeps its overlays in memory.
+static Status check_store(Watch *watch, Error *error) {
+    Status status = watcher_state_check(watch->store, watch->claim, error);
+    if (status == STATUS_FAILED && live_holds_overlays(&watch->live))
+        watch->live.text[0] = '\0';
+    return status;
+}
+
+// An overlay that cannot be saved stays in memory, for readers and for the next watch. So does one of an earlier watch
+// that this one has not yet replaced.
+static void finish(Watch *watch) {
+    read_events(watch);
+    bool may_save = true;
+    for (const Followed *root = watch->roots; root < watch->roots + watch->root_count; root++) {
+        Error error;
+        Status status = root->follower ? follower_flush(root->follower, &error) : STATUS_OK;
+        if (status != STATUS_OK && status != STATUS_NOT_FOUND)
+            watching_warn(&watch->watching, error.message);
+        if (root->follower && may_save)
+            may_save = follower_save(root->follower);
+    }
+    if (live_holds_overlays(&watch->live))
+        watch->live.text[0] = '\0';
+}
+
 Status watch_run(Watch *watch, Error *error) {
+    watch->live = live_create(watch->store);
+    watch->watching.saved_at = watching_now();
     plan_survey(watch, watching_now());
     while (!cancel_requested(&watch->stop)) {
+        TRY(check_store(watch, error));
         if (watch->survey_due && watching_now() >= watch->survey_due)
-            TRY(survey(watch, error));
+            survey(watch, error);
         int64_t next = INT64_MAX;
         for (size_t i = 0; i < watch->root_count; i++) {
             Status status =
@@ -303,14 +363,11 @@ Status watch_run(Watch *watch, Error *error) {
             if (status != STATUS_OK)
                 give_up(watch, &watch->roots[i], status, error);
         }
+        save_oldest(watch, &next);
         tell_status(watch);
         await(watch, watch->survey_due && watch->survey_due < next ? watch->survey_due : next);
     }
-    read_events(watch);
-    for (size_t i = 0; i < watch->root_count; i++) {
-        Status status = watch->roots[i].follower ? follower_flush(watch->roots[i].follower, error) : STATUS_OK;
-        if (status != STATUS_OK && status != STATUS_NOT_FOUND)
-            watching_warn(&watch->watching, error->message);
-    }
+    TRY(check_store(watch, error));
+    finish(watch);
     return STATUS_OK;
 }

@@ -1,0 +1,65 @@
+#include "cli/watch_options.h"
+
+#include <stdlib.h>
+
+#include "cli/arguments.h"
+#include "index-format/layout.h"
+
+const Option options_watch[] = {
+    {"method", 0, "auto|inotify", "auto uses fanotify where it may", true},
+    {"max-watches", 0, "N", "take at most N inotify watches", true},
+    {"fold-at", 0, "N", "fold N changed entries into the snapshot", true},
+    {"no-audit", 0, NULL, "do not reread a root some time after changes", true},
+    {0},
+};
+
+static void warn(void *context, const char *message) {
+    (void)context;
+    command_warn("%s", message);
+}
+
+static Status read_count(const Invocation *call, const char *name, uint64_t *count, Error *error) {
+    TRY(option_number(call, name, MAX_ENTRIES, count, error));
+    if (*count || !option_given(call, name))
+        return STATUS_OK;
+    error_set(error, STATUS_BAD_INPUT, "it must be 1 or more");
+    return option_blame(call, name, error);
+}
+
+Status watch_options_read(const Invocation *call, WatchOptions *options, Error *error) {
+    *options = (WatchOptions){.store = call->store,
+                              .inotify_only = option_choice(call, "method", 0) == 1,
+                              .no_audit = option_given(call, "no-audit"),
+                              .warn = warn};
+    TRY(read_count(call, "max-watches", &options->max_watches, error));
+    TRY(read_count(call, "fold-at", &options->fold_at, error));
+    return STATUS_OK;
+}
+
+// The rest of the file has been read, and warned of, for the other command.
+static bool concerns_watch(const ConfigSetting *setting) {
+    bool is_default = strcmp(setting->section, "defaults") == 0;
+    for (const Option *option = options_watch; is_default && option->name; option++) {
+        if (config_key_is(setting, option->name))
+            return true;
+    }
+    return strcmp(setting->section, command_watch.name) == 0;
+}
+
+Status watch_options_configured(const Invocation *call, WatchOptions *options, Error *error) {
+    ConfigSetting *settings = calloc(call->config->count + 1, sizeof *settings);
+    if (!settings)
+        return error_no_memory(error);
+    Config config = {call->config->file, settings};
+    for (size_t i = 0; i < call->config->count; i++) {
+        if (concerns_watch(&call->config->settings[i]))
+            settings[config.count++] = call->config->settings[i];
+    }
+    Invocation watch = {.command = &command_watch, .config = &config, .store = call->store};
+    Status status = arguments_add_defaults(&watch, error);
+    if (status == STATUS_OK)
+        status = watch_options_read(&watch, options, error);
+    free(watch.options);
+    free(settings);
+    return status;
+}
