@@ -15,8 +15,8 @@ _Static_assert(sizeof(NameBlock) == 24 && sizeof(ColumnBlock) == 24 && sizeof(Fo
 
 Status snapshot_damage_error(const Snapshot *snapshot, const char *what, Error *error) {
     return error_set(error, STATUS_DAMAGED,
-              "the snapshot %s is damaged: %s; run `warpfind refresh` to rebuild it, or import its list again",
-              quoted(snapshot->file).text, what);
+                     "the snapshot %s is damaged: %s; run `warpfind refresh` to rebuild it, or import its list again",
+                     quoted(snapshot->file).text, what);
 }
 
 static uint64_t expected_size(const SnapshotHeader *header, Section section) {

@@ -24,7 +24,8 @@ QueryOptions searching_query_options(const Invocation *call);
 // `order` may be NULL.
 Status searching_compile(Invocation *call, const SortOrder *order, Plan **plan, Error *error);
 
-// Opens the roots of `call->store`, but for the damaged ones. A store with no snapshot is an error that says what to do.
+// Opens the roots of `call->store`, but for the damaged ones. A store with no snapshot is an error that says what to
+// do.
 Status searching_open_view(Invocation *call, StoreView **view, Error *error);
 
 // Runs the command. If it meets damage in its view before it has printed anything, it runs again without that root.

@@ -1,6 +1,7 @@
 // Each file is to be indexed once, at the path where people look for it. So a mount of something that a root already
 // holds is skipped. A mounted btrfs subvolume is the exception: /home is its proper place, and /mnt/pool/@home is not.
-// It becomes a root, and the root that shows the whole pool leaves it out.
+// It becomes a root, and the root that shows the whole pool leaves it out. The same goes for the parts of an ostree
+// system, such as /var, which all lie under /sysroot.
 #include "refresh/disks.h"
 
 #include <stdlib.h>
@@ -30,6 +31,15 @@ Status disks_is_excluded(const RootRecord *root, const char *path, bool *exclude
     }
     exclude_set_free(filter);
     return STATUS_OK;
+}
+
+static bool is_in_ostree(const char *path) {
+    return strstr(path, "/ostree/deploy/") != NULL;
+}
+
+// Whether it stands where people look for its files, although another mount shows them too.
+static bool is_proper_place(const Mount *mount) {
+    return mount_is_subvolume(mount) || (is_in_ostree(mount->inside) && !is_in_ostree(mount->path));
 }
 
 static bool yields_to(const RootRecord *root, const RootRecord *other) {
@@ -70,7 +80,7 @@ static Status holds(const Inventory *inventory, const RootRecord *root, const Mo
     Buffer alias = {0};
     *held = mounts_append_alias(&alias, mounts, mount->path, mounts_holding(mounts, root->path)) &&
             file_is_within(buffer_string(&alias), root->path);
-    if (*held && mount_is_subvolume(mount) && strcmp(buffer_string(&alias), root->path) != 0)
+    if (*held && is_proper_place(mount) && strcmp(buffer_string(&alias), root->path) != 0)
         *held = !yields_to(root, &(RootRecord){.path = mount->path, .discovered = true});
     Status status = buffer_status(&alias, error);
     if (status == STATUS_OK && *held)
@@ -112,6 +122,8 @@ static int compare_mounts(const void *left, const void *right) {
     const Mount *a = *(const Mount *const *)left;
     const Mount *b = *(const Mount *const *)right;
     int order = compare_u64(strlen(a->inside), strlen(b->inside));
+    if (order == 0)
+        order = is_in_ostree(a->path) - is_in_ostree(b->path);
     return order != 0 ? order : (a > b) - (a < b);
 }
 

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "refresh/disks.h"
+#include "refresh/rules.h"
 #include "tests/support/testing.h"
 
 static const char desktop[] =
@@ -89,6 +90,74 @@ static void each_mount_below_a_root_is_judged(void **state) {
     inventory_free(&inventory);
 }
 
+// Makes the roots that `index /` would, and gives their paths.
+static void discover(const char *mountinfo, Inventory *inventory, Buffer *paths) {
+    Error error;
+    inventory->store = "/store";
+    REQUIRE_OK(mounts_parse(text_of(mountinfo), &inventory->mounts, &error));
+    KnownRoot *top = inventory_add(inventory);
+    top->record.path = "/";
+    const Mount **mounts = NULL;
+    size_t count = 0;
+    REQUIRE_OK(disks_list(&inventory->mounts, "/", &mounts, &count, &error));
+    for (size_t i = 0; i < count; i++) {
+        const char *reason = NULL;
+        REQUIRE_OK(disks_refusal(inventory, &top->record, mounts[i], &reason, &error));
+        if (!reason) {
+            inventory_add(inventory)->record = (RootRecord){.path = mounts[i]->path, .discovered = true};
+            buffer_printf(paths, "%s ", mounts[i]->path);
+        }
+    }
+    free((void *)mounts);
+}
+
+static bool is_fenced(const Inventory *inventory, const char *root, const char *path) {
+    Error error;
+    RootRules *rules = NULL;
+    REQUIRE_OK(rules_make(inventory, &inventory_present_at(inventory, root)->record, &rules, &error));
+    bool fenced = false;
+    for (size_t i = 0; i < rules_walk(rules)->fence_count; i++)
+        fenced |= strcmp(rules_walk(rules)->fences[i].path, path) == 0;
+    rules_close(rules);
+    return fenced;
+}
+
+static void the_snapshots_of_zfs_are_not_entered(void **state) {
+    (void)state;
+    Inventory inventory = {0};
+    Buffer paths = {0};
+    discover("1 0 0:30 / / rw - zfs pool/root rw\n2 1 0:31 / /tank rw - zfs tank rw\n3 1 8:1 / /disk rw - ext4 "
+             "/dev/sda1 rw\n",
+             &inventory, &paths);
+    assert_true(is_fenced(&inventory, "/", "/.zfs") && is_fenced(&inventory, "/tank", "/tank/.zfs"));
+    assert_false(is_fenced(&inventory, "/disk", "/disk/.zfs"));
+    buffer_free(&paths);
+    inventory_free(&inventory);
+}
+
+static void an_ostree_system_is_indexed_where_people_look(void **state) {
+    (void)state;
+    static const char rest[] = "2 1 8:3 / /sysroot ro - xfs /dev/sda3 rw\n"
+                               "3 2 8:3 /ostree/deploy/os/var /sysroot/ostree/deploy/os/var rw - xfs /dev/sda3 rw\n"
+                               "4 1 8:3 /ostree/deploy/os/deploy/ab.0/etc /etc rw - xfs /dev/sda3 rw\n"
+                               "5 1 8:3 /ostree/deploy/os/var /var rw - xfs /dev/sda3 rw\n";
+    static const char *const tops[] = {"1 0 8:3 /ostree/deploy/os/deploy/ab.0 / rw - xfs /dev/sda3 rw\n",
+                                       "1 0 0:30 / / ro - overlay composefs ro\n"};
+    for (size_t i = 0; i < COUNT_OF(tops); i++) {
+        Inventory inventory = {0};
+        Buffer text = {0};
+        Buffer paths = {0};
+        buffer_printf(&text, "%s%s", tops[i], rest);
+        discover(buffer_string(&text), &inventory, &paths);
+        assert_string_equal(buffer_string(&paths), "/sysroot /var /etc ");
+        assert_true(is_fenced(&inventory, "/sysroot", "/sysroot/ostree/deploy/os/var"));
+        assert_true(is_fenced(&inventory, "/sysroot", "/sysroot/ostree/deploy/os/deploy/ab.0/etc"));
+        buffer_free(&text);
+        buffer_free(&paths);
+        inventory_free(&inventory);
+    }
+}
+
 static void paths_lead_to_the_mount_on_top(void **state) {
     (void)state;
     static const struct {
@@ -159,6 +228,8 @@ static void drives_compare_by_the_best_mark_that_both_have(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_mount_below_a_root_is_judged),
+        cmocka_unit_test(the_snapshots_of_zfs_are_not_entered),
+        cmocka_unit_test(an_ostree_system_is_indexed_where_people_look),
         cmocka_unit_test(paths_lead_to_the_mount_on_top),
         cmocka_unit_test(remote_roots_are_judged_from_the_table_alone),
         cmocka_unit_test(drives_compare_by_the_best_mark_that_both_have),
