@@ -15,9 +15,9 @@ set(WARPFIND_BIN_DIR ${CMAKE_BINARY_DIR}/bin)
 set(WARPFIND_COMPANION_DIR ${CMAKE_BINARY_DIR}/lib/warpfind)
 
 # Everything that does not print. The tests and the benchmarks link it too.
-warpfind_sources(core_sources index-format src/base src/config src/pattern src/query src/engine src/engine/cpu
+warpfind_sources(core_sources index-format index-format/text src/base src/config src/pattern src/query src/engine src/engine/cpu
                  src/engine/gpu src/engine/remote src/fs src/builder src/walk src/archive src/import src/store
-                 src/content src/search src/refresh src/compare src/watch src/serve)
+                 src/content src/text src/search src/refresh src/compare src/watch src/serve)
 add_library(warpfind_core STATIC ${core_sources})
 target_link_libraries(warpfind_core PUBLIC warpfind_libraries)
 
@@ -28,13 +28,13 @@ set_target_properties(warpfind PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${WARPFIND_BI
 add_custom_command(TARGET warpfind POST_BUILD COMMAND ${CMAKE_COMMAND} -E create_symlink warpfind ${WARPFIND_BIN_DIR}/wf)
 
 enable_testing()
-foreach(folder src/archive/unpack cuda tests bench packaging)
+foreach(folder index-format/text/generate src/archive/unpack src/text/extract cuda tests bench packaging)
   add_subdirectory(${folder})
 endforeach()
 
 # What a user runs, without the tests and the benchmark.
 add_custom_target(product)
-add_dependencies(product warpfind warpfind-unpack)
+add_dependencies(product warpfind warpfind-unpack warpfind-extract)
 if(TARGET warpfind_cuda)
   add_dependencies(product warpfind_cuda)
 endif()

@@ -46,8 +46,8 @@ set(CPACK_PRE_BUILD_SCRIPTS ${CMAKE_CURRENT_SOURCE_DIR}/debian-layout.cmake)
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION utils)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
-# The browser needs terminal descriptions, also where ncurses is linked statically.
-set(CPACK_DEBIAN_PACKAGE_DEPENDS ncurses-base)
+# The browser needs terminal descriptions, also where ncurses is linked statically. pdftotext reads PDFs.
+set(CPACK_DEBIAN_PACKAGE_DEPENDS "ncurses-base, poppler-utils")
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS "cron | systemd, xdg-utils, libcuda1")
 set(CPACK_DEBIAN_PACKAGE_DESCRIPTION "warpfind snapshots drives into a flat index, and searches it by name, pattern, size,
 time or content, from a terminal browser or the command line. It uses an NVIDIA

@@ -17,7 +17,7 @@ _warpfind_options() {
     watch) own='--method --max-watches --fold-at --no-audit' ;;
     serve) own="--watch $engine" ;;
     import) own='--as --base --format --encoding --date-order' ;;
-    cat) own='--archive-charset' ;;
+    cat) own='--text --archive-charset' ;;
     diff) own='--since --by-folder --limit --count --null --json --color --fixed --match-path' ;;
     dupes) own="--limit --count --long --null --json --quiet --fixed --match-path $engine" ;;
     locate) own="--basename --wholename --ignore-case --regexp --regex --count --limit --existing --null --literal
@@ -85,7 +85,7 @@ _warpfind_term() {
     else
         compopt -o nospace 2>/dev/null
         _warpfind_offer "$2" 're: glob: exact: fuzzy: path: case: ext: kind: type: in: parent: size: modified: changed:
-                              created: user: group: perm: depth: is: content:
+                              created: user: group: perm: depth: is: content: text:
                               abbr: startwith: endwith: target: saved:
                               accessed: allocated: entries: links: inode: samefile: newer:'
     fi

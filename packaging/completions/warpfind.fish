@@ -54,7 +54,8 @@ function __warpfind_terms
                 accessed: 'a date or an age' allocated: 'the space taken' links: 'the number of hard links' \
                 entries: 'the number of entries beneath a folder' inode: 'the number of the inode' \
                 samefile: 'the hard links to a file' newer: 'modified later than a file' \
-                depth: 'levels below the root' is: 'empty, hidden and so on' content: 'text in the file'
+                depth: 'levels below the root' is: 'empty, hidden and so on' content: 'text in the file' \
+                text: 'words of a document'
     end
 end
 
@@ -103,6 +104,7 @@ __warpfind_add 'query locate' -s e -l existing -d 'only what still exists'
 __warpfind_add 'query status diff dupes' -l json -d 'print JSON'
 __warpfind_add 'query diff' -l color -xa 'auto always never' -d 'when to colour'
 __warpfind_add 'index refresh dupes' -s q -l quiet -d 'print no progress and no summary'
+__warpfind_add cat -l text -d 'print the words of a document'
 __warpfind_add 'index cat' -l archive-charset -x -d 'the charset of member names'
 
 __warpfind_add index -l exclude -x -d 'leave out a name or a path'

@@ -24,6 +24,10 @@ enum {
     SLOT_DESCRIPTORS = 5, // a folder and the next, a file, and both ends of a socket
 };
 
+static const char *what_it_reads(const Helper *helper) {
+    return helper->extracts ? "documents" : "archives";
+}
+
 // Kills the process, and returns its wait status.
 static int end_process(Helper *helper) {
     int wait_status = 0;
@@ -45,16 +49,18 @@ void helper_stop(Helper *helper) {
 
 Status helper_reject(Helper *helper, Error *error) {
     end_process(helper);
-    return error_set(error, STATUS_BAD_INPUT, "the reader of archives gave a malformed answer");
+    return error_set(error, STATUS_BAD_INPUT, "the reader of %s gave a malformed answer", what_it_reads(helper));
 }
 
 static Status explain_death(Helper *helper, Error *error) {
     int wait_status = end_process(helper);
     if (WIFSIGNALED(wait_status) && WTERMSIG(wait_status) == SIGPROF)
-        return error_set(error, STATUS_BAD_INPUT, "the reader of archives made no progress, and was stopped");
+        return error_set(error, STATUS_BAD_INPUT, "the reader of %s made no progress, and was stopped",
+                         what_it_reads(helper));
     if (WIFSIGNALED(wait_status))
-        return error_set(error, STATUS_BAD_INPUT, "the reader of archives crashed (signal %d)", WTERMSIG(wait_status));
-    return error_set(error, STATUS_BAD_INPUT, "the reader of archives ended early (exit status %d)",
+        return error_set(error, STATUS_BAD_INPUT, "the reader of %s crashed (signal %d)", what_it_reads(helper),
+                         WTERMSIG(wait_status));
+    return error_set(error, STATUS_BAD_INPUT, "the reader of %s ended early (exit status %d)", what_it_reads(helper),
                      WEXITSTATUS(wait_status));
 }
 
@@ -155,14 +161,13 @@ static Status expect_greeting(Helper *helper, const char *program, Error *error)
     if (frame.kind == FRAME_HELLO && text_equal(frame.payload, (Text){(const char *)&version, sizeof version}))
         return STATUS_OK;
     end_process(helper);
-    return error_set(error, STATUS_FAILED,
-                     "%s, which reads archives, does not start; reinstall warpfind and libarchive",
-                     quoted(program).text);
+    return error_set(error, STATUS_FAILED, "%s, which reads %s, does not start; reinstall warpfind and %s",
+                     quoted(program).text, what_it_reads(helper), helper->extracts ? "its libraries" : "libarchive");
 }
 
 static Status start(Helper *helper, Error *error) {
     char *program = NULL;
-    TRY(file_companion(UNPACK_PROGRAM, &program, error));
+    TRY(file_companion(helper->extracts ? EXTRACT_PROGRAM : UNPACK_PROGRAM, &program, error));
     int sockets[2];
     pid_t process = 0;
     int code = socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, sockets) ? errno : 0;
@@ -174,7 +179,7 @@ static Status start(Helper *helper, Error *error) {
     }
     Status status;
     if (code) {
-        error_system(error, code, "cannot start %s, which reads archives", quoted(program).text);
+        error_system(error, code, "cannot start %s, which reads %s", quoted(program).text, what_it_reads(helper));
         status = error->status = STATUS_FAILED;
     } else {
         helper->process = process;
@@ -209,7 +214,7 @@ static Status transmit(Helper *helper, Text bytes, int fd, Error *error) {
         else if (fd < 0 && (errno == EPIPE || errno == ECONNRESET))
             break; // it died with the archive in hand, which helper_next() reports
         else
-            return error_system(error, errno, "cannot reach the reader of archives");
+            return error_system(error, errno, "cannot reach the reader of %s", what_it_reads(helper));
     }
     return STATUS_OK;
 }
@@ -227,6 +232,7 @@ Status helper_send(Helper *helper, const HelperRequest *request, Error *error) {
     helper->cancel = request->cancel;
     if (!is_ready(helper)) {
         end_process(helper);
+        helper->extracts = request->action == UNPACK_TEXT;
         TRY(start(helper, error));
     }
     helper->max_milliseconds = request->max_milliseconds;

@@ -10,6 +10,7 @@
 // Zero-initialise it. The process starts with the first request, and again after it was stopped.
 typedef struct {
     pid_t process; // 0 if none runs
+    bool extracts; // it is the helper for documents
     int socket;
     Buffer input;
     size_t consumed; // of `input`

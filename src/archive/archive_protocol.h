@@ -11,6 +11,7 @@
 #include "index-format/layout.h"
 
 #define UNPACK_PROGRAM "warpfind-unpack"
+#define EXTRACT_PROGRAM "warpfind-extract"
 
 enum {
     UNPACK_VERSION = 1 << 8 | FACT_COUNT, // a new column changes the size of an UnpackMember
@@ -31,6 +32,10 @@ typedef enum {
     UNPACK_COPY,
     // The same, but long holes are shortened.
     UNPACK_SCAN,
+    // The one action of EXTRACT_PROGRAM. It gets a document and its name, and gives its text as FRAME_DATA. The flags
+    // of
+    // FRAME_DONE are those of text/document_format.h.
+    UNPACK_TEXT,
 } UnpackAction;
 
 // It carries the archive's descriptor, and is followed by NUL-terminated names.

@@ -9,8 +9,10 @@
 #include "content/members.h"
 #include "content/stream.h"
 #include "store/view.h"
+#include "text/reader.h"
 
 static const Option options[] = {
+    {"text", 0, NULL, "print the words of a document, as text: sees them"},
     {"archive-charset", 0, "NAME", "of members' names; default: as for the root"},
     {0},
 };
@@ -56,6 +58,28 @@ static Status print_file(Invocation *call, const char *path, const char *charset
     return written;
 }
 
+// A document that is partly readable is printed, and reported too.
+static Status print_text(Invocation *call, TextReader *reader, const char *path, Document *document, Error *error) {
+    TRY(text_reader_read_now(reader, path, document, error));
+    TRY(file_write_all(STDOUT_FILENO, document->text.data, document->text.size, "standard output", error));
+    if (document->problem.size) {
+        command_warn("%s: %s", quoted(path).text, buffer_string(&document->problem));
+        call->exit_status = EXIT_ERROR;
+    }
+    return STATUS_OK;
+}
+
+static Status print_texts(Invocation *call, const StoreView *view, Error *error) {
+    TextReader *reader = NULL;
+    Document document = {0};
+    Status status = text_reader_open(view, NULL, &reader, error);
+    for (size_t i = 0; i < call->operand_count && status == STATUS_OK; i++)
+        status = print_text(call, reader, call->operands[i], &document, error);
+    document_free(&document);
+    text_reader_close(reader);
+    return status;
+}
+
 static Status run(Invocation *call, Error *error) {
     const char *charset = option_value(call, "archive-charset");
     if (charset && archive_check_charset(charset, error) != STATUS_OK)
@@ -64,8 +88,9 @@ static Status run(Invocation *call, Error *error) {
     StoreView *view = NULL;
     if (!charset && view_open_partial(call->store, NULL, &view, error) != STATUS_OK)
         view = NULL;
-    Status status = STATUS_OK;
-    for (size_t i = 0; i < call->operand_count && status == STATUS_OK; i++) {
+    bool as_text = option_given(call, "text");
+    Status status = as_text ? print_texts(call, view, error) : STATUS_OK;
+    for (size_t i = 0; i < call->operand_count && status == STATUS_OK && !as_text; i++) {
         const char *path = call->operands[i];
         status = print_file(call, path, charset ? charset : charset_of_root(view, path), error);
     }
@@ -76,9 +101,10 @@ static Status run(Invocation *call, Error *error) {
 const Command command_cat = {
     .name = "cat",
     .usage = "PATH...",
-    .summary = "Prints a file, or a member of an archive.",
+    .summary = "Prints a file, a member of an archive, or the text of a document.",
     .examples = "warpfind cat ~/backup.tar.gz/etc/fstab\n"
-                "warpfind cat app.war/WEB-INF/lib/core.jar/META-INF/MANIFEST.MF\n",
+                "warpfind cat app.war/WEB-INF/lib/core.jar/META-INF/MANIFEST.MF\n"
+                "warpfind cat --text lease.pdf\n",
     .options = {options, options_store},
     .min_operands = 1,
     .max_operands = OPERANDS_ANY,

@@ -9,6 +9,7 @@
 #include "cli/json.h"
 #include "cli/printer.h"
 #include "cli/searching.h"
+#include "text/document_format.h"
 
 static const Option options[] = {
     {"sort", 's', "KEY[,KEY]", "name, ext, size, modified, ...; -KEY descends", true},
@@ -18,7 +19,7 @@ static const Option options[] = {
     {"null", '0', NULL, "end each path with a NUL, for xargs -0"},
     {"json", 0, NULL, "print JSON Lines"},
     {"existing", 'e', NULL, "only what still exists", true},
-    {"lines", 0, NULL, "print path:line:text for content: terms"},
+    {"lines", 0, NULL, "print path:line:text for content: and text:"},
     {"offset", 0, "N"},
     {"csv"},
     {"efu"},
@@ -134,6 +135,11 @@ static Status conclude(Invocation *call, Search *search, Error *error) {
     if (progress.unreadable)
         command_warn("%s %s could not be read", format_count(progress.unreadable).text,
                      progress.unreadable == 1 ? "file" : "files");
+    if (progress.lacks_pdftotext)
+        command_warn(PDFTOTEXT_MISSING);
+    if (progress.documents)
+        command_warn("content: cannot see the words of %s %s, such as PDFs and compressed files; text: can",
+                     format_count(progress.documents).text, progress.documents == 1 ? "document" : "documents");
     return STATUS_OK;
 }
 

@@ -92,6 +92,8 @@ static void append_json(const Excerpts *excerpts, const MatchingLine *line) {
     Buffer *out = &excerpts->output->text;
     buffer_append(out, excerpts->row.data, excerpts->row.size - strlen("}\n"));
     json_number(out, "line", line ? (int64_t)line->number : VALUE_UNKNOWN);
+    if (line && line->page)
+        json_number(out, "page", line->page);
     if (line && !line->binary)
         json_text(out, "text", line->text);
     else

@@ -1,4 +1,4 @@
-// Prints the lines that content terms match, as path:line:text or as JSON.
+// Prints the lines that content: and text: terms match, as path:line:text or as JSON.
 #pragma once
 
 #include "cli/row_writer.h"

@@ -102,7 +102,8 @@ Status diff_open(const char *store, const StoreView *view, const DiffOptions *op
                  Error *error) {
     *diff = NULL;
     if (options->plan && plan_has_content(options->plan))
-        return error_set(error, STATUS_BAD_INPUT, "content: cannot narrow a diff, as snapshots hold no contents");
+        return error_set(error, STATUS_BAD_INPUT,
+                         "content: cannot narrow a diff, as snapshots hold no contents; nor can text:");
     Diff *made = calloc(1, sizeof *made);
     if (!made)
         return error_no_memory(error);

@@ -13,8 +13,8 @@ typedef struct {
     bool binary;
 } LineScan;
 
-// Whether some use of a leaf stands under an even number of negations. Going backwards, each step's operands follow it.
-static bool is_affirmed(const Plan *plan, uint32_t leaf) {
+// Going backwards, each step's operands follow it.
+bool line_scan_is_affirmed(const Plan *plan, uint32_t leaf) {
     bool negated[PLAN_MAX_STACK + 2] = {false};
     size_t top = 1;
     for (uint32_t i = plan_step_count(plan); i-- && top;) {
@@ -34,7 +34,7 @@ static bool is_affirmed(const Plan *plan, uint32_t leaf) {
 void line_scan_drop_negated(Matcher *matcher) {
     size_t kept = 0;
     for (size_t i = 0; i < matcher->term_count; i++) {
-        if (is_affirmed(matcher->plan, matcher->terms[i].leaf))
+        if (line_scan_is_affirmed(matcher->plan, matcher->terms[i].leaf))
             matcher->terms[kept++] = matcher->terms[i];
         else
             pattern_close(matcher->terms[i].pattern);

@@ -13,7 +13,8 @@ typedef struct {
     Text text;       // without its line end; UTF-16 is given as UTF-8; any byte may occur
     size_t match_at; // the line's first match, within `text`
     size_t match_size;
-    bool binary; // the line, or the start of its file, holds a NUL
+    bool binary;   // the line, or the start of its file, holds a NUL
+    uint32_t page; // of a PDF's text, from 1; else 0
 } MatchingLine;
 
 // The line lasts until the call returns. False stops the search of this file.

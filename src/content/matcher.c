@@ -33,8 +33,7 @@ Status matcher_open(Matcher *matcher, const Plan *plan, const Cancel *cancel, Er
     *matcher = (Matcher){.plan = plan, .window = {.cancel = cancel}};
     size_t capacity = 0;
     for (uint32_t leaf = 0; leaf < plan_leaf_count(plan); leaf++) {
-        const PlanLeaf *test = plan_leaf(plan, leaf);
-        if (test->kind != LEAF_CONTENT || leaf_is_link(test) || leaf_is_status(test))
+        if (!leaf_reads_bytes(plan_leaf(plan, leaf)))
             continue;
         if (!ARRAY_RESERVE(matcher->terms, capacity, matcher->term_count + 1))
             return error_no_memory(error);
@@ -104,6 +103,8 @@ bool matcher_allows_parts(const Plan *plan) {
     for (uint32_t i = 0; i < plan_leaf_count(plan); i++) {
         const PlanLeaf *leaf = plan_leaf(plan, i);
         Text text = {plan_at(plan, leaf->text), leaf->text.size};
+        if (leaf_reads_text(leaf))
+            return false;
         if (leaf->kind == LEAF_CONTENT &&
             (leaf->flags & LEAF_IS_REGEX ? regex_spans_lines(text) : strcspn(text.data, "\n") < text.size))
             return false;

@@ -41,6 +41,8 @@ static void describe_bits(Buffer *out, const PlanLeaf *leaf) {
     if (leaf->column != COLUMN_FLAGS)
         buffer_printf(out, "%s & %04" PRIo64 " is %s%04" PRIo64, column_table[leaf->column].name, leaf->high, negation,
                       leaf->low);
+    else if (leaf->high == TEXT_COVERAGE_MASK)
+        buffer_append_string(out, "is a file, and neither clutter nor a member");
     else if (leaf->high == ENTRY_TYPE_MASK)
         buffer_printf(out, "type is %s%s", negation, type_name((EntryType)leaf->low));
     else
@@ -60,7 +62,9 @@ static const char *verb_of(const PlanLeaf *leaf) {
 
 static void describe_text(Buffer *out, const Plan *plan, const PlanLeaf *leaf) {
     const char *subject = leaf_is_path(leaf) ? "path" : "name";
-    if (leaf->kind == LEAF_CONTENT)
+    if (leaf_reads_text(leaf))
+        buffer_append_string(out, "text");
+    else if (leaf->kind == LEAF_CONTENT)
         buffer_append_string(out, leaf_is_link(leaf) ? "link's target" : "content");
     else if (leaf->subject == SUBJECT_KEY)
         buffer_printf(out, "%s's key", subject);
@@ -112,8 +116,10 @@ static void describe_method(Buffer *out, const Plan *plan, const PlanLeaf *leaf,
         [LEAF_OFFLINE] = "whole snapshots",
         [LEAF_CONTENT] = "reads the files that the other tests leave",
     };
-    buffer_printf(out, "     %s: %s", on_gpu && leaf->kind != LEAF_CONTENT ? "GPU" : "CPU", methods[leaf->kind]);
-    if (leaf->kind == LEAF_NAME_DFA || leaf->kind == LEAF_PATH_DFA) {
+    bool is_text = leaf_reads_text(leaf);
+    buffer_printf(out, "     %s: %s", on_gpu && (is_text || leaf->kind != LEAF_CONTENT) ? "GPU" : "CPU",
+                  is_text ? "automaton over the text" : methods[leaf->kind]);
+    if (leaf->kind == LEAF_NAME_DFA || leaf->kind == LEAF_PATH_DFA || is_text) {
         const Dfa *dfa = plan_at(plan, leaf->automaton);
         buffer_printf(out, ", %u states by %u classes", dfa->states, dfa->classes);
         if (leaf->pattern.size)

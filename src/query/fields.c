@@ -78,6 +78,9 @@ static const Field fields[] = {
     {{"content", NULL, "content:O_TMPFILE", "files that hold the text, or with re: the pattern"},
      term_read_content,
      .allows = TERM_HAS_CASE},
+    {{"text", NULL, "text:\"security deposit\"", "documents that say this, or with re: the pattern"},
+     term_read_text,
+     .allows = TERM_HAS_CASE},
     {{"saved", NULL, "saved:photos", "a search that the configuration file names", TAKES_SAVED}, term_read_saved},
 };
 
@@ -183,7 +186,8 @@ static Prefix read_prefix(Text word) {
         const Field *field = find_field(label);
         const QuerySpelling *spelling = find_spelling(label);
         if (prefix.last && prefix.last->read) {
-            bool may_be_regex = prefix.last->read == term_read_content && !(prefix.modifiers & TERM_IS_REGEX);
+            bool reads_files = prefix.last->read == term_read_content || prefix.last->read == term_read_text;
+            bool may_be_regex = reads_files && !(prefix.modifiers & TERM_IS_REGEX);
             if (!may_be_regex || !field || field->modifier != TERM_IS_REGEX || spelling)
                 break;
             prefix.modifiers |= TERM_IS_REGEX;
@@ -208,6 +212,12 @@ size_t field_prefix_size(Text word, FieldTakes *takes) {
     if (takes)
         *takes = prefix.last ? prefix.last->shown.takes : TAKES_TEXT;
     return word.size - prefix.rest.size;
+}
+
+size_t field_phrase_prefix_size(Text word) {
+    Prefix prefix = read_prefix(word);
+    bool is_phrase = prefix.last && prefix.last->read == term_read_text && !(prefix.modifiers & TERM_IS_REGEX);
+    return is_phrase ? word.size - prefix.rest.size : 0;
 }
 
 size_t field_group_prefix_size(Text word) {

@@ -173,7 +173,8 @@ static bool correct_drive(Correction *word) {
 static bool correct_regex(Correction *word) {
     static const char *const signs[] = {".*", ".+", "\\.", "\\d", "\\w", "\\s", "\\b", "]+", "]{"};
     Text typed = word->typed;
-    if (!word->plain && !(field_is(word, "content") && !(word->term->modifiers & TERM_IS_REGEX)))
+    bool reads_files = field_is(word, "content") || field_is(word, "text");
+    if (!word->plain && !(reads_files && !(word->term->modifiers & TERM_IS_REGEX)))
         return false;
     bool is_regex = typed.data[0] == '^' || typed.data[typed.size - 1] == '$';
     for (size_t i = 0; i < COUNT_OF(signs); i++)

@@ -40,6 +40,7 @@ typedef enum {
     // For LEAF_CONTENT, which otherwise reads a file's bytes.
     SUBJECT_LINK_TARGET, // what a symbolic link holds, matched as a path is; a literal is a key unless it has a case
     SUBJECT_BROKEN_LINK, // whether a symbolic link leads nowhere
+    SUBJECT_TEXT,        // a file's text; `automaton` is one of pattern/text_automaton.h, and `low` is its entry state
     // These two hold only for an entry that has the value `low` in `column`.
     SUBJECT_SAME_FILE, // whether it is the inode `low` of the device `high`
     SUBJECT_NEWER,     // whether it was modified after second `low` and nanosecond `high`
@@ -152,6 +153,24 @@ SHARED_INLINE bool leaf_is_link(const PlanLeaf *leaf) {
 SHARED_INLINE bool leaf_is_status(const PlanLeaf *leaf) {
     return leaf->kind == LEAF_CONTENT && (leaf->subject == SUBJECT_SAME_FILE || leaf->subject == SUBJECT_NEWER);
 }
+
+SHARED_INLINE bool leaf_reads_text(const PlanLeaf *leaf) {
+    return leaf->kind == LEAF_CONTENT && leaf->subject == SUBJECT_TEXT;
+}
+
+SHARED_INLINE bool plan_has_text(const Plan *plan) {
+    for (uint32_t i = 0; i < plan_leaf_count(plan); i++)
+        if (plan_leaf(plan, i)->subject == SUBJECT_TEXT)
+            return true;
+    return false;
+}
+
+SHARED_INLINE bool leaf_reads_bytes(const PlanLeaf *leaf) {
+    return leaf->kind == LEAF_CONTENT && leaf->subject < SUBJECT_LINK_TARGET;
+}
+
+// An entry has a text only if its flags under this mask are TYPE_FILE.
+enum { TEXT_COVERAGE_MASK = ENTRY_TYPE_MASK | ENTRY_MEMBER | ENTRY_HIDDEN | ENTRY_CLUTTER };
 
 SHARED_INLINE bool leaf_is_column(const PlanLeaf *leaf) {
     return leaf->kind >= LEAF_RANGE && leaf->kind <= LEAF_BITS_UNEQUAL;

@@ -5,6 +5,7 @@
 #include "base/file.h"
 #include "base/quote.h"
 #include "base/utf8.h"
+#include "query/lexer.h"
 #include "query/term.h"
 
 // Bytes shown before and after the start of an error, which keeps a long query within a line.
@@ -39,11 +40,32 @@ static size_t unquoted_path_at(const char *argument) {
     return takes_path && strpbrk(argument + at, " \"|()") && exists(argument + at, takes) ? at : 0;
 }
 
+// Whether a query holds nothing but words.
+static bool has_only_words(Text query) {
+    Lexer lexer;
+    lexer_start(&lexer, query);
+    Token token = lexer_next(&lexer);
+    while (token.kind == TOKEN_WORD)
+        token = lexer_next(&lexer);
+    return token.kind == TOKEN_END;
+}
+
+// The same for the phrase of `text:security deposit`.
+static size_t unquoted_phrase_at(const char *argument) {
+    size_t signs = strspn(argument, "!");
+    size_t size = field_phrase_prefix_size(text_of(argument + signs));
+    const char *phrase = argument + signs + size;
+    bool is_phrase = size && *phrase != '(' && phrase[strspn(phrase, " ")] && !strpbrk(phrase, "\":") &&
+                     strlen(argument) <= QUERY_MAX_SIZE && strpbrk(phrase, " \t\n") &&
+                     has_only_words(text_of(argument + signs));
+    return is_phrase ? signs + size : 0;
+}
+
 void query_join(Buffer *text, const char *const *arguments, size_t count, bool fixed) {
     for (size_t i = 0; i < count; i++) {
         if (i)
             buffer_append_byte(text, ' ');
-        size_t plain = fixed ? 0 : unquoted_path_at(arguments[i]);
+        size_t plain = fixed ? 0 : max_u64(unquoted_path_at(arguments[i]), unquoted_phrase_at(arguments[i]));
         if (fixed || plain) {
             buffer_append(text, arguments[i], plain);
             query_append_quoted(text, text_of(arguments[i] + plain));

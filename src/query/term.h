@@ -47,6 +47,9 @@ bool field_starts_regex(Text word);
 // The size of the fields and colons with which a word starts, or 0. `takes`, which may be NULL, gets what follows.
 size_t field_prefix_size(Text word, FieldTakes *takes);
 
+// The same if they end in a text: that takes a phrase.
+size_t field_phrase_prefix_size(Text word);
+
 // The same if they can apply to a group, and a parenthesis follows them.
 size_t field_group_prefix_size(Text word);
 
@@ -79,6 +82,9 @@ TermReader term_read_plain, term_read_glob, term_read_regex, term_read_exact, te
 
 // Whether plain text has no wildcard or slash.
 bool term_is_plain_word(const Term *term);
+
+// text_terms.c
+TermReader term_read_text;
 
 // saved_terms.c
 TermReader term_read_saved;

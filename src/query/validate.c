@@ -58,10 +58,13 @@ static bool leaf_is_valid(const Plan *plan, const PlanLeaf *leaf) {
         !span_is_valid(plan, leaf->required, sizeof(RequiredLiteral)) || !span_is_valid(plan, leaf->pattern, 1) ||
         !literals_are_valid(plan, leaf) || leaf->column > COLUMN_DEPTH ||
         (leaf->subject > (leaf_is_name(leaf) ? SUBJECT_NON_ASCII : SUBJECT_STORED) && !leaf_is_link(leaf) &&
-         !leaf_is_status(leaf)))
+         !leaf_is_status(leaf) && !leaf_reads_text(leaf)))
         return false;
     const char *text = plan_at(plan, leaf->text);
     bool has_plain_text = leaf->text.size && !memchr(text, 0, leaf->text.size);
+    if (leaf_reads_text(leaf))
+        return has_plain_text && dfa_is_valid(plan, leaf) && leaf->low >= 0 &&
+               leaf->low < ((const Dfa *)plan_at(plan, leaf->automaton))->states;
     switch (leaf->kind) {
     case LEAF_TEXT:
     case LEAF_BENEATH:

@@ -9,6 +9,8 @@
 #include "engine/binding.h"
 #include "fs/opener.h"
 #include "search/link_checker.h"
+#include "search/text_checker.h"
+#include "text/document_format.h"
 
 typedef struct {
     const Snapshot *snapshot;
@@ -19,12 +21,13 @@ struct FileChecker {
     const FileFilterRules *rules;
     Matcher matcher;
     LinkChecker links; // without a plan if that has no leaf for it
+    TextChecker text;  // likewise
     Opener opener;
     PathBuilder paths;
     MemberReader members;
     SnapshotEvaluator *evaluators;
     size_t evaluator_count, evaluator_capacity;
-    uint64_t unreadable;
+    FileMisses misses;
     uint8_t leaves[]; // a Truth for each of the plan's
 };
 
@@ -34,6 +37,8 @@ Status file_checker_open(const FileFilterRules *rules, FileChecker **checker, Er
     (*checker)->rules = rules;
     if (link_checker_is_needed(rules->plan))
         (*checker)->links.plan = rules->plan;
+    if (plan_has_text(rules->plan))
+        (*checker)->text = (TextChecker){rules->plan, .extractor.cancel = rules->cancel};
     Status status = matcher_open(&(*checker)->matcher, rules->plan, rules->cancel, error);
     if (status != STATUS_OK) {
         file_checker_close(*checker);
@@ -50,17 +55,20 @@ void file_checker_close(FileChecker *checker) {
     free(checker->evaluators);
     matcher_close(&checker->matcher);
     link_checker_close(&checker->links);
+    text_checker_close(&checker->text);
     opener_close(&checker->opener);
     path_free(&checker->paths);
     members_close(&checker->members);
     free(checker);
 }
 
-uint64_t file_checker_rest(FileChecker *checker) {
+void file_checker_rest(FileChecker *checker, FileMisses *misses) {
     opener_close(&checker->opener);
-    uint64_t unreadable = checker->unreadable;
-    checker->unreadable = 0;
-    return unreadable;
+    opener_close(&checker->text.extractor.opener);
+    misses->unreadable += checker->misses.unreadable;
+    misses->documents += checker->misses.documents;
+    misses->lacks_pdftotext |= checker->misses.lacks_pdftotext;
+    checker->misses = (FileMisses){0};
 }
 
 static Status find_evaluator(FileChecker *checker, const Hit *hit, Evaluator **evaluator, Error *error) {
@@ -87,7 +95,7 @@ static Status judge_link(FileChecker *checker, const Hit *hit, Error *error) {
         TRY(path_build_checked(&checker->paths, hit->snapshot, hit->entry, &path, error));
         TRY(link_checker_decide(&checker->links, path, checker->leaves, &unreadable, error));
     }
-    checker->unreadable += unreadable;
+    checker->misses.unreadable += unreadable;
     return STATUS_OK;
 }
 
@@ -102,7 +110,7 @@ static Status judge_status(FileChecker *checker, const Hit *hit, const PlanLeaf 
         entry_flags(hit->snapshot, hit->entry) & ENTRY_MEMBER)
         return STATUS_OK;
     if (hit_is_away(hit)) {
-        checker->unreadable += is_newer || !hit->snapshot->root;
+        checker->misses.unreadable += is_newer || !hit->snapshot->root;
         return STATUS_OK;
     }
     Text path;
@@ -110,7 +118,7 @@ static Status judge_status(FileChecker *checker, const Hit *hit, const PlanLeaf 
     TRY(path_build_checked(&checker->paths, hit->snapshot, hit->entry, &path, error));
     int code = opener_examine(&checker->opener, path, &now);
     if (code)
-        checker->unreadable++;
+        checker->misses.unreadable++;
     else if (is_newer)
         *matches = now.st_mtime > leaf->low || (now.st_mtime == leaf->low && now.st_mtim.tv_nsec > leaf->high);
     else
@@ -129,7 +137,7 @@ static Status judge_facts(FileChecker *checker, const Hit *hit, Error *error) {
             TRY(evaluator_leaf(evaluator, leaf, hit->entry, &matches, error));
         else if (leaf_is_status(plan_leaf(plan, leaf)))
             TRY(judge_status(checker, hit, plan_leaf(plan, leaf), &matches, error));
-        else if (!leaf_is_link(plan_leaf(plan, leaf)))
+        else if (leaf_reads_bytes(plan_leaf(plan, leaf)))
             continue;
         checker->leaves[leaf] = matches;
     }
@@ -142,12 +150,18 @@ static bool keeps_without_contents(FileChecker *checker) {
     return matcher_evaluate(checker->rules->plan, checker->leaves) == TRUTH_YES;
 }
 
+static bool has_text(const FileChecker *checker, const Hit *hit) {
+    return checker->text.plan && (entry_flags(hit->snapshot, hit->entry) & TEXT_COVERAGE_MASK) == TYPE_FILE;
+}
+
 // Decides an entry as far as the snapshot allows.
 static Status evaluate_unread(FileChecker *checker, const Hit *hit, Truth *truth, Error *error) {
     *truth = TRUTH_YES;
     if (!checker->rules->has_content)
         return STATUS_OK;
     TRY(judge_facts(checker, hit, error));
+    if (has_text(checker, hit))
+        text_checker_assume(&checker->text, TRUTH_OPEN, checker->leaves);
     matcher_assume(&checker->matcher, entry_type(hit->snapshot, hit->entry) == TYPE_FILE ? TRUTH_OPEN : TRUTH_NO,
                    checker->leaves);
     *truth = matcher_evaluate(checker->rules->plan, checker->leaves);
@@ -201,15 +215,47 @@ static Status read_file(FileChecker *checker, const Hit *hit, const SharedFile *
     return status;
 }
 
+// Sets the text leaves from a file.
+static Status read_text(FileChecker *checker, const Hit *hit, bool *unreadable, Error *error) {
+    Document *document = &checker->text.document;
+    document_reset(document);
+    *unreadable = hit_is_away(hit);
+    if (!*unreadable) {
+        Text path;
+        TRY(path_build_checked(&checker->paths, hit->snapshot, hit->entry, &path, error));
+        TRY(extractor_read_path(&checker->text.extractor, path, document, error));
+        *unreadable = document->problem.size != 0;
+        checker->misses.lacks_pdftotext |= text_equal(buffer_text(&document->problem), text_of(PDFTOTEXT_MISSING));
+    }
+    return text_checker_decide(&checker->text, checker->leaves, error);
+}
+
+// Counts a file in whose bytes a content term has found nothing, if its words are not in its bytes.
+static void note_if_document(FileChecker *checker, const Hit *hit) {
+    bool found = false;
+    for (size_t i = 0; i < checker->matcher.term_count; i++)
+        found |= checker->leaves[checker->matcher.terms[i].leaf] == TRUTH_YES;
+    if (!found && !checker->text.plan)
+        checker->misses.documents +=
+            document_hides_words(name_bytes(hit->snapshot, entry_name(hit->snapshot, hit->entry), false));
+}
+
 Status file_checker_decide(FileChecker *checker, const Hit *hit, bool *keep, Error *error) {
     Truth truth;
+    bool lacks_text = false;
+    bool lacks_bytes = false;
     TRY(judge_file(checker, hit, &truth, error));
-    if (truth == TRUTH_OPEN) {
-        bool unreadable = false;
-        TRY(read_file(checker, hit, NULL, 0, &unreadable, error));
-        checker->unreadable += unreadable;
+    if (truth == TRUTH_OPEN && has_text(checker, hit)) {
+        TRY(read_text(checker, hit, &lacks_text, error));
         truth = matcher_evaluate(checker->rules->plan, checker->leaves);
     }
+    if (truth == TRUTH_OPEN) {
+        TRY(read_file(checker, hit, NULL, 0, &lacks_bytes, error));
+        truth = matcher_evaluate(checker->rules->plan, checker->leaves);
+        if (!lacks_bytes)
+            note_if_document(checker, hit);
+    }
+    checker->misses.unreadable += lacks_text || lacks_bytes;
     *keep = truth == TRUTH_YES;
     return STATUS_OK;
 }
@@ -230,15 +276,18 @@ Status file_checker_decide_part(FileChecker *checker, const Hit *hit, SharedFile
     if (truth == TRUTH_OPEN && evaluate_shared(checker, file, TRUTH_OPEN) == TRUTH_OPEN) {
         bool unreadable = false;
         TRY(read_file(checker, hit, file, part, &unreadable, error));
-        checker->unreadable += unreadable && !__atomic_exchange_n(&file->unreadable, true, __ATOMIC_RELAXED);
+        checker->misses.unreadable += unreadable && !__atomic_exchange_n(&file->unreadable, true, __ATOMIC_RELAXED);
         for (const MatcherTerm *term = checker->matcher.terms;
              term < checker->matcher.terms + checker->matcher.term_count; term++) {
             if (checker->leaves[term->leaf] == TRUTH_YES)
                 __atomic_store_n(&file->found[term->leaf], true, __ATOMIC_RELAXED);
         }
     }
-    if (__atomic_add_fetch(&file->parts_done, 1, __ATOMIC_ACQ_REL) == file->part_count)
-        *keep = (truth == TRUTH_OPEN ? evaluate_shared(checker, file, TRUTH_NO) : truth) == TRUTH_YES;
+    if (__atomic_add_fetch(&file->parts_done, 1, __ATOMIC_ACQ_REL) < file->part_count)
+        return STATUS_OK;
+    *keep = (truth == TRUTH_OPEN ? evaluate_shared(checker, file, TRUTH_NO) : truth) == TRUTH_YES;
+    if (truth == TRUTH_OPEN && !file->unreadable)
+        note_if_document(checker, hit);
     return STATUS_OK;
 }
 

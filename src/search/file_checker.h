@@ -2,6 +2,7 @@
 // plan open.
 #pragma once
 
+#include "search/misses.h"
 #include "search/search.h"
 
 typedef struct {
@@ -41,6 +42,6 @@ Status file_checker_decide_part(FileChecker *checker, const Hit *hit, SharedFile
 // Decides all members of the archive that holds `member`, in one pass, and adds to their `verdicts`, by entry.
 Status file_checker_decide_archive(FileChecker *checker, const Hit *member, uint8_t *verdicts, Error *error);
 
-// Lets go of the open folder, which would keep a drive from being unmounted, and says how many files have been
-// unreadable since the last call.
-uint64_t file_checker_rest(FileChecker *checker);
+// Lets go of the open folder, which would keep a drive from being unmounted, and adds what it has missed
+// since the last call.
+void file_checker_rest(FileChecker *checker, FileMisses *misses);

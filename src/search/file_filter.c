@@ -47,7 +47,7 @@ struct FileFilter {
     unsigned worker_count;
     Sheet *sheets;
     size_t sheet_count, sheet_capacity;
-    uint64_t unreadable;
+    FileMisses misses;
     // The present batch.
     const Hit *candidates;
     bool *keep;
@@ -152,7 +152,8 @@ static Status run_tasks(FileFilter *filter, Error *error) {
     PoolJob job = {filter->task_count, run_task, filter, filter->rules.cancel, filter->worker_count};
     Status status = pool_try(filter->pool, &job, error);
     for (unsigned i = 0; i < filter->worker_count; i++)
-        filter->unreadable += filter->checkers[i] ? file_checker_rest(filter->checkers[i]) : 0;
+        if (filter->checkers[i])
+            file_checker_rest(filter->checkers[i], &filter->misses);
     return status;
 }
 
@@ -178,7 +179,7 @@ Status file_filter_run(FileFilter *filter, const Hit *candidates, size_t count, 
         const uint8_t *verdicts = filter->sheets[find_sheet(filter, hit->snapshot)].verdicts;
         if (verdicts && hit->entry < hit->snapshot->header.entries && verdicts[hit->entry]) {
             keep[i] = verdicts[hit->entry] & VERDICT_KEEP;
-            filter->unreadable += (verdicts[hit->entry] & VERDICT_UNREADABLE) != 0;
+            filter->misses.unreadable += (verdicts[hit->entry] & VERDICT_UNREADABLE) != 0;
         }
     }
     return STATUS_OK;
@@ -201,8 +202,8 @@ Status file_filter_open(const Plan *plan, bool existing, Pool *pool, const Cance
     return STATUS_OK;
 }
 
-uint64_t file_filter_unreadable(const FileFilter *filter) {
-    return filter->unreadable;
+FileMisses file_filter_misses(const FileFilter *filter) {
+    return filter->misses;
 }
 
 void file_filter_close(FileFilter *filter) {

@@ -1,6 +1,7 @@
 // The part of a query that needs the files themselves: content terms, and whether an entry still exists.
 #pragma once
 
+#include "search/misses.h"
 #include "search/search.h"
 
 typedef struct FileFilter FileFilter;
@@ -12,8 +13,8 @@ Status file_filter_open(const Plan *plan, bool existing, Pool *pool, const Cance
 // Sets keep[i] for each candidate, a match of plan_without_content(), that truly matches. Works on all cores.
 Status file_filter_run(FileFilter *filter, const Hit *candidates, size_t count, bool *keep, Error *error);
 
-// How many files so far could not be read.
-uint64_t file_filter_unreadable(const FileFilter *filter);
+// So far.
+FileMisses file_filter_misses(const FileFilter *filter);
 
 // Takes NULL.
 void file_filter_close(FileFilter *filter);

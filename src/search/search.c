@@ -36,6 +36,7 @@ Status search_start(Searcher *searcher, const StoreView *view, const Plan *plan,
         return error_no_memory(error);
     search->view = view;
     search->batch = FIRST_BATCH;
+    search->passages = (RowPassages){view, plan, options ? options->cancel : NULL};
     Status status =
         conclude(search, start(search, searcher, plan, options ? options : &(SearchOptions){0}, error), error);
     if (status == STATUS_OK)
@@ -50,6 +51,7 @@ void search_close(Search *search) {
         return;
     merge_close(&search->merge);
     file_filter_close(search->filter);
+    row_passages_close(&search->passages);
     free(search->fetched);
     free(search->narrowing);
     free(search->found);
@@ -112,7 +114,8 @@ Status search_rows(const Search *search, size_t first, size_t count, RowList *li
 
 Status search_lines(Search *search, LineFinder *finder, const Row *row, LineVisitor *visit, void *context,
                     Error *error) {
-    return lookup_lines(search->view, finder, row, visit, context, error);
+    TRY(lookup_lines(search->view, finder, row, visit, context, error));
+    return row_passages_find(&search->passages, row, visit, context, error);
 }
 
 Status search_count(Search *search, uint64_t *count, Error *error) {
@@ -169,13 +172,16 @@ Status search_status(const Search *search, Error *error) {
 
 SearchProgress search_progress(const Search *search) {
     const Merge *merge = &search->merge;
+    FileMisses misses = search->filter ? file_filter_misses(search->filter) : (FileMisses){0};
     SearchProgress progress = {
         .filtered = search->filter != NULL,
         .complete = is_complete(search),
         .matches = search->filter ? search->found_count : merge->total,
         .candidates = merge->total,
         .examined = search->filter ? search->examined : merge->total,
-        .unreadable = search->filter ? file_filter_unreadable(search->filter) : 0,
+        .unreadable = misses.unreadable,
+        .documents = misses.documents,
+        .lacks_pdftotext = misses.lacks_pdftotext,
     };
     for (const MergeInput *input = merge->inputs; input < merge->inputs + merge->input_count; input++) {
         progress.entries += input->layer->visible;

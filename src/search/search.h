@@ -28,7 +28,7 @@ Status search_fetch(Search *search, uint64_t offset, size_t limit, size_t *count
 // Any number of threads may call it at once, each with its own list.
 Status search_rows(const Search *search, size_t first, size_t count, RowList *list, Error *error);
 
-// As lookup_lines(), for a row of this search.
+// As lookup_lines(), for a row of this search, and then the passages of its text: terms.
 Status search_lines(Search *search, LineFinder *finder, const Row *row, LineVisitor *visit, void *context,
                     Error *error);
 
@@ -61,6 +61,8 @@ typedef struct {
     uint64_t candidates; // what the engines matched
     uint64_t examined;   // of the candidates
     uint64_t unreadable; // files whose contents could not be read
+    uint64_t documents;  // as in FileMisses
+    bool lacks_pdftotext;
 } SearchProgress;
 
 SearchProgress search_progress(const Search *search);

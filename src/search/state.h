@@ -3,12 +3,14 @@
 
 #include "search/file_filter.h"
 #include "search/merge.h"
+#include "search/row_passages.h"
 
 struct Search {
     const StoreView *view;
     Merge merge;
     Hit *fetched; // for search_rows()
     size_t fetched_capacity;
+    RowPassages passages; // for search_lines()
     // The rest is for a filtered search, whose merge holds the candidates.
     FileFilter *filter;
     Plan *narrowing;

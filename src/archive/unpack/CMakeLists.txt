@@ -1,4 +1,4 @@
-# The helper that reads archives. Nothing else links libarchive.
+# The helper that reads archives. The main program does not link libarchive.
 
 find_package(LibArchive 3.4)
 if(NOT LibArchive_FOUND)

@@ -1,0 +1,202 @@
+// One step of an automaton waits for the load of the step before. So a stretch of text is cut into eight lanes that are
+// walked side by side, each from the automaton's entry state, and each lane's true state is then carried into the next
+// until the two agree. See pattern/text_automaton.h.
+#include "engine/text_matcher.h"
+
+#include <stdlib.h>
+
+#include "index-format/text/fold.h"
+#include "pattern/dfa.h"
+#include "pattern/pcre.h"
+#include "pattern/regex.h"
+
+enum {
+    LANES = 8,
+    SHORTEST_LANE = 24,
+    LONGEST_LANE = 4168, // a block in one go; no power of two, so that the lanes do not compete for cache sets
+    JIT_STACK_START = 32 << 10,
+    JIT_STACK_MAX = 64 << 20,
+};
+
+struct TextMatcher {
+    Text source;
+    unsigned flags;
+    bool needs_whole;
+    uint32_t start;
+    uint32_t entry;
+    // PCRE2's, from their first use.
+    pcre2_code *code;
+    pcre2_match_data *match;
+    pcre2_match_context *context;
+    pcre2_jit_stack *stack;
+    uint16_t next[]; // 256 cells a state
+};
+
+Status text_matcher_open(const Plan *plan, const PlanLeaf *leaf, TextMatcher **matcher, Error *error) {
+    const Dfa *dfa = plan_at(plan, leaf->automaton);
+    TextMatcher *made = *matcher = malloc(sizeof *made + (size_t)dfa->states * 256 * sizeof made->next[0]);
+    if (!made)
+        return error_no_memory(error);
+    *made = (TextMatcher){.source = {plan_at(plan, leaf->text), leaf->text.size},
+                          .flags = leaf->flags,
+                          .start = dfa->start,
+                          .entry = (uint32_t)leaf->low};
+    made->needs_whole = (leaf->flags & LEAF_IS_REGEX) && regex_spans_lines(made->source);
+    for (uint32_t state = 0; state < dfa->states; state++)
+        for (unsigned byte = 0; byte < 256; byte++)
+            made->next[state * 256 + byte] = (uint16_t)dfa_step(dfa, state, (uint8_t)byte);
+    return STATUS_OK;
+}
+
+void text_matcher_close(TextMatcher *matcher) {
+    if (!matcher)
+        return;
+    pcre2_code_free(matcher->code);
+    pcre2_match_data_free(matcher->match);
+    pcre2_match_context_free(matcher->context);
+    pcre2_jit_stack_free(matcher->stack);
+    free(matcher);
+}
+
+bool text_matcher_needs_whole(const TextMatcher *matcher) {
+    return matcher->needs_whole;
+}
+
+static inline size_t step(const TextMatcher *matcher, size_t state, char byte) {
+    return matcher->next[state << 8 | (uint8_t)byte];
+}
+
+// Runs from `*at` until the state is settled or `end` is reached.
+static size_t run(const TextMatcher *matcher, size_t state, const char *text, size_t *at, size_t end) {
+    size_t place = *at;
+    while (place < end && state >= DFA_SETTLED_STATES)
+        state = step(matcher, state, text[place++]);
+    *at = place;
+    return state;
+}
+
+// Runs `*state` beside a run from the entry state. True as soon as the two agree.
+static bool converges(const TextMatcher *matcher, size_t *state, Text text) {
+    size_t other = matcher->entry;
+    for (size_t at = 0; at < text.size && *state != other && *state >= DFA_SETTLED_STATES; at++) {
+        *state = step(matcher, *state, text.data[at]);
+        other = step(matcher, other, text.data[at]);
+    }
+    return *state == other;
+}
+
+static size_t run_lanes(const TextMatcher *matcher, size_t state, const char *text, size_t length) {
+    size_t states[LANES] = {state};
+    for (size_t lane = 1; lane < LANES; lane++)
+        states[lane] = matcher->entry;
+    for (size_t at = 0; at < length; at++) {
+#pragma GCC unroll 8
+        for (size_t lane = 0; lane < LANES; lane++)
+            states[lane] = step(matcher, states[lane], text[lane * length + at]);
+    }
+    state = states[0];
+#pragma GCC unroll 8
+    for (size_t lane = 1; lane < LANES; lane++)
+        if (states[lane] == DFA_YES || converges(matcher, &state, (Text){text + lane * length, length}))
+            state = states[lane];
+    return state;
+}
+
+static Status prepare_pcre(TextMatcher *matcher, Error *error) {
+    if (matcher->match && matcher->context)
+        return STATUS_OK;
+    // Stored text is valid, but a damaged file must not take PCRE2 out of bounds.
+    uint32_t options = PCRE2_MULTILINE | PCRE2_UTF | PCRE2_UCP | PCRE2_MATCH_INVALID_UTF;
+    options |= matcher->flags & LEAF_HAS_CASE ? 0 : PCRE2_CASELESS;
+    TRY(pcre_compile_text(matcher->source, options, true, &matcher->code, NULL, error));
+    matcher->match = pcre2_match_data_create(1, NULL);
+    matcher->context = pcre2_match_context_create(NULL);
+    if (!matcher->match || !matcher->context)
+        return error_no_memory(error);
+    // A PCRE2 without the JIT gives no stack, and needs none.
+    matcher->stack = pcre2_jit_stack_create(JIT_STACK_START, JIT_STACK_MAX, NULL);
+    pcre2_jit_stack_assign(matcher->context, NULL, matcher->stack);
+    return STATUS_OK;
+}
+
+// Searches the subject from `first` up to `end`, starting at `from`.
+static Status run_pcre(TextMatcher *matcher, Text text, size_t first, size_t from, size_t end, TextMatch *match,
+                       Error *error) {
+    TRY(prepare_pcre(matcher, error));
+    int result = pcre2_match(matcher->code, (PCRE2_SPTR)text.data + first, end - first, from - first, 0, matcher->match,
+                             matcher->context);
+    if (result < PCRE2_ERROR_NOMATCH)
+        return pcre_match_error(result, matcher->source, text_of("the text of a file"), error);
+    if (result >= 0) {
+        const PCRE2_SIZE *span = pcre2_get_ovector_pointer(matcher->match);
+        size_t start = max_u64(from, first + span[0]);
+        // No line starts after the closing newline.
+        *match = (TextMatch){start, max_u64(start, first + span[1]), start < text.size};
+    }
+    return STATUS_OK;
+}
+
+static Status find_in_lines(TextMatcher *matcher, Text text, size_t from, TextMatch *match, Error *error) {
+    for (size_t at = from;
+         !match->found && run(matcher, matcher->start, text.data, &at, text.size) < DFA_SETTLED_STATES;) {
+        const char *before = memrchr(text.data + from, '\n', at - 1 - from);
+        const char *after = memchr(text.data + at - 1, '\n', text.size - at + 1);
+        size_t first = before ? (size_t)(before - text.data) + 1 : from;
+        size_t end = after ? (size_t)(after - text.data) : text.size;
+        TRY(run_pcre(matcher, text, first, first, end, match, error));
+        from = at = end + 1;
+    }
+    return STATUS_OK;
+}
+
+// The automaton says only where a phrase ends. Its start lies as many folded bytes before that as the phrase has.
+static Status find_phrase(const TextMatcher *matcher, Text text, size_t from, TextMatch *match, Error *error) {
+    match->end = from;
+    match->found = run(matcher, matcher->start, text.data, &match->end, text.size) == DFA_YES;
+    void (*fold)(Buffer *, Text) = matcher->flags & LEAF_HAS_CASE ? fold_append_spaces : fold_append;
+    Buffer folded = {0}; // the characters' keys, from the last on
+    match->start = match->end;
+    while (match->found && match->start > from && folded.size < matcher->source.size) {
+        size_t end = match->start--;
+        while (match->start > from && ((uint8_t)text.data[match->start] & 0xc0) == 0x80)
+            match->start--;
+        fold(&folded, (Text){text.data + match->start, end - match->start});
+    }
+    Status status = buffer_status(&folded, error);
+    buffer_free(&folded);
+    return status;
+}
+
+Status text_matcher_find(TextMatcher *matcher, Text text, size_t from, TextMatch *match, Error *error) {
+    *match = (TextMatch){0};
+    if (matcher->needs_whole)
+        return run_pcre(matcher, text, 0, from, text.size, match, error);
+    if (matcher->flags & LEAF_IS_REGEX)
+        return find_in_lines(matcher, text, from, match, error);
+    return find_phrase(matcher, text, from, match, error);
+}
+
+Status text_matcher_scan(TextMatcher *matcher, Text lines, TextScan *scan, Error *error) {
+    size_t state = matcher->start;
+    size_t at = 0;
+    for (size_t length; state >= DFA_SETTLED_STATES && (length = (lines.size - at) / LANES) >= SHORTEST_LANE;) {
+        length = min_u64(length, LONGEST_LANE);
+        state = run_lanes(matcher, state, lines.data + at, length);
+        at += LANES * length;
+    }
+    state = run(matcher, state, lines.data, &at, lines.size);
+    bool is_open = state >= DFA_SETTLED_STATES && state != matcher->start;
+    *scan = (TextScan){state == DFA_YES, is_open, (uint32_t)state};
+    if (state != DFA_MAYBE)
+        return STATUS_OK;
+    TextMatch match;
+    TRY(text_matcher_find(matcher, lines, 0, &match, error));
+    scan->found = match.found;
+    return STATUS_OK;
+}
+
+void text_matcher_resume(const TextMatcher *matcher, Text lines, TextScan *scan) {
+    size_t state = scan->state;
+    bool ended = converges(matcher, &state, lines) || state < DFA_SETTLED_STATES;
+    *scan = (TextScan){state == DFA_YES, !ended, (uint32_t)state};
+}
