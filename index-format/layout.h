@@ -73,8 +73,8 @@ enum {
     ENTRY_PARTIAL = 1 << 11,   // an archive whose listing stopped early
     ENTRY_ENCRYPTED = 1 << 12, // an archive or member that needs a password
     ENTRY_SLASHES = 1 << 13,   // a Windows path that came with slashes, and is printed so
-    ENTRY_IGNORED = 1 << 14,   // git ignores it, or a folder above it; only with SNAPSHOT_HAS_CLUTTER
-    ENTRY_CLUTTER = 1 << 15,   // as is:clutter defines it; likewise
+    ENTRY_IGNORED = 1 << 14,   // git ignores it, or a folder above it
+    ENTRY_CLUTTER = 1 << 15,   // as is:clutter defines it
 };
 
 // What a source knows about one entry, by Column.
@@ -134,9 +134,8 @@ enum {
 
 // What the crawl recorded. An upgrade cannot add any of it, so only a refresh does.
 enum {
-    SNAPSHOT_FROM_VERSION_1 = 1 << 0,   // an upgrade, or an overlay or fold of one: it has no access times
-    SNAPSHOT_HAS_CLUTTER = 1 << 1,      // ENTRY_IGNORED and ENTRY_CLUTTER
-    SNAPSHOT_HAS_ACCESS_RULES = 1 << 2, // COLUMN_ACL
+    SNAPSHOT_FROM_VERSION_1 = 1 << 0, // an upgrade, or an overlay or fold of one: no access times, clutter only by name
+    SNAPSHOT_HAS_ACCESS_RULES = 1 << 1, // COLUMN_ACL
 };
 
 // Records are what many entries share, and refer to by a number in a column.

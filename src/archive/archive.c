@@ -173,7 +173,9 @@ static uint32_t find_reusable(const ArchiveRun *run, const Queued *archive) {
     if (!run->has_donor || path_locate(previous, archive->path, &place, &ignored) != STATUS_OK || !place.found)
         return NO_ID;
     EntryFacts now = builder_facts(run->builder, archive->node), then = entry_facts(previous, place.entry);
-    bool reusable = (then.value[COLUMN_FLAGS] & (ENTRY_ARCHIVE | ENTRY_MEMBER)) == ENTRY_ARCHIVE &&
+    // The members have these flags from their archive.
+    int64_t differing = (now.value[COLUMN_FLAGS] ^ then.value[COLUMN_FLAGS]) & (ENTRY_IGNORED | ENTRY_CLUTTER);
+    bool reusable = !differing && (then.value[COLUMN_FLAGS] & (ENTRY_ARCHIVE | ENTRY_MEMBER)) == ENTRY_ARCHIVE &&
                     is_unchanged(&now, &then, previous->header.crawled);
     return reusable ? place.entry : NO_ID;
 }

@@ -5,6 +5,7 @@
 
 #include "base/quote.h"
 #include "builder/builder_parts.h"
+#include "index-format/clutter_names.h"
 
 enum {
     CACHE_LINE = 64,
@@ -185,6 +186,8 @@ static Status fill_node(BuilderInput *input, BuilderNode *node, Text name, uint1
     uint32_t type = flags & ENTRY_TYPE_MASK;
     if (name.size && name.data[0] == '.')
         flags |= ENTRY_HIDDEN;
+    if (name_is_clutter(name, type == TYPE_DIR))
+        flags |= ENTRY_CLUTTER;
     if (type == TYPE_FILE && facts->value[COLUMN_SIZE] == 0)
         flags |= ENTRY_EMPTY;
     if (input->builder->mode == BUILDER_DERIVE) {

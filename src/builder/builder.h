@@ -5,7 +5,8 @@
 // What builder_finish() derives:
 // - ENTRY_HIDDEN: a dot name, or beneath one. The root of a crawl does not pass it on.
 // - ENTRY_MEMBER: given, or beneath a member or a non-folder. ENTRY_WINDOWS: given, or beneath such an entry.
-//   So are ENTRY_IGNORED and ENTRY_CLUTTER.
+// - ENTRY_CLUTTER: given, named as clutter is, or beneath such an entry; never the root of a crawl.
+// - ENTRY_IGNORED: given, or a member of such an entry. A folder does not pass it on: a work tree may start there.
 // - ENTRY_EMPTY: a file of size 0; a childless folder without ENTRY_UNREADABLE, ENTRY_SKIPPED or BUILDER_OCCUPIED.
 // - ENTRY_REPEAT: a non-folder of several links that an earlier path shares its device and inode with.
 // - A folder's size and allocated size: the sum of the known ones of the non-folders beneath it, without repeats and

@@ -9,7 +9,7 @@
 
 enum {
     MARK_ENTRIES = 32,
-    INHERITED_FLAGS = ENTRY_HIDDEN | ENTRY_MEMBER | ENTRY_WINDOWS | ENTRY_IGNORED | ENTRY_CLUTTER,
+    INHERITED_FLAGS = ENTRY_HIDDEN | ENTRY_MEMBER | ENTRY_WINDOWS | ENTRY_CLUTTER,
     UNLISTED_FLAGS = ENTRY_UNREADABLE | ENTRY_SKIPPED,
 };
 
@@ -68,10 +68,14 @@ static inline bool pass_next(RunPass *pass) {
     if (pass->has_children && flags & NODE_COMBINED)
         flags = builder_flags_with_children(flags, next.flags & ENTRY_MEMBER);
     flags |= pass->open[entry.depth].inherited;
+    bool is_root = pass->derivation->rooted && entry.depth == 0;
+    if (is_root)
+        flags &= ~(uint32_t)ENTRY_CLUTTER;
     if (pass->has_children) {
-        bool is_root = pass->derivation->rooted && entry.depth == 0;
         uint32_t inherited = flags & INHERITED_FLAGS & ~(uint32_t)(is_root ? ENTRY_HIDDEN : 0);
-        pass->open[entry.depth + 1].inherited = inherited | (is_folder(flags) ? 0 : ENTRY_MEMBER);
+        if (!is_folder(flags) || flags & ENTRY_MEMBER)
+            inherited |= ENTRY_MEMBER | (flags & ENTRY_IGNORED);
+        pass->open[entry.depth + 1].inherited = inherited;
     } else if (is_folder(flags) && !(flags & (UNLISTED_FLAGS | BUILDER_OCCUPIED))) {
         flags |= ENTRY_EMPTY;
     }

@@ -168,12 +168,11 @@ static void add_line(IgnoreRules *rules, LineParser *parser, uint32_t number) {
 }
 
 IgnoreRules *ignore_rules_parse(Text file, bool ignore_case) {
-    static const char byte_order_mark[] = "\xef\xbb\xbf";
     IgnoreRules *rules = calloc(1, sizeof *rules);
     if (!rules)
         return NULL;
     LineParser parser = {&rules->heap, ignore_case};
-    size_t at = file.size >= 3 && !memcmp(file.data, byte_order_mark, 3) ? 3 : 0;
+    size_t at = 0;
     for (uint32_t number = 1; at < file.size; number++) {
         parser.text = trimmed(text_next_line(file, &at));
         parser.at = 0;

@@ -27,6 +27,16 @@ bool plan_reads_flags(const Plan *plan, uint32_t flags) {
     return false;
 }
 
+bool plan_reads_column(const Plan *plan, Column column) {
+    for (uint32_t i = 0; i < plan_leaf_count(plan); i++)
+        if (leaf_is_column(plan_leaf(plan, i)) && plan_leaf(plan, i)->column == column)
+            return true;
+    for (uint32_t i = 0; i < plan->order.count; i++)
+        if (plan->order.keys[i].field == SORT_COLUMNS + column)
+            return true;
+    return false;
+}
+
 static Text span_text(const Plan *plan, PlanSpan span) {
     return (Text){plan_at(plan, span), span.size};
 }

@@ -72,6 +72,9 @@ bool plan_has_content(const Plan *plan);
 // Whether a term asks for one of the flags.
 bool plan_reads_flags(const Plan *plan, uint32_t flags);
 
+// Whether a term or a sort key reads the column.
+bool plan_reads_column(const Plan *plan, Column column);
+
 // A plan with the same order and no LEAF_CONTENT, which matches every entry that `plan` may match. To free().
 Status plan_without_content(const Plan *plan, Plan **narrowing, Error *error);
 

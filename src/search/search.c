@@ -201,6 +201,29 @@ static Status view_holds(const StoreView *view, Text folder, bool *held, Error *
     return STATUS_OK;
 }
 
+// What the plan reads that 1.0 did not record, or NULL. An import is no work tree, and knows its clutter by name.
+static const char *missing_from_version_1(const Plan *plan, const Snapshot *snapshot) {
+    if (!(snapshot->header.features & SNAPSHOT_FROM_VERSION_1))
+        return NULL;
+    if (plan_reads_column(plan, COLUMN_ACCESSED))
+        return "access times";
+    bool is_import = snapshot->header.flags & SNAPSHOT_IMPORTED;
+    return !is_import && plan_reads_flags(plan, ENTRY_IGNORED | ENTRY_CLUTTER) ? "marks for ignored files" : NULL;
+}
+
+static void append_version_1_warning(Buffer *out, const StoreView *view, const Plan *plan) {
+    const Snapshot *first = NULL;
+    for (const StoreRoot *root = view->roots; !first && root < view->roots + view->count; root++)
+        if (missing_from_version_1(plan, root->snapshot))
+            first = root->snapshot;
+    if (!first)
+        return;
+    bool is_import = first->header.flags & SNAPSHOT_IMPORTED;
+    buffer_printf(out, "%s%s comes from warpfind 1.0, which kept no %s; %s\n",
+                  is_import ? "an import" : "the index of ", is_import ? "" : quoted(first->root).text,
+                  missing_from_version_1(plan, first), is_import ? "import it again" : "run `warpfind refresh`");
+}
+
 Status search_append_warnings(Buffer *out, const StoreView *view, const Plan *plan, Error *error) {
     for (uint32_t i = 0; i < plan_leaf_count(plan); i++) {
         const PlanLeaf *leaf = plan_leaf(plan, i);
@@ -212,5 +235,6 @@ Status search_append_warnings(Buffer *out, const StoreView *view, const Plan *pl
         if (!held)
             buffer_printf(out, "no snapshot holds %s; `warpfind index` adds a folder\n", quoted_text(folder).text);
     }
+    append_version_1_warning(out, view, plan);
     return buffer_status(out, error);
 }

@@ -49,6 +49,7 @@ struct ClutterCursor {
     size_t capacity;
     GitSettings settings;
     bool has_settings;
+    bool has_met_work_tree;
     Buffer patterns;
 };
 
@@ -74,7 +75,7 @@ static void pop_level(ClutterCursor *cursor) {
     cursor->path.size = cursor->count ? last_level(cursor)->path_size : 0;
 }
 
-void clutter_forget(ClutterCursor *cursor) {
+static void forget(ClutterCursor *cursor) {
     while (cursor->count)
         pop_level(cursor);
     cursor->has_settings = false;
@@ -83,7 +84,7 @@ void clutter_forget(ClutterCursor *cursor) {
 void clutter_close(ClutterCursor *cursor) {
     if (!cursor)
         return;
-    clutter_forget(cursor);
+    forget(cursor);
     buffer_free(&cursor->path);
     buffer_free(&cursor->patterns);
     buffer_free(&cursor->settings.excludes_file);
@@ -139,7 +140,7 @@ static Status start_work_tree(ClutterCursor *cursor, ClutterLevel *level, int fd
     *level = (ClutterLevel){level->path_size, level->flags, level->passed_on & ENTRY_CLUTTER, .in_work_tree = true};
     if (!cursor->has_settings)
         TRY(git_files_read_settings(&cursor->settings, error));
-    cursor->has_settings = true;
+    cursor->has_settings = cursor->has_met_work_tree = true;
     return git_files_read_work_tree(fd, &cursor->settings, &cursor->patterns, &level->ignore_case, &level->cut, error);
 }
 
@@ -196,20 +197,33 @@ static Status push_level(ClutterCursor *cursor, Text name, int fd, unsigned sign
     return STATUS_OK;
 }
 
-// The same for a folder on the way, which starts `path`. One that cannot be opened has no rules.
-static Status pass_through(ClutterCursor *cursor, Text path, Text name, Error *error) {
-    char *folder = strndup(path.data, (size_t)(name.data - path.data) + name.size + 1);
+// The same for a folder on the way, whose name lies in `path`. `*fd` is the folder before it or -1, and becomes this
+// one. A folder that cannot be opened has no rules.
+static Status pass_through(ClutterCursor *cursor, Text path, Text name, int *fd, Error *error) {
+    const char *start = *fd < 0 ? path.data : name.data;
+    char *folder = strndup(start, (size_t)(name.data - start) + name.size + 1);
     if (!folder)
         return error_no_memory(error);
-    int fd = file_open_long(folder, O_PATH | O_DIRECTORY);
-    Status status = STATUS_OK;
-    if (fd < 0 && opener_is_exhausted(errno))
-        status = error_system(error, errno, "cannot read the folder %s", quoted(folder).text);
-    else
-        status = push_level(cursor, name, fd, fd < 0 ? 0 : SIGNS_ALL, error);
-    file_close(&fd);
+    int flags = O_PATH | O_DIRECTORY | O_CLOEXEC;
+    int next = *fd < 0 ? file_open_long(folder, flags) : openat(*fd, folder, flags);
+    int code = errno;
     free(folder);
-    return status;
+    file_close(fd);
+    *fd = next;
+    if (next < 0 && opener_is_exhausted(code))
+        return error_system(error, code, "cannot read the folders above %s", quoted_text(path).text);
+    return push_level(cursor, name, next, next < 0 ? 0 : SIGNS_ALL, error);
+}
+
+// Goes down to the parent of `path`, and gives the name that is left.
+static Status approach(ClutterCursor *cursor, Text path, Text *name, int *fd, Error *error) {
+    for (;;) {
+        *name = (Text){path.data + cursor->path.size, path.size - cursor->path.size};
+        const char *slash = name->size ? memchr(name->data, '/', name->size) : NULL;
+        if (!slash)
+            return STATUS_OK;
+        TRY(pass_through(cursor, path, (Text){name->data, (size_t)(slash - name->data)}, fd, error));
+    }
 }
 
 Status clutter_enter(ClutterCursor *cursor, Text path, int fd, Text listing, Error *error) {
@@ -217,13 +231,12 @@ Status clutter_enter(ClutterCursor *cursor, Text path, int fd, Text listing, Err
     while (cursor->count &&
            (cursor->path.size > path.size || memcmp(cursor->path.data, path.data, cursor->path.size) != 0))
         pop_level(cursor);
-    for (;;) {
-        Text name = {path.data + cursor->path.size, path.size - cursor->path.size};
-        const char *slash = name.size ? memchr(name.data, '/', name.size) : NULL;
-        if (!slash)
-            return push_level(cursor, name, fd, signs_in(listing), error);
-        TRY(pass_through(cursor, path, (Text){name.data, (size_t)(slash - name.data)}, error));
-    }
+    Text name;
+    int above = -1;
+    Status status = approach(cursor, path, &name, &above, error);
+    file_close(&above);
+    TRY(status);
+    return push_level(cursor, name, fd, signs_in(listing), error);
 }
 
 bool clutter_is_at(const ClutterCursor *cursor, Text path) {
@@ -242,4 +255,25 @@ uint64_t clutter_fingerprint(const ClutterCursor *cursor) {
     const ClutterLevel *level = last_level(cursor);
     uint64_t seed = level->hash ^ (level->passed_on | level->in_work_tree | (uint32_t)level->ignore_case << 1);
     return XXH3_64bits_withSeed(cursor->path.data, level->reads_paths ? cursor->path.size : 0, seed) | 1;
+}
+
+bool clutter_has_met_work_tree(const ClutterCursor *cursor) {
+    return cursor->has_met_work_tree;
+}
+
+Status clutter_look_outside(ClutterCursor *cursor, const char *root, uint64_t *fingerprint, Error *error) {
+    forget(cursor);
+    TRY(git_files_read_settings(&cursor->settings, error));
+    cursor->has_settings = true;
+    int fd = file_open_long(root, O_PATH | O_DIRECTORY);
+    Status status = clutter_enter(cursor, text_of(root), fd, (Text){0}, error);
+    file_close(&fd);
+    TRY(status);
+    Buffer *patterns = &cursor->patterns;
+    patterns->size = 0;
+    TRY(git_files_read(AT_FDCWD, buffer_string(&cursor->settings.excludes_file), true, patterns, &(bool){false},
+                       error));
+    uint64_t seed = clutter_fingerprint(cursor) + cursor->settings.ignore_case;
+    *fingerprint = XXH3_64bits_withSeed(buffer_text(patterns).data, patterns->size, seed);
+    return STATUS_OK;
 }

@@ -8,9 +8,6 @@
 #define NOTE_IGNORE_FILE "ignore-file"
 #define CLUTTER_REASON_CUT "only the first 256 KiB of its ignore file count"
 
-// The most descriptors that clutter_enter() holds, for a moment.
-enum { CLUTTER_DESCRIPTORS = 2 };
-
 typedef struct ClutterCursor ClutterCursor;
 
 // `root` is absolute and real. NULL without memory.
@@ -21,7 +18,8 @@ void clutter_close(ClutterCursor *cursor);
 
 // Moves to the folder `fd`, whose `path` is the root's or lies beneath it, and reads its rules. Those of the folders
 // above are read unless the cursor was already beneath them. `listing` is all that getdents64() gives for the folder,
-// which spares looking for files that are not there; it has no data if it is not at hand.
+// which spares looking for files that are not there; it has no data if it is not at hand. It holds at most two
+// descriptors, for a moment.
 Status clutter_enter(ClutterCursor *cursor, Text path, int fd, Text listing, Error *error);
 
 // Whether the cursor stands in that folder.
@@ -42,5 +40,9 @@ bool clutter_was_cut(const ClutterCursor *cursor);
 // A hash of all that the flags beneath the cursor's folder depend on, except what lies in the folders beneath. Not 0.
 uint64_t clutter_fingerprint(const ClutterCursor *cursor);
 
-// Forgets all that was read, the user's settings too.
-void clutter_forget(ClutterCursor *cursor);
+// Whether the cursor has ever been inside one.
+bool clutter_has_met_work_tree(const ClutterCursor *cursor);
+
+// Reads afresh what lies outside the root, and gives a hash of it: the user's settings and global ignore file, and the
+// rules that hold in the root.
+Status clutter_look_outside(ClutterCursor *cursor, const char *root, uint64_t *fingerprint, Error *error);

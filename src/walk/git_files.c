@@ -45,6 +45,9 @@ Status git_files_read(int fd, const char *path, bool follow_link, Buffer *out, b
         out->size += size > 0 ? (size_t)size : 0;
     }
     close(file);
+    // Git skips a byte order mark. Line ends in its place leave the rest where it is.
+    if (out->size >= start + 3 && !memcmp(out->data + start, "\xef\xbb\xbf", 3))
+        memset(out->data + start, '\n', 3);
     *cut |= facts.st_size > GIT_FILE_LIMIT;
     while (facts.st_size > GIT_FILE_LIMIT && out->size > start && out->data[out->size - 1] != '\n')
         out->size--;

@@ -109,7 +109,8 @@ static Status start_workers(Walk *walk, Error *error) {
         worker->index = walk->worker_count++;
         worker->input = builder_input(walk->builder);
         if (!worker->input ||
-            !cursor_start(&worker->cursor, walk->root, walk->request.root, walk->root_fd, walk->window))
+            !cursor_start(&worker->cursor, walk->root, walk->request.root, walk->root_fd, walk->window) ||
+            !(worker->clutter = clutter_open(walk->request.root)))
             return error_no_memory(error);
     }
     while (walk->thread_count < wanted &&
@@ -275,6 +276,7 @@ static bool end_walk(Walk *walk, bool may_abandon) {
         return false;
     for (WalkWorker *worker = walk->workers; worker < walk->workers + walk->worker_count; worker++) {
         cursor_free(&worker->cursor);
+        clutter_close(worker->clutter);
         walk_folder_release(worker->folder);
         buffer_free(&worker->path);
     }

@@ -3,6 +3,7 @@
 
 #include <dirent.h>
 
+#include "walk/clutter.h"
 #include "walk/walker_entry.h"
 #include "walk/walker_queue.h"
 
@@ -17,6 +18,7 @@ typedef struct {
     pthread_t thread;
     BuilderInput *input;
     Cursor cursor;
+    ClutterCursor *clutter;
     WalkFolder *folder; // where the cursor is; the reference keeps the cursor's levels alive
     uint64_t device;    // of that folder
     Buffer path;        // of an entry, where one is needed

@@ -106,10 +106,10 @@ static const WalkFence *fence_at(const WalkWorker *worker, const WalkFolder *fol
     return index < folder->fences.end && strcmp(fences[index].path + offset, name.data) == 0 ? &fences[index] : NULL;
 }
 
-static Status add_entry(WalkWorker *worker, const WalkFolder *folder, Text name, const WalkEntry *entry,
-                        uint32_t *node) {
-    const int64_t *value = entry->facts.value;
+static Status add_entry(WalkWorker *worker, const WalkFolder *folder, Text name, WalkEntry *entry, uint32_t *node) {
+    int64_t *value = entry->facts.value;
     bool is_folder = (value[COLUMN_FLAGS] & ENTRY_TYPE_MASK) == TYPE_DIR;
+    value[COLUMN_FLAGS] |= clutter_of_entry(worker->clutter, name, is_folder);
     tally(&worker->progress.entries, 1);
     tally(&worker->progress.folders, is_folder);
     tally(&worker->progress.bytes, is_folder || value[COLUMN_SIZE] < 0 ? 0 : (uint64_t)value[COLUMN_SIZE]);
@@ -245,9 +245,19 @@ static size_t sort_listing(WalkWorker *worker, Text listing) {
     return count;
 }
 
+// Takes up the folder's ignore rules. What it holds may make it clutter itself.
+static Status enter_rules(WalkWorker *worker, const WalkFolder *folder, int fd, Text listing) {
+    if (clutter_is_at(worker->clutter, folder_text(worker)))
+        return STATUS_OK;
+    TRY(clutter_enter(worker->clutter, folder_text(worker), fd, listing, &worker->error));
+    if (clutter_of_folder(worker->clutter))
+        builder_add_flags(worker->walk->builder, folder->node, clutter_of_folder(worker->clutter));
+    return STATUS_OK;
+}
+
 // `is_whole` says that the listing is all of the folder's.
 static Status visit_listing(WalkWorker *worker, WalkFolder *folder, int fd, Text listing, bool is_whole) {
-    (void)is_whole;
+    TRY(enter_rules(worker, folder, fd, is_whole ? listing : (Text){0}));
     worker->found_count = 0;
     Status status = visit_listed(worker, folder, fd, sort_listing(worker, listing));
     if (builder_is_full(worker->walk->builder))
@@ -321,8 +331,13 @@ static Status enter_folder(WalkWorker *worker, WalkFolder *folder, int fd) {
     const char *reason = NULL;
     if (folder->parent)
         reason = walker_reason_to_skip(&walk->request.rules, folder_path(worker), fd, folder->changes_device);
-    if (!reason)
-        return list_folder(worker, folder, fd, true);
+    if (!reason) {
+        TRY(list_folder(worker, folder, fd, true));
+        if (clutter_is_at(worker->clutter, folder_text(worker)) && clutter_was_cut(worker->clutter))
+            builder_note(walk->builder, (SnapshotNote){NOTE_IGNORE_FILE, folder_path(worker), CLUTTER_REASON_CUT});
+        return STATUS_OK;
+    }
+    TRY(enter_rules(worker, folder, fd, (Text){0}));
     builder_add_flags(walk->builder, folder->node, ENTRY_SKIPPED);
     builder_note(walk->builder, (SnapshotNote){NOTE_SKIPPED, folder_path(worker), reason});
     return STATUS_OK;

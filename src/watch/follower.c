@@ -31,6 +31,7 @@ enum {
     LIMBO_MS = 2000,
     RETRY_MS = 2000, // after a failed write
     FOLD_RETRY_MS = 60000,
+    OUTSIDE_MS = 3000, // between looks at git's rules outside the root
     // Rescans wait this many times as long as the last one took, and at least so many milliseconds.
     UNWATCHED_PACE = 20,
     UNWATCHED_MS = 2000,
@@ -65,6 +66,7 @@ struct Follower {
     int64_t earliest_fold;
     int64_t unsaved_since;
     int64_t limbo_due;
+    int64_t outside_due;
     int64_t unwatched_due;
     int64_t audit_due;
     int64_t scan_ms;  // spent on the rescan under way
@@ -385,6 +387,10 @@ static Status keep_house(Follower *follower, Error *error) {
     Mirror *mirror = &follower->mirror;
     if (has_come(&follower->limbo_due))
         mirror_empty_limbo(mirror);
+    if (has_come(&follower->outside_due))
+        TRY(reconcile_check_outside(&follower->reconciler, error));
+    if (!follower->outside_due && clutter_has_met_work_tree(follower->reconciler.clutter))
+        follower->outside_due = watching_now() + OUTSIDE_MS;
     if (has_come(&follower->unwatched_due))
         reconcile_rescan(mirror, mirror->root, true, QUEUE_BACKGROUND);
     if (has_come(&follower->audit_due))
@@ -424,6 +430,7 @@ Status follower_step(Follower *follower, int64_t *next, Error *error) {
     lower(next, scan_queue->first[QUEUE_BACKGROUND] || scan_queue->first[QUEUE_URGENT] ? now : 0);
     lower(next, follower->round_due);
     lower(next, follower->limbo_due);
+    lower(next, follower->outside_due);
     lower(next, follower->unwatched_due);
     lower(next, follower->audit_due);
     return STATUS_OK;

@@ -47,6 +47,7 @@ typedef struct MirrorNode {
     FolderState state;
     uint64_t device;   // 0 until it is seen
     char *former_path; // where it was when the last fold began, if it has left that place since
+    uint64_t rules;    // the clutter_fingerprint() with which it was last read, or 0
     Subscriber subscriber;
     void *marks; // the names that events gave, in a tsearch() tree
     bool marked; // by an event, with or without a name

@@ -13,6 +13,7 @@
 #include "fs/opener.h"
 #include "query/exclude_set.h"
 #include "walk/walker_entry.h"
+#include "watch/ignore_changes.h"
 
 enum {
     LISTING_STEP = 32 << 10,
@@ -80,6 +81,7 @@ static void set_file(const FolderVisit *visit, const Item *item, Child child, En
     Mirror *mirror = visit->mirror;
     bool is_archive = visit->reconciler->archives && facts_flags(&facts) == TYPE_FILE &&
                       facts.value[COLUMN_INODE] != VALUE_UNKNOWN && archive_has_extension(item->name);
+    facts.value[COLUMN_FLAGS] |= clutter_of_entry(visit->reconciler->clutter, item->name, false);
     if (child_exists(child)) {
         EntryFacts before = mirror_facts(mirror, child);
         uint32_t derived = facts_flags(&before) & (ENTRY_REPEAT | ARCHIVE_FLAGS);
@@ -119,7 +121,7 @@ static void close_folder(const FolderVisit *visit, Text name, Child child, Entry
     mirror_clear(visit->mirror, node);
     mirror_set_state(visit->mirror, node, FOLDER_CLOSED);
     scan_queue_drop(&visit->mirror->scan_queue, node);
-    set_folder(visit->mirror, node, facts, flag, reason);
+    set_folder(visit->mirror, node, facts, flag | clutter_of_entry(visit->reconciler->clutter, name, true), reason);
 }
 
 static MirrorNode *node_of(Subscriber *subscriber) {
@@ -167,6 +169,7 @@ static MirrorNode *identify_folder(const FolderVisit *visit, Text name, Child ch
     }
     if (known) {
         mirror_move(mirror, known, visit->folder, name);
+        scan_queue_mark(&mirror->scan_queue, known, NULL, CHANGE_FACTS); // other ignore rules may hold there
         if (exclude_set_needs_path(visit->reconciler->rules->excludes))
             judge_again(mirror, known);
         return known;
@@ -194,7 +197,11 @@ static void enter_folder(const FolderVisit *visit, Text name, Child child, const
         mirror_clear(mirror, node);
     else if (before & ENTRY_SKIPPED || access_differs(&node->facts, &entry->facts))
         scan_queue_scan(&mirror->scan_queue, node, visit->priority);
-    set_folder(mirror, node, entry->facts, reason ? ENTRY_SKIPPED : before & (ENTRY_EMPTY | ENTRY_UNREADABLE), reason);
+    uint32_t flags = clutter_of_entry(visit->reconciler->clutter, name, true);
+    if (!flags && clutter_is_tagged(fd))
+        flags = ENTRY_CLUTTER;
+    flags |= reason ? ENTRY_SKIPPED : before & (ENTRY_EMPTY | ENTRY_UNREADABLE);
+    set_folder(mirror, node, entry->facts, flags, reason);
 }
 
 static void reconcile_subfolder(FolderVisit *visit, Text name, Child child, WalkEntry entry) {
@@ -318,6 +325,7 @@ static void reconcile_marks(FolderVisit *visit) {
             scan_queue_mark(&mirror->scan_queue, folder->parent, folder->name.data, CHANGE_FACTS);
         if (facts_flags(&folder->facts) & ENTRY_SKIPPED)
             continue;
+        ignore_changes_note_event(mirror, folder, mark->name.data);
         reconcile_entry(visit, &(Item){mark->name, DT_UNKNOWN, mark->rewritten},
                         mirror_find(mirror, folder, mark->name));
         // Where names ignore case, one that was renamed to another spelling can still be found.
@@ -350,7 +358,7 @@ static void visit_folder(FolderVisit *visit, const WalkEntry *entry) {
         if (!flags && !next_item(&visit->reconciler->listing, &(size_t){0}, &(Item){0}))
             flags = ENTRY_EMPTY;
     }
-    set_folder(visit->mirror, folder, entry->facts, flags, reason);
+    set_folder(visit->mirror, folder, entry->facts, flags | clutter_of_folder(visit->reconciler->clutter), reason);
     scan_queue_add(&visit->mirror->scan_queue, folder);
 }
 
@@ -370,9 +378,13 @@ Status reconcile_folder(Reconciler *reconciler, MirrorNode *folder, Error *error
     WalkEntry entry = {0};
     visit.trouble = visit.fd < 0 ? errno : walker_examine(visit.fd, "", &entry);
     bool found = !visit.trouble && is_same_folder(folder, &entry) && (folder->parent || folder->state != FOLDER_UNSEEN);
-    if (found)
+    Status status = found ? clutter_enter(reconciler->clutter, text_of(path), visit.fd, (Text){0}, error) : STATUS_OK;
+    if (found && status == STATUS_OK) {
+        ignore_changes_note_rules(mirror, folder, clutter_fingerprint(reconciler->clutter));
         visit_folder(&visit, &entry);
+    }
     file_close(&visit.fd);
+    TRY(status);
     if (opener_is_exhausted(visit.trouble))
         return error_system(error, visit.trouble, "cannot read the folder %s", quoted(path).text);
     if (!found && !folder->parent)
@@ -392,7 +404,11 @@ Status reconcile_start(Reconciler *reconciler, int fd, Error *error) {
     if (code)
         return error_system(error, code, "cannot read the folder %s", quoted(mirror->base->root).text);
     root->device = entry.device;
-    set_folder(mirror, root, entry.facts, facts_flags(&root->facts) & (ENTRY_EMPTY | ENTRY_UNREADABLE), NULL);
+    if (!reconciler->clutter && !(reconciler->clutter = clutter_open(mirror->base->root)))
+        return error_no_memory(error);
+    TRY(clutter_look_outside(reconciler->clutter, mirror->base->root, &reconciler->outside, error));
+    set_folder(mirror, root, entry.facts, facts_flags(&root->facts) & (ENTRY_EMPTY | ENTRY_UNREADABLE | ENTRY_IGNORED),
+               NULL);
     mirror_set_state(mirror, root, FOLDER_UNSEEN);
     follow(mirror, root, monitor_key(mirror->monitor, fd, mirror->base->root, entry.device, true));
     reconcile_rescan(mirror, root, false, QUEUE_BACKGROUND);
@@ -415,6 +431,15 @@ void reconcile_rescan(Mirror *mirror, MirrorNode *top, bool only_unwatched, Queu
             scan_queue_scan(&mirror->scan_queue, node, priority);
 }
 
+Status reconcile_check_outside(Reconciler *reconciler, Error *error) {
+    Mirror *mirror = reconciler->mirror;
+    uint64_t before = reconciler->outside;
+    TRY(clutter_look_outside(reconciler->clutter, mirror->base->root, &reconciler->outside, error));
+    if (reconciler->outside != before)
+        reconcile_rescan(mirror, mirror->root, false, QUEUE_BACKGROUND);
+    return STATUS_OK;
+}
+
 void reconcile_fences(Mirror *mirror, const WalkRules *rules) {
     for (size_t i = 0; i < rules->fence_count; i++) {
         const char *path = rules->fences[i].path;
@@ -429,6 +454,7 @@ void reconcile_fences(Mirror *mirror, const WalkRules *rules) {
 }
 
 void reconcile_free(Reconciler *reconciler) {
+    clutter_close(reconciler->clutter);
     buffer_free(&reconciler->path);
     buffer_free(&reconciler->child_path);
     buffer_free(&reconciler->listing);

@@ -2,15 +2,18 @@
 // that the result is what a crawl would give.
 #pragma once
 
+#include "walk/clutter.h"
 #include "walk/walker.h"
 #include "watch/mirror.h"
 
-// Zero-initialise the buffers.
+// Set the first three, and zero the rest.
 typedef struct {
     Mirror *mirror;
     const WalkRules *rules;
     bool archives;
-    Buffer path; // of the folder being read
+    ClutterCursor *clutter;
+    uint64_t outside; // what clutter_look_outside() last gave
+    Buffer path;      // of the folder being read
     Buffer child_path;
     Buffer listing;
 } Reconciler;
@@ -26,6 +29,9 @@ void reconcile_event(Subscriber *subscriber, const char *name, MonitorEvent chan
 
 // Has every folder from `top` down read again, or only those that have no watch.
 void reconcile_rescan(Mirror *mirror, MirrorNode *top, bool only_unwatched, Queue priority);
+
+// Has all of the root read again if git's rules outside it have changed, which no event tells of.
+Status reconcile_check_outside(Reconciler *reconciler, Error *error);
 
 // Has the folders read again that hold a fence of `rules`.
 void reconcile_fences(Mirror *mirror, const WalkRules *rules);

@@ -88,7 +88,7 @@ static Snapshot *publish_with_records(const char *store, const Snapshot *base, c
                            .hidden = &(IdRange){0, 1},
                            .hidden_count = base != NULL,
                            .records = buffer_text(records),
-                           .features = SNAPSHOT_HAS_CLUTTER};
+                           .features = SNAPSHOT_HAS_ACCESS_RULES};
     REQUIRE_OK(publish_begin(store, &publication, &error));
     SnapshotOutput output = publish_output(publication, NULL, NULL);
     REQUIRE_OK(builder_finish(builder, &label, &output, NULL, &error));
@@ -119,7 +119,7 @@ static void records_flags_and_features_outlast_a_fold(void **state) {
     Text acl = snapshot_record(folded, RECORD_ACL, column_value(folded, COLUMN_ACL, 0));
     assert_true(text_equal(acl, (Text){"a\0binary", 8}));
     assert_int_equal(entry_flags(folded, 0), TYPE_DIR | ENTRY_EMPTY | ENTRY_IGNORED | ENTRY_CLUTTER);
-    assert_int_equal(folded->header.features, SNAPSHOT_HAS_CLUTTER);
+    assert_int_equal(folded->header.features, SNAPSHOT_HAS_ACCESS_RULES);
     snapshot_close(folded);
     snapshot_close(overlay);
     snapshot_close(base);

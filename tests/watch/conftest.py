@@ -14,6 +14,7 @@ PATIENCE = 40
 QUERIES = [
     ["--json"],
     ["is:empty"],
+    ["is:clutter", "!is:ignored"],
     ["is:hidden", "--sort", "-size,name"],
     ["depth:>=2", "--sort", "-modified", "--offset", "3"],
     ["--json", "--group-by", "folder"],
