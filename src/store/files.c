@@ -25,7 +25,8 @@ static const char *const suffixes[] = {
 
 FilePath files_path(const char *store, const char *name) {
     FilePath path;
-    snprintf(path.text, sizeof path.text, "%s/%s", store, name);
+    if (snprintf(path.text, sizeof path.text, "%s/%s", store, name) >= (int)sizeof path.text)
+        path.text[0] = '\0'; // which names no file, while a part of the path might
     return path;
 }
 
