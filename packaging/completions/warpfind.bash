@@ -5,12 +5,13 @@
 _warpfind_options() {
     local engine='--engine --transfer --gpu-memory' own=
     case $1 in
+    setup) own='--dry-run --undo' ;;
     index) own='--exclude --no-exclude --exclude-caches --no-exclude-caches --archives --no-archives --archive-charset
                 --one-file-system --no-one-file-system --moved-from --keep --quiet' ;;
     query) own="--sort --limit --offset --count --fixed --match-path --existing --long --null --json --csv --efu --lines --group-by
                 --total --usage --group-sort --color --explain --stats $engine" ;;
     browse) own="--pick --null --sort --fixed --match-path --view --preview --mouse --history --opener --editor --pager --keys
-                 $engine" ;;
+                 --previewer --auto-refresh $engine" ;;
     status) own="--json --all --check $engine" ;;
     refresh) own='--restore --quiet' ;;
     schedule) own='--print --at' ;;
@@ -55,11 +56,11 @@ _warpfind_value() {
     --color) words='auto always never' ;;
     --view) words='files changes duplicates' ;;
     --preview) words='auto yes no' ;;
-    --mouse | --history) words='yes no' ;;
+    --mouse | --history | --auto-refresh) words='yes no' ;;
     --method) words='auto inotify' ;;
     --format) words='auto lines null csv' ;;
     --date-order) words='dmy mdy' ;;
-    --opener | --editor | --pager) words=$(compgen -c -- "$2") ;;
+    --opener | --editor | --pager | --previewer) words=$(compgen -c -- "$2") ;;
     --since | modified: | changed: | created: | accessed: | dm: | dc:) words='today yesterday thisweek lastweek thismonth lastmonth thisyear lastyear' ;;
     kind:) words='image video audio doc archive code' ;;
     type:) words='file dir link fifo socket block char' ;;
@@ -92,7 +93,7 @@ _warpfind_term() {
 }
 
 _warpfind() {
-    local commands='index query browse status refresh schedule watch serve import forget verify cat diff dupes locate'
+    local commands='setup index query browse status refresh schedule watch serve import forget verify cat diff dupes locate'
     local line=${COMP_LINE:0:COMP_POINT} words command=query first=1
     # shellcheck disable=SC2162 # a backslash keeps a space within its word
     read -a words <<<"${line}x"

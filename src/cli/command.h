@@ -58,7 +58,7 @@ typedef struct Command {
 
 extern const Command command_index, command_refresh, command_query, command_browse, command_status, command_forget,
     command_verify, command_import, command_serve, command_watch, command_schedule, command_cat, command_diff,
-    command_dupes, command_locate;
+    command_dupes, command_locate, command_setup;
 
 // --store, which fills Invocation.store.
 extern const Option options_store[];

@@ -1,9 +1,9 @@
 #include "cli/commands.h"
 
 static const Command *const commands[] = {
-    &command_index,    &command_query, &command_browse, &command_status, &command_refresh,
-    &command_schedule, &command_watch, &command_serve,  &command_import, &command_forget,
-    &command_verify,   &command_cat,   &command_diff,   &command_dupes,  &command_locate,
+    &command_setup,    &command_index, &command_query, &command_browse, &command_status, &command_refresh,
+    &command_schedule, &command_watch, &command_serve, &command_import, &command_forget, &command_verify,
+    &command_cat,      &command_diff,  &command_dupes, &command_locate,
 };
 
 const Command *commands_at(size_t index) {
