@@ -23,6 +23,12 @@ static const Action actions[] = {
     {"mark", "Tab Insert", "mark or unmark, and move down", TOPIC_FILES, NEEDS_ROW, perform_mark, 1},
     {"mark-up", "Shift-Tab", "mark or unmark, and move up", TOPIC_FILES, NEEDS_ROW, perform_mark, -1},
     {"unmark-all", "Alt-u", "unmark all", TOPIC_FILES, NEEDS_NOTHING, perform_unmark_all},
+    {"mark-all", "Alt-a", "mark all rows of the list", TOPIC_FILES, NEEDS_ROW, perform_mark_many, GATHER_ALL},
+    {"mark-copies", "Alt-x", "mark duplicates, but not their originals", TOPIC_FILES, NEEDS_ROW, perform_mark_many,
+     GATHER_COPIES},
+    {"trash", "Alt-t Alt-Delete", "move to the trash", TOPIC_FILES, NEEDS_ROW, perform_trash},
+    {"undo-trash", "Alt-z", "bring back what was last trashed", TOPIC_FILES, NEEDS_ROW, perform_undo_trash},
+    {"rename", "Alt-m", "rename, or move to another folder", TOPIC_FILES, NEEDS_ROW, perform_rename},
 
     {"sort-next", "F6 Ctrl-S", "sort by the next column", TOPIC_ORDER, NEEDS_COUNT, perform_sort, SORT_TO_NEXT},
     {"sort-reverse", "F7 Alt-r", "reverse the order", TOPIC_ORDER, NEEDS_COUNT, perform_sort, SORT_REVERSED},
@@ -35,17 +41,26 @@ static const Action actions[] = {
     {"sort-created", "Alt-7", "by time of creation", TOPIC_ORDER, NEEDS_COUNT, perform_sort, SORT_CREATED},
     {"sort-default", "Alt-0", "in the usual order", TOPIC_ORDER, NEEDS_COUNT, perform_sort, SORT_AS_USUAL},
 
+    {"toggle-clutter", "Alt-h", "hide or show hidden and ignored files", TOPIC_BROWSER, NEEDS_NOTHING, perform_toggle,
+     TOGGLE_HIDE_CLUTTER},
+    {"toggle-match-path", "Alt-/", "match words in whole paths, or in names", TOPIC_BROWSER, NEEDS_NOTHING,
+     perform_toggle, TOGGLE_MATCH_PATH},
+    {"toggle-usage", "Alt-s", "show and sort by the space on disk", TOPIC_BROWSER, NEEDS_NOTHING, perform_toggle,
+     TOGGLE_USAGE},
     {"help", "F1 Alt-?", "show or hide this help", TOPIC_BROWSER, NEEDS_NOTHING, perform_help},
     {"preview", "F2 Alt-p", "show or hide the preview", TOPIC_BROWSER, NEEDS_NOTHING, perform_toggle_preview},
     {"preview-up", "Shift-Up", "scroll the preview up", TOPIC_BROWSER, NEEDS_NOTHING, perform_scroll_preview, -1},
     {"preview-down", "Shift-Down", "scroll the preview down", TOPIC_BROWSER, NEEDS_NOTHING, perform_scroll_preview, 1},
     {"refresh", "F5 Ctrl-R", "rebuild the snapshots in the background", TOPIC_BROWSER, NEEDS_NOTHING, perform_refresh},
+    {"setup", "F9", "index the home folder and keep it current", TOPIC_BROWSER, NEEDS_COUNT, perform_setup},
     {"next-view", "F8 Alt-n", "next view: files, changes, duplicates", TOPIC_BROWSER, NEEDS_NOTHING, perform_next_view},
     {"redraw", "Ctrl-L", "draw the screen again", TOPIC_BROWSER, NEEDS_NOTHING, perform_redraw},
     {"suspend", "Ctrl-Z", "suspend", TOPIC_BROWSER, NEEDS_NOTHING, perform_suspend},
     {"cancel", "Ctrl-C Ctrl-G", "cancel what runs, else quit", TOPIC_BROWSER, NEEDS_NOTHING, perform_cancel},
     {"quit", "Esc F10 Ctrl-Q", "quit", TOPIC_BROWSER, NEEDS_NOTHING, perform_quit},
 
+    {"complete", "Ctrl-Space Alt-.", "complete a field, a value or a folder", TOPIC_PROMPT, NEEDS_NOTHING,
+     perform_complete},
     {"previous-history", "Ctrl-P", "previous query", TOPIC_PROMPT, NEEDS_NOTHING, perform_history, -1},
     {"next-history", "Ctrl-N", "next query", TOPIC_PROMPT, NEEDS_NOTHING, perform_history, 1},
 #define EDITING(name, keys, help, edit)                                                                                \
@@ -78,4 +93,8 @@ const Action *action_named(const char *name) {
         if (strcmp(actions[i].name, name) == 0)
             return &actions[i];
     return NULL;
+}
+
+Action action_of_command(const char *name, const char *command, int number) {
+    return (Action){name, "", command, TOPIC_FILES, NEEDS_ROW, perform_command, number};
 }

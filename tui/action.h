@@ -26,3 +26,6 @@ const Action *action_at(size_t index);
 
 // NULL if there is none.
 const Action *action_named(const char *name);
+
+// The action for a line of [actions], whose help is its command. `number` counts those lines from 0.
+Action action_of_command(const char *name, const char *command, int number);

@@ -11,10 +11,10 @@
 
 #include "base/clock.h"
 #include "base/file.h"
-#include "base/quote.h"
 #include "tui/draw.h"
 #include "tui/input.h"
-#include "tui/refreshing.h"
+#include "tui/perform.h"
+#include "tui/rechecking.h"
 
 void browser_say(Browser *browser, Role role, const char *format, ...) {
     browser->message.size = 0;
@@ -65,11 +65,11 @@ static Status collect_snapshots(Browser *browser, Error *error) {
     if (news.changed) {
         results_set_snapshots(results, snapshots_view(browser->snapshots));
         results_repeat(results, REPEAT_IF_CHEAP);
+        if (browser->marks.count)
+            TRY(rechecking_start(browser->tasks, results->snapshots, &browser->marks, &browser->work[WORK_RECHECKING],
+                                 error));
     }
-    if (browser->awaits_own_snapshot && news.current) {
-        browser->awaits_own_snapshot = false;
-        results_repeat(results, REPEAT_AT_ANY_COST);
-    }
+    browser_complain(browser, freshness_update(browser, &news, error), error);
     bool on_gpu = results->page && results->page->summary.on_gpu;
     browser->gpu_in_question |= on_gpu;
     if (news.moved || (news.warmed && browser->gpu_in_question && !on_gpu)) {
@@ -81,45 +81,34 @@ static Status collect_snapshots(Browser *browser, Error *error) {
     return STATUS_OK;
 }
 
-static void collect_refresh(Browser *browser) {
-    Error error;
-    if (!task_ended(browser->refreshing, &error))
-        return;
-    if (error.status == STATUS_OK) {
-        browser->message.size = 0;
-        bool is_good = refreshing_append_outcome(&browser->message, browser->refreshing);
-        browser->message_role = is_good ? ROLE_ACCENT : ROLE_WARNING;
-        browser->awaits_own_snapshot = true;
-    } else if (error.status == STATUS_CANCELLED) {
-        browser_say(browser, ROLE_WARNING, "The refresh was cancelled");
-    } else {
-        browser_complain(browser, error.status, &error);
-    }
-    task_drop(&browser->refreshing);
-    snapshots_recheck(browser->snapshots);
+static Status collect_rechecking(Browser *browser, Task **task, Error *ending) {
+    TRY(ending->status);
+    return rechecking_apply(*task, &browser->marks, ending);
 }
 
-static Status collect_opening(Browser *browser, Error *error) {
-    if (!task_ended(browser->opening, error))
-        return STATUS_OK;
-    const Opening *opening = task_job(browser->opening);
-    Status status = error->status;
-    if (status == STATUS_OK)
-        status =
-            launch_run(&browser->launcher, browser->terminal, opening->program, opening->paths, opening->count, error);
-    if (opening->has_copies && opening->program == PROGRAM_EDITOR)
-        browser_say(browser, ROLE_WARNING, "That was a temporary copy; the archive is unchanged");
-    else if (opening->program == PROGRAM_OPENER && opening->count == 1)
-        browser_say(browser, ROLE_ACCENT, "Opening %s", quoted_text(row_name(opening->rows)).text);
-    browser_complain(browser, status, error);
-    task_drop(&browser->opening);
-    return status == STATUS_DAMAGED ? status : STATUS_OK;
+// Only damage ends the browser. Any other failure is a message.
+static Status collect_work(Browser *browser, Error *error) {
+    static Status (*const collectors[WORK_COUNT])(Browser *, Task **, Error *) = {
+        [WORK_OPENING] = perform_collect_opening,     [WORK_MOVING] = perform_collect_moving,
+        [WORK_FOLLOWING] = perform_collect_following, [WORK_COMPLETING] = perform_collect_completing,
+        [WORK_COPYING] = perform_collect_copying,     [WORK_RECHECKING] = collect_rechecking,
+        [WORK_REFRESHING] = freshness_collect,
+    };
+    for (Work work = 0; work < WORK_COUNT; work++) {
+        if (!task_ended(browser->work[work], error))
+            continue;
+        Status status = collectors[work](browser, &browser->work[work], error);
+        task_drop(&browser->work[work]);
+        if (status == STATUS_DAMAGED && work != WORK_REFRESHING)
+            return status;
+        browser_complain(browser, status, error);
+    }
+    return STATUS_OK;
 }
 
 static Status update(Browser *browser, Error *error) {
     tasks_acknowledge(browser->tasks);
-    collect_refresh(browser);
-    TRY(collect_opening(browser, error));
+    TRY(collect_work(browser, error));
     browser_complain(browser, launch_collect(&browser->launcher, error), error);
     // Pages come first, since the GPU waits for the first one. New snapshots and inputs then make more work.
     TRY(results_update(&browser->results, error));
@@ -127,8 +116,9 @@ static Status update(Browser *browser, Error *error) {
     do {
         browser_arrange(browser);
         TRY(results_update(&browser->results, error));
+        perform_collect_gathered(browser);
     } while (input_perform(browser) && !browser->ending);
-    return previewer_update(&browser->previewer, &browser->results, browser->layout.preview.height > 0, error);
+    return previewer_update(&browser->previewer, &browser->results, browser->layout.preview, error);
 }
 
 // For poll().
@@ -185,12 +175,20 @@ static Status prepare(Browser *browser, Error *error) {
     TRY(ls_colors_open(getenv("LS_COLORS"), &browser->name_colors, error));
     if (!editor_insert(&browser->editor, text_of(options->query)))
         return error_set(error, STATUS_BAD_INPUT, "a query holds at most %d bytes", QUERY_MAX_SIZE);
-    TRY(results_set_text(&browser->results, options->query, error));
+    // What the user types next is a new word.
+    if (options->query[0] && options->query[strlen(options->query) - 1] != ' ')
+        editor_insert(&browser->editor, text_of(" "));
+    TRY(results_set_text(&browser->results, buffer_string(&browser->editor.text), error));
+    if (options->previewer && options->previewer[0])
+        TRY(launch_split(options->previewer, &browser->previewer.command, error));
     if (file_append_home(&browser->home, error) != STATUS_OK)
         browser->home.size = 0;
     if (options->history)
         prompt_history_load(&browser->history);
-    browser->results.scope = (Scope){.view = &view_files, .order = options->order};
+    browser->results.scope = (Scope){.view = &view_files,
+                                     .order = options->order,
+                                     .toggles = options->match_path ? TOGGLE_MATCH_PATH : 0,
+                                     .config = options->config};
     for (size_t i = 0; i < LIST_VIEW_COUNT && options->view; i++)
         if (strcasecmp(options->view, list_views[i]->title) == 0)
             browser->results.scope.view = list_views[i];
@@ -218,8 +216,10 @@ static Status start(Browser *browser, Error *error) {
 }
 
 static void finish(Browser *browser) {
-    task_drop(&browser->refreshing);
-    task_drop(&browser->opening);
+    for (Work work = 0; work < WORK_COUNT; work++)
+        task_drop(&browser->work[work]);
+    while (browser->trashed_count)
+        task_drop(&browser->trashed[--browser->trashed_count]);
     previewer_free(&browser->previewer);
     results_free(&browser->results);
     snapshots_stop(browser->snapshots);
@@ -234,6 +234,10 @@ static void finish(Browser *browser) {
     free(browser->inputs);
     snapshots_close(browser->snapshots);
     marks_free(&browser->marks);
+    marks_free(&browser->chosen);
+    free((void *)browser->trashed);
+    question_free(&browser->question);
+    freshness_free(&browser->freshness);
     launch_free(&browser->launcher);
     prompt_history_free(&browser->history);
     editor_free(&browser->editor);

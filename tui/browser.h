@@ -9,17 +9,22 @@ typedef enum { PREVIEW_IF_WIDE, PREVIEW_SHOWN, PREVIEW_HIDDEN } PreviewChoice;
 
 typedef struct {
     SearcherOptions searcher; // its `store` is the one to browse
-    const Config *config;     // for [keys] and [colors]
+    const Config *config;     // for [keys], [actions], [colors] and [searches]
     const char *query;        // the prompt's first text
     const char *view;         // the title of the first view, in any case; NULL for the files
     SortOrder order;          // with no keys for the default
     PreviewChoice preview;
     bool pick; // Enter chooses paths and ends the browser
+    bool match_path;
     bool mouse;
     bool history;
+    bool auto_refresh;  // of old snapshots, and after the browser has changed files
     const char *opener; // each of these is a program with its arguments, or NULL for the usual one
     const char *editor;
     const char *pager;
+    const char *previewer; // NULL for none
+    // Arranges for the store to be kept current, and appends a line that says how.
+    Status (*keep_current)(const char *store, bool dry_run, Buffer *report, Error *error);
 } BrowserOptions;
 
 // Zero-initialise it, and free `picked`.

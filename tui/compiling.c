@@ -1,16 +1,11 @@
 #include "tui/compiling.h"
 
 #include <stdlib.h>
-#include <time.h>
 
 static Status compile(Compiling *compiling, const char *text, QueryReport *report, Error *error) {
     const Scope *scope = &compiling->scope;
-    static const SortOrder largest_first = {2, {{SORT_SIZE, true}, {SORT_PATH, false}}};
-    QueryOptions options = {.now = time(NULL), .within = scope->folder};
-    options.children_only = scope->folder && scope->view->shows_tree && !text[strspn(text, " ")];
-    options.order = scope->order.count ? &scope->order : (options.children_only ? &largest_first : NULL);
-    compiling->is_tree = options.children_only;
-    return query_compile(text_of(text), &options, &compiling->plan, report, error);
+    compiling->is_tree = scope_is_tree(scope, text);
+    return scope_compile(scope, text, scope_words(scope), &compiling->plan, report, error);
 }
 
 static Status run(Task *task, void *job, Error *error) {
@@ -41,11 +36,9 @@ Status compiling_start(Tasks *tasks, const Scope *scope, const char *text, const
     Compiling *job = calloc(1, sizeof *job);
     if (!job)
         return error_no_memory(error);
-    job->scope = *scope;
-    job->scope.folder = scope->folder ? strdup(scope->folder) : NULL;
     job->text = strdup(text);
     job->fallback = fallback ? strdup(fallback) : NULL;
-    if (!job->text || (scope->folder && !job->scope.folder) || (fallback && !job->fallback)) {
+    if (!scope_copy(scope, &job->scope) || !job->text || (fallback && !job->fallback)) {
         release(job);
         return error_no_memory(error);
     }

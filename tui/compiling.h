@@ -1,16 +1,8 @@
 // Compiling the prompt in the background, since a query may name a folder on a dead drive or a user on a slow network.
 #pragma once
 
-#include "query/query.h"
-#include "tui/list_view.h"
+#include "tui/scope.h"
 #include "tui/task.h"
-
-// What decides a list, besides the query.
-typedef struct {
-    const ListView *view;
-    char *folder;    // stepped into, or NULL
-    SortOrder order; // with no keys for the default: largest first in a folder's own list, else the query's
-} Scope;
 
 // The job of the task, to read once it has ended well.
 typedef struct {

@@ -29,6 +29,21 @@ void draw_bar(Browser *browser, Pen pen, double fraction) {
     pen_fill(&pen, style_of(browser, ROLE_BORDER), "·");
 }
 
+int draw_centered(Browser *browser, Box box, int row, Role role, const char *text) {
+    for (; *text && row < box.height; row++) {
+        size_t size = strlen(text);
+        size_t room = box.width > 8 ? (size_t)box.width - 4 : size;
+        const char *space = size > room ? memrchr(text, ' ', room + 1) : NULL;
+        Text line = {text, space ? (size_t)(space - text) : size};
+        text += line.size + (space != NULL);
+        Pen pen = canvas_pen(&browser->canvas, box, row);
+        glyphs_shape(&browser->canvas.glyphs, line, NULL, SHAPE_PLAIN);
+        pen_take(&pen, (box.width - browser->canvas.glyphs.width) / 2);
+        pen_span(&pen, &(Span){line, style_of(browser, role)});
+    }
+    return row;
+}
+
 static int column_of_offset(const Glyphs *glyphs, size_t offset) {
     int column = 0;
     for (size_t i = 0; i < glyphs->count && glyphs->items[i].source < offset; i++)
@@ -46,7 +61,7 @@ static size_t offset_of_column(const Glyphs *glyphs, int column, size_t size) {
 }
 
 static const Glyphs *shape_prompt(Browser *browser) {
-    glyphs_shape(&browser->canvas.glyphs, buffer_text(&browser->editor.text), NULL, SHAPE_PLAIN);
+    glyphs_shape(&browser->canvas.glyphs, buffer_text(&browser_line(browser)->text), NULL, SHAPE_PLAIN);
     return &browser->canvas.glyphs;
 }
 
@@ -69,29 +84,50 @@ static bool *mark_problem(const Browser *browser) {
 // Gives the cursor's column.
 static int draw_prompt(Browser *browser) {
     Pen pen = canvas_pen(&browser->canvas, browser->layout.prompt, 0);
-    Pen sign = pen_take(&pen, pen_room(&pen) > PROMPT_SIGN_WIDTH ? PROMPT_SIGN_WIDTH : 0);
-    pen_write(&sign, style_of(browser, ROLE_ACCENT), ">");
-    Text text = buffer_text(&browser->editor.text);
+    bool is_asking = browser->question.then != NULL;
+    const char *label = ">";
+    if (is_asking) {
+        pen.end = browser->layout.screen.width;
+        label = buffer_string(&browser->question.text);
+    }
+    int width = canvas_width(&browser->canvas, label) + 1;
+    Pen sign = pen_take(&pen, pen_room(&pen) > width ? width : 0);
+    pen_write(&sign, style_of(browser, ROLE_ACCENT), label);
+    Text text = buffer_text(&browser_line(browser)->text);
     const Glyphs *glyphs = shape_prompt(browser);
-    int cursor = column_of_offset(glyphs, browser->editor.cursor);
+    int cursor = column_of_offset(glyphs, browser_line(browser)->cursor);
     int last_column = pen_room(&pen) > 1 ? pen_room(&pen) - 2 : 0;
     int scroll =
         glyphs->width - last_column < browser->prompt_scroll ? glyphs->width - last_column : browser->prompt_scroll;
-    scroll = scroll > cursor ? cursor : (scroll < cursor - last_column ? cursor - last_column : scroll);
+    if (scroll > cursor)
+        scroll = cursor;
+    if (scroll < cursor - last_column)
+        scroll = cursor - last_column;
     size_t first = offset_of_column(glyphs, scroll, text.size);
     browser->prompt_scroll = column_of_offset(glyphs, first);
     int x = pen.x + cursor - browser->prompt_scroll;
-    bool *marks = mark_problem(browser);
+    bool *marks = is_asking ? NULL : mark_problem(browser);
     Style wrong = style_over((Style){.attributes = STYLE_UNDERLINE}, style_of(browser, ROLE_ERROR));
     pen_span(&pen, &(Span){.text = {text.data + first, text.size - first},
                            .style = style_of(browser, ROLE_PROMPT),
                            .marks = marks ? marks + first : NULL,
                            .mark_style = wrong});
     free(marks);
-    if (!text.size && !browser_is_new(browser))
+    if (!text.size && !is_asking && !browser_is_new(browser))
         pen_write(&pen, style_of(browser, ROLE_MUTED),
                   browser->results.scope.folder ? "Type to search beneath this folder" : "Type to search");
     return x;
+}
+
+// Gives the cursor's column.
+static int draw_yes_or_no(Browser *browser) {
+    static const char choices[] = " (y/n) ";
+    Pen pen = canvas_pen(&browser->canvas, browser->layout.screen, 0);
+    pen.end -= (int)sizeof choices;
+    pen_span(&pen, &(Span){buffer_text(&browser->question.text), style_of(browser, ROLE_WARNING), .cut = CUT_MIDDLE});
+    pen.end += (int)sizeof choices;
+    pen_write(&pen, style_of(browser, ROLE_PROMPT), choices);
+    return pen.x;
 }
 
 static void draw_tabs(Browser *browser) {
@@ -116,6 +152,8 @@ static Text query_remark(const Results *results) {
 static void draw_rule(Browser *browser) {
     Pen pen = canvas_pen(&browser->canvas, browser->layout.rule, 0);
     pen_fill(&pen, style_of(browser, ROLE_BORDER), "─");
+    if (browser->question.then)
+        return;
     pen_take(&pen, 1);
     pen_take_end(&pen, 1);
     const Page *page = browser->results.page;
@@ -135,10 +173,14 @@ static void draw_rule(Browser *browser) {
 
 void draw_frame(Browser *browser) {
     canvas_erase();
-    int cursor = draw_prompt(browser);
-    draw_tabs(browser);
+    const Question *question = &browser->question;
+    int cursor = question->then && question->kind != ANSWER_LINE ? draw_yes_or_no(browser) : draw_prompt(browser);
+    if (!question->then)
+        draw_tabs(browser);
     draw_rule(browser);
-    if (browser->help_shown) {
+    if (question->then) {
+        draw_question(browser);
+    } else if (browser->help_shown) {
         draw_help(browser);
     } else {
         draw_list(browser);

@@ -13,6 +13,7 @@ size_t draw_prompt_offset(Browser *browser, int x);
 void draw_list(Browser *browser);
 void draw_preview(Browser *browser);
 void draw_help(Browser *browser);
+void draw_question(Browser *browser);
 void draw_status(Browser *browser);
 
 // A row's name in its colour, with the match marked.
@@ -20,6 +21,9 @@ void draw_name(Browser *browser, Pen *pen, const Row *row, const bool *marks);
 
 // A folder's path, with ~ for the home folder. `span.marks` covers all of `span.text`.
 void draw_folder(Browser *browser, Pen *pen, Span span);
+
+// Writes a text in the middle of a box, over as many lines as it needs. Gives the row after them.
+int draw_centered(Browser *browser, Box box, int row, Role role, const char *text);
 
 // Fills the pen's room with a bar of a fraction from 0 to 1.
 void draw_bar(Browser *browser, Pen pen, double fraction);

@@ -21,7 +21,7 @@ void draw_name(Browser *browser, Pen *pen, const Row *row, const bool *marks) {
     bool is_program = row_type(row) == TYPE_FILE && mode != VALUE_UNKNOWN && mode & 0111;
     Style style =
         style_of_sgr(ls_colors_find(browser->name_colors, is_program ? LS_EXECUTABLE : (LsKind)row_type(row), name));
-    if (row->gone || row_is_away(row))
+    if (row->gone || row_is_away(row) || row_flags(row) & ENTRY_CLUTTER)
         style = style_of(browser, ROLE_MUTED);
     int has_slash = row_type(row) == TYPE_DIR && name.size && name.data[name.size - 1] != '/';
     pen->end -= has_slash;
@@ -50,21 +50,21 @@ static void draw_folder_cell(Browser *browser, Pen *pen, const Page *page, const
 static int64_t bar_scale(const Page *page) {
     int64_t scale = page->folder_size;
     for (size_t i = 0; i < page->list.count; i++)
-        if (page->list.rows[i].value[COLUMN_SIZE] > scale)
-            scale = page->list.rows[i].value[COLUMN_SIZE];
+        if (page->list.rows[i].value[page_size_column(page)] > scale)
+            scale = page->list.rows[i].value[page_size_column(page)];
     return scale;
 }
 
 static void draw_share(Browser *browser, Pen *pen, const Page *page, const Row *row) {
     int64_t scale = bar_scale(page);
-    if (scale <= 0 || row->value[COLUMN_SIZE] < 0)
+    if (scale <= 0 || row->value[page_size_column(page)] < 0)
         return;
     if (page->folder_size > 0) {
         Pen percent = pen_take_end(pen, 7);
         pen_printf(&percent, on_row(pen, style_of(browser, ROLE_FOLDER)), "%6.1f%%",
-                   100 * (double)row->value[COLUMN_SIZE] / (double)page->folder_size);
+                   100 * (double)row->value[page_size_column(page)] / (double)page->folder_size);
     }
-    draw_bar(browser, *pen, (double)row->value[COLUMN_SIZE] / (double)scale);
+    draw_bar(browser, *pen, (double)row->value[page_size_column(page)] / (double)scale);
 }
 
 static void draw_extra(Browser *browser, Pen *pen, const Page *page, int64_t extra) {
@@ -109,7 +109,7 @@ static void draw_row(Browser *browser, const Box cells[CELL_COUNT], const Page *
         draw_share(browser, &pens[CELL_SHARE], page, row);
     draw_extra(browser, &pens[CELL_EXTRA], page, look->extra);
     pen_write_end(&pens[CELL_SIZE], on_row(&line, style_of(browser, ROLE_SIZE)),
-                  format_size(row->value[COLUMN_SIZE]).text);
+                  format_size(row->value[page_size_column(page)]).text);
     // A column that is too narrow for the time shows just the date.
     Formatted time = format_time(row->value[order_column(page_time_field(page))]);
     Text shown = text_of(time.text);
@@ -121,9 +121,14 @@ static void draw_row(Browser *browser, const Box cells[CELL_COUNT], const Page *
 static const char *title_of(const Page *page, Cell cell) {
     static const char *const titles[CELL_COUNT] = {
         [CELL_NAME] = "Name", [CELL_FOLDER] = "Folder", [CELL_SIZE] = "Size"};
-    SortField time = page_time_field(page);
+    static const char *const times[SORT_FIELD_COUNT] = {[SORT_MODIFIED] = "Modified",
+                                                        [SORT_CHANGED] = "Changed",
+                                                        [SORT_CREATED] = "Created",
+                                                        [SORT_COLUMNS + COLUMN_ACCESSED] = "Accessed"};
     if (cell == CELL_TIME)
-        return time == SORT_CHANGED ? "Changed" : (time == SORT_CREATED ? "Created" : "Modified");
+        return times[page_time_field(page)];
+    if (cell == CELL_SIZE && page_size_column(page) == COLUMN_ALLOCATED)
+        return "Disk";
     return cell == CELL_EXTRA ? page->view->extra_title : titles[cell];
 }
 
@@ -163,46 +168,38 @@ static void draw_scrollbar(Browser *browser, const Page *page) {
     }
 }
 
-// Writes a text in the middle of the list, over as many lines as it needs. Gives the row after them.
-static int draw_centered(Browser *browser, int row, Role role, const char *text) {
-    Box box = browser->layout.list;
-    for (; *text && row < box.height; row++) {
-        size_t size = strlen(text);
-        size_t room = box.width > 8 ? (size_t)box.width - 4 : size;
-        const char *space = size > room ? memrchr(text, ' ', room + 1) : NULL;
-        Text line = {text, space ? (size_t)(space - text) : size};
-        text += line.size + (space != NULL);
-        Pen pen = canvas_pen(&browser->canvas, box, row);
-        glyphs_shape(&browser->canvas.glyphs, line, NULL, SHAPE_PLAIN);
-        pen_take(&pen, (box.width - browser->canvas.glyphs.width) / 2);
-        pen_span(&pen, &(Span){line, style_of(browser, role)});
-    }
+static int draw_offer(Browser *browser, int row, const char *action, const char *what) {
+    Buffer offer = {0};
+    buffer_printf(&offer, "Press %s to %s", keymap_hint(&browser->keymap, action).text, what);
+    row = draw_centered(browser, browser->layout.list, row, ROLE_ACCENT, buffer_string(&offer));
+    buffer_free(&offer);
     return row;
 }
 
 static void draw_welcome(Browser *browser, int row) {
-    row = draw_centered(browser, row, ROLE_PROMPT, "There is no snapshot yet") + 1;
-    Buffer offer = {0};
-    if (browser->refreshing)
-        buffer_append_string(&offer, "Indexing your home folder");
-    else
-        buffer_printf(&offer, "Press %s to index your home folder", keymap_hint(&browser->keymap, "accept").text);
-    row = draw_centered(browser, row, ROLE_ACCENT, buffer_string(&offer)) + 1;
-    buffer_free(&offer);
-    draw_centered(browser, row, ROLE_MUTED, "For another folder, run: warpfind index DIR");
+    Box box = browser->layout.list;
+    row = draw_centered(browser, box, row, ROLE_PROMPT, "There is no snapshot yet") + 1;
+    if (freshness_is_shown(browser)) {
+        draw_centered(browser, box, row, ROLE_ACCENT, "Indexing your home folder");
+        return;
+    }
+    row = draw_offer(browser, row, "setup", "set up: index your home folder with its text, and keep it current");
+    row = draw_offer(browser, row, "accept", "index your home folder once, by name only");
+    draw_centered(browser, box, row + 1, ROLE_MUTED, "For another folder, run: warpfind index DIR");
 }
 
 static void draw_emptiness(Browser *browser, const Page *page) {
     const Results *results = &browser->results;
-    int row = browser->layout.list.height / 3;
+    Box box = browser->layout.list;
+    int row = box.height / 3;
     if (browser_is_new(browser))
         draw_welcome(browser, row);
     else if (results->failure.status != STATUS_OK)
-        draw_centered(browser, row, ROLE_WARNING, results->failure.message);
+        draw_centered(browser, box, row, ROLE_WARNING, results->failure.message);
     else if (page && page->summary.complete)
-        draw_centered(browser, row, ROLE_MUTED, page->is_tree ? "Nothing is listed in here" : page->view->nothing);
+        draw_centered(browser, box, row, ROLE_MUTED, page->is_tree ? "Nothing is listed in here" : page->view->nothing);
     else if (page)
-        draw_centered(browser, row, ROLE_MUTED, results->stopped ? "Cancelled" : "Searching…");
+        draw_centered(browser, box, row, ROLE_MUTED, results->stopped ? "Cancelled" : "Searching…");
 }
 
 void draw_list(Browser *browser) {

@@ -48,6 +48,12 @@ static void draw_line(Browser *browser, Pen *pen, const PreviewLine *line, int n
             pen_printf(pen, muted, "%*s  ", numbers, line->label);
         pen_span(pen, &span);
         break;
+    case LINE_PAINTED:
+        for (Text rest = line->text; rest.size && pen_room(pen);) {
+            span.text = style_take_run(&rest, &span.style);
+            pen_span(pen, &span);
+        }
+        break;
     case LINE_NOTE:
         span.style = style_of(browser, ROLE_WARNING);
         span.cut = CUT_START;

@@ -16,7 +16,7 @@ enum { PROGRESS_BAR_WIDTH = 12 };
 static void append_age(Buffer *out, const StoreView *snapshots) {
     int64_t oldest[2] = {INT64_MAX, INT64_MAX}; // online, offline
     for (const StoreRoot *root = snapshots->roots; root < snapshots->roots + snapshots->count; root++) {
-        int64_t crawled = (root->overlay ? root->overlay : root->snapshot)->header.crawled;
+        int64_t crawled = snapshots_crawled(root);
         oldest[root->offline] = crawled < oldest[root->offline] ? crawled : oldest[root->offline];
     }
     int64_t age;
@@ -42,12 +42,25 @@ static void append_offline(Buffer *out, const StoreView *snapshots) {
     }
 }
 
+// How the list differs from the plain answer to the prompt.
+static void append_reading(Buffer *out, const Page *page) {
+    static const char *const widenings[] = {
+        [WORDS_IN_PATH] = "paths", [WORDS_ABBREVIATED] = "abbreviations", [WORDS_FUZZY] = "typos"};
+    if (page->widened != WORDS_IN_NAME)
+        buffer_printf(out, SEPARATOR "widened to %s", widenings[page->widened]);
+    else if (page->toggles & TOGGLE_MATCH_PATH)
+        buffer_append_string(out, SEPARATOR "in paths");
+    if (page->toggles & TOGGLE_HIDE_CLUTTER)
+        buffer_append_string(out, SEPARATOR "clutter hidden");
+}
+
 static void append_facts(Buffer *out, const Browser *browser) {
     const Results *results = &browser->results;
     const Page *page = results->page;
+    append_reading(out, page);
     if (browser->marks.count)
         buffer_printf(out, SEPARATOR "%s marked, %s", format_count(browser->marks.count).text,
-                      format_size(marks_size(&browser->marks)).text);
+                      format_size(browser->marks.bytes).text);
     if (results->stopped && !page->summary.complete)
         buffer_append_string(out, SEPARATOR "cancelled");
     double taken = page->milliseconds;
@@ -57,7 +70,12 @@ static void append_facts(Buffer *out, const Browser *browser) {
         buffer_printf(out, SEPARATOR "%.1f s", taken / 1000);
     if (page->summary.engine)
         buffer_printf(out, SEPARATOR "%s", page->summary.engine);
-    append_age(out, results->snapshots);
+    if (snapshots_are_live(browser->snapshots))
+        buffer_append_string(out, snapshots_watcher_warns(browser->snapshots) ? SEPARATOR
+                                      "live, but see warpfind status"
+                                                                              : SEPARATOR "live");
+    else
+        append_age(out, results->snapshots);
     append_offline(out, results->snapshots);
 }
 
@@ -91,12 +109,32 @@ static void draw_hint(Browser *browser, Pen *pen, const char *action, const char
     pen_take(pen, 1);
 }
 
+static void draw_question_hints(Browser *browser, Pen *pen) {
+    static const char *const hints[] = {
+        [ANSWER_Y] = " y goes ahead; any other key cancels",
+        [ANSWER_Y_OR_ENTER] = " y or Enter goes ahead; any other key cancels",
+        [ANSWER_LINE] = " Enter goes ahead; Tab completes a path; Esc cancels",
+    };
+    pen_write(pen, style_of(browser, ROLE_MUTED), hints[browser->question.kind]);
+}
+
+// Whether this looks like a first run: no query is remembered, and no watcher runs.
+static bool offers_setup(const Browser *browser) {
+    return browser->options->history && !browser->history.count && !browser->options->pick &&
+           !snapshots_are_live(browser->snapshots);
+}
+
 static void draw_hints(Browser *browser, Pen *pen) {
-    static const char *const usual[][2] = {{"preview", "preview"}, {"refresh", "refresh"}, {"sort-next", "sort"},
-                                           {"next-view", "view"},  {"mark", "mark"},       {"edit", "edit"},
+    static const char *const usual[][2] = {{"preview", "preview"}, {"next-view", "view"},  {"mark", "mark"},
+                                           {"edit", "edit"},       {"trash", "trash"},     {"rename", "rename"},
+                                           {"sort-next", "sort"},  {"refresh", "refresh"}, {"complete", "complete"},
                                            {"page", "page"},       {"copy", "copy"},       {"parent", "folder"}};
+    if (browser->question.then) {
+        draw_question_hints(browser, pen);
+        return;
+    }
     if (browser->help_shown) {
-        draw_hint(browser, pen, "page-down", "more, with the query language");
+        draw_hint(browser, pen, "page-down", "more, with the keys");
         draw_hint(browser, pen, "quit", "close");
         return;
     }
@@ -108,6 +146,10 @@ static void draw_hints(Browser *browser, Pen *pen) {
         draw_hint(browser, pen, browser->editor.text.size ? "back" : "left", "back");
     if (browser->options->pick)
         draw_hint(browser, pen, "accept", "choose");
+    if (offers_setup(browser))
+        draw_hint(browser, pen, "setup", "set up");
+    if (browser->results.scope.view == &view_duplicates)
+        draw_hint(browser, pen, "mark-copies", "mark copies");
     for (size_t i = 0; i < COUNT_OF(usual) && !browser_is_new(browser); i++)
         draw_hint(browser, pen, usual[i][0], usual[i][1]);
 }
@@ -129,11 +171,16 @@ static bool draw_news(Browser *browser, Pen *pen) {
     const Results *results = &browser->results;
     Buffer text = {0};
     if (browser->message.size) {
-        pen_printf(pen, style_of(browser, browser->message_role), " %s", buffer_string(&browser->message));
-    } else if (browser->opening) {
-        draw_progress(browser, pen, "Opening", -1);
-    } else if (browser->refreshing) {
-        refreshing_append_progress(&text, browser->refreshing);
+        // The end of an error tends to hold its cause.
+        Cut cut = browser->message_role == ROLE_ERROR ? CUT_MIDDLE : CUT_END;
+        pen_take(pen, 1);
+        pen_span(pen, &(Span){buffer_text(&browser->message), style_of(browser, browser->message_role), .cut = cut});
+    } else if (browser->question.then) {
+        return false;
+    } else if (browser->work[WORK_OPENING] || browser->work[WORK_FOLLOWING] || browser->work[WORK_MOVING]) {
+        draw_progress(browser, pen, browser->work[WORK_MOVING] ? "Moving" : "Opening", -1);
+    } else if (freshness_is_shown(browser) && browser->work[WORK_REFRESHING]) {
+        refreshing_append_progress(&text, browser->work[WORK_REFRESHING]);
         draw_progress(browser, pen, buffer_string(&text), -1);
     } else if (!results_settled(results) && clock_ms() >= results->asked_at + SLOW_LIST_MS) {
         pen_write(pen, style_of(browser, ROLE_BAR), " Searching");

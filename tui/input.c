@@ -1,7 +1,5 @@
 #include "tui/input.h"
 
-#include <stdlib.h>
-
 #include "base/clock.h"
 #include "tui/draw.h"
 #include "tui/perform.h"
@@ -10,7 +8,8 @@ enum {
     WAITING_MS = 5000, // a key that acted later than this would surprise
     DOUBLE_CLICK_MS = 400,
     WHEEL_ROWS = 3,
-    HELP_FAR = 10000,
+    HOLDING_MS = 1000,
+    SCROLL_FAR = 10000000,
 };
 
 void input_read(Browser *browser) {
@@ -24,26 +23,56 @@ static const Action *action_of(const Browser *browser, const Input *input) {
     return input->kind == INPUT_KEY ? keymap_action(&browser->keymap, input->key) : NULL;
 }
 
-static bool is_way_out(const Action *action) {
+bool input_is_way_out(const Action *action) {
     return action && (action->perform == perform_quit || action->perform == perform_cancel);
 }
 
-static bool must_wait(const Browser *browser, const Input *input) {
+void input_hold(Browser *browser) {
+    browser->holding_until = clock_ms() + HOLDING_MS;
+}
+
+static bool is_holding(const Browser *browser) {
+    bool is_pending = browser->work[WORK_FOLLOWING] || browser->work[WORK_COMPLETING];
+    return is_pending && clock_ms() < browser->holding_until;
+}
+
+static Needs needs_of(const Browser *browser, const Input *input) {
     const Action *action = action_of(browser, input);
-    bool is_mouse = input->kind != INPUT_KEY && input->kind != INPUT_PASTED;
-    Needs needs = action ? action->needs : (is_mouse ? NEEDS_COUNT : NEEDS_NOTHING);
-    bool only_edits = action && action->perform == perform_right && browser->editor.cursor < browser->editor.text.size;
-    if (browser->help_shown || needs == NEEDS_NOTHING || only_edits)
+    if (browser->help_shown || browser->question.then)
+        return NEEDS_NOTHING;
+    if (!action)
+        return input->kind == INPUT_KEY || input->kind == INPUT_PASTED ? NEEDS_NOTHING : NEEDS_COUNT;
+    bool only_edits = action->perform == perform_right && browser->editor.cursor < browser->editor.text.size;
+    return only_edits ? NEEDS_NOTHING : action->needs;
+}
+
+static bool must_wait(const Browser *browser, const Input *input) {
+    Needs needs = needs_of(browser, input);
+    if (input_is_way_out(action_of(browser, input)))
         return false;
+    if (is_holding(browser) || browser->results.gathering)
+        return true;
     if (needs == NEEDS_COUNT)
         return !results_counted(&browser->results);
-    return browser->opening || !results_settled(&browser->results);
+    bool is_busy = browser->work[WORK_OPENING] || browser->work[WORK_MOVING];
+    return needs == NEEDS_ROW && (is_busy || !results_settled(&browser->results));
+}
+
+// Under a bad query the list is that of an earlier one, so its rows are not what the user asked for. Marking is of no
+// use there either, which leaves Tab free to complete.
+static void perform_on_row(Browser *browser, const Action *action) {
+    if (browser->results.problem.status == STATUS_OK || browser_is_new(browser))
+        action->perform(browser, action->argument);
+    else if (action->perform == perform_mark)
+        perform_complete(browser, 0);
+    else
+        browser_say(browser, ROLE_WARNING, "Nothing was done, since the query has an error");
 }
 
 static void type(Browser *browser, Key key) {
     Buffer text = {0};
     text_append_character(&text, key);
-    if (!editor_insert(&browser->editor, buffer_text(&text)))
+    if (!editor_insert(browser_line(browser), buffer_text(&text)))
         browser_say(browser, ROLE_WARNING, "A query holds at most %d bytes", QUERY_MAX_SIZE);
     buffer_free(&text);
 }
@@ -69,7 +98,7 @@ static void click_row(Browser *browser, const Input *input) {
     if (input->kind == INPUT_RIGHT_CLICK)
         perform_mark(browser, 0);
     else if (is_double)
-        perform_accept(browser, 0);
+        perform_on_row(browser, action_named("accept"));
 }
 
 static void click_scrollbar(Browser *browser, const Input *input) {
@@ -101,19 +130,20 @@ static int wheel_direction(const Input *input) {
     return (input->kind == INPUT_WHEEL_DOWN) - (input->kind == INPUT_WHEEL_UP);
 }
 
+bool input_scroll(const Browser *browser, const Input *input, const Action *action, int *scroll) {
+    int rows = WHEEL_ROWS * wheel_direction(input);
+    if (action && action->perform == perform_move) {
+        const int distances[] = {[MOVE_ROW] = 1, [MOVE_PAGE] = browser->layout.body.height, [MOVE_ALL] = SCROLL_FAR};
+        rows = action->argument < 0 ? -distances[-action->argument] : distances[action->argument];
+    }
+    *scroll = *scroll + rows < 0 ? 0 : (int)min_u64(*scroll + rows, SCROLL_FAR);
+    return rows != 0;
+}
+
 // Scrolls or closes the help. False if the input goes on to have its usual effect.
 static bool perform_in_help(Browser *browser, const Input *input, const Action *action) {
-    if (action && action->perform == perform_move) {
-        int size = abs(action->argument);
-        int rows = size == MOVE_ROW ? 1 : (size == MOVE_PAGE ? browser->layout.body.height : HELP_FAR);
-        int scroll = browser->help_scroll + (action->argument < 0 ? -rows : rows);
-        browser->help_scroll = scroll < 0 ? 0 : (scroll > HELP_FAR ? HELP_FAR : scroll);
+    if (input_scroll(browser, input, action, &browser->help_scroll))
         return true;
-    }
-    if (wheel_direction(input)) {
-        browser->help_scroll += WHEEL_ROWS * wheel_direction(input);
-        return true;
-    }
     if (action && (action->perform == perform_suspend || action->perform == perform_redraw))
         return false;
     browser->help_shown = false;
@@ -123,9 +153,16 @@ static bool perform_in_help(Browser *browser, const Input *input, const Action *
 static void perform(Browser *browser, const Input *input) {
     const Action *action = action_of(browser, input);
     browser->message.size = 0;
+    task_drop(&browser->work[WORK_COMPLETING]);
+    if (!action || action->perform != perform_cancel)
+        task_drop(&browser->work[WORK_FOLLOWING]);
     if (browser->help_shown && perform_in_help(browser, input, action))
         return;
-    if (action)
+    if (browser->question.then && question_take(browser, input, action))
+        return;
+    if (needs_of(browser, input) == NEEDS_ROW)
+        perform_on_row(browser, action);
+    else if (action)
         action->perform(browser, action->argument);
     else if (input->kind == INPUT_CLICK || input->kind == INPUT_RIGHT_CLICK)
         click(browser, input);
@@ -148,7 +185,7 @@ static size_t skip_waiting(Browser *browser, size_t blocked) {
             next++;
         return next;
     }
-    while (next < browser->input_count && !is_way_out(action_of(browser, &browser->inputs[next])))
+    while (next < browser->input_count && !input_is_way_out(action_of(browser, &browser->inputs[next])))
         next++;
     return next < browser->input_count ? next : blocked;
 }
@@ -174,5 +211,7 @@ bool input_perform(Browser *browser) {
 }
 
 double input_deadline(const Browser *browser) {
+    if (browser->input_count && is_holding(browser))
+        return browser->holding_until;
     return browser->waiting_since > 0 ? browser->waiting_since + WAITING_MS : 0;
 }

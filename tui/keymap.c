@@ -1,8 +1,10 @@
 #include "tui/keymap.h"
 
 #include <stdlib.h>
+#include <strings.h>
 
 #include "base/quote.h"
+#include "tui/launch.h"
 
 static KeyBinding *find(const Keymap *keymap, Key key) {
     for (size_t i = 0; i < keymap->count; i++)
@@ -19,15 +21,38 @@ static Status set_binding(Keymap *keymap, Key key, const Action *action, Error *
     return STATUS_OK;
 }
 
+static Status add_command(Keymap *keymap, const Config *config, const ConfigSetting *setting, Error *error) {
+    if (action_named(setting->key) || strcmp(setting->key, "none") == 0)
+        return config_error(config, setting, error, "%s is an action of the browser's own; choose another name",
+                            quoted(setting->key).text);
+    Buffer words = {0};
+    Status status = launch_split(setting->value, &words, error);
+    buffer_free(&words);
+    if (status != STATUS_OK)
+        return config_error(config, setting, error, "%s, and the paths follow by themselves", error->message);
+    keymap->commands[keymap->command_count] =
+        action_of_command(setting->key, setting->value, (int)keymap->command_count);
+    keymap->command_count++;
+    return STATUS_OK;
+}
+
+// Of two commands with one name, the later counts.
+static const Action *find_action(const Keymap *keymap, const char *name) {
+    for (size_t i = keymap->command_count; i-- > 0 && !action_named(name);)
+        if (strcasecmp(keymap->commands[i].name, name) == 0)
+            return &keymap->commands[i];
+    return action_named(name);
+}
+
 static Status configure(Keymap *keymap, const Config *config, const ConfigSetting *setting, Error *error) {
     Key key;
     if (!key_parse(text_of(setting->key), &key))
         return config_error(config, setting, error,
                             "%s is no key that a terminal sends; write a line such as 'Ctrl-N = down'",
                             quoted(setting->key).text);
-    const Action *action = action_named(setting->value);
+    const Action *action = find_action(keymap, setting->value);
     if (!action && strcmp(setting->value, "none") != 0)
-        return config_error(config, setting, error, "%s is no action; warpfind.conf(5) lists them",
+        return config_error(config, setting, error, "%s is not an action of warpfind.conf(5) or of [actions]",
                             quoted(setting->value).text);
     return set_binding(keymap, key, action, error);
 }
@@ -46,6 +71,11 @@ static Status add_usual_keys(Keymap *keymap, const Action *action, Error *error)
 }
 
 Status keymap_build(Keymap *keymap, const Config *config, Error *error) {
+    if (!(keymap->commands = calloc(config->count + 1, sizeof *keymap->commands)))
+        return error_no_memory(error);
+    for (size_t i = 0; i < config->count; i++)
+        if (strcmp(config->settings[i].section, "actions") == 0)
+            TRY(add_command(keymap, config, &config->settings[i], error));
     for (size_t i = 0; i < config->count; i++)
         if (strcmp(config->settings[i].section, "keys") == 0)
             TRY(configure(keymap, config, &config->settings[i], error));
@@ -78,5 +108,6 @@ KeyName keymap_hint(const Keymap *keymap, const char *action) {
 
 void keymap_free(Keymap *keymap) {
     free(keymap->bindings);
+    free(keymap->commands);
     *keymap = (Keymap){0};
 }

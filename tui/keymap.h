@@ -15,9 +15,12 @@ typedef struct {
     KeyBinding *bindings; // the configuration's first; each key once
     size_t count;
     size_t capacity;
+    Action *commands; // those of [actions]
+    size_t command_count;
 } Keymap;
 
-// Reads [keys], and adds the usual keys that it leaves alone. Free the keymap after a failure too.
+// Reads [actions] and [keys], and adds the usual keys that these leave alone. The configuration outlives the keymap.
+// Free that after a failure too.
 Status keymap_build(Keymap *keymap, const Config *config, Error *error);
 
 // NULL for a key that is not bound.

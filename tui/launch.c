@@ -10,6 +10,7 @@
 #include <wordexp.h>
 
 #include "base/quote.h"
+#include "tui/line_arguments.h"
 
 static const struct {
     const char *option;
@@ -29,7 +30,7 @@ static const char *command_of(const Launcher *launcher, Program program) {
 }
 
 // With a `terminal_fd` of -1 the program gets a session of its own, and no input or output. Returns an errno.
-static int spawn(char *const *arguments, int terminal_fd, pid_t *child) {
+static int spawn(const char *const *arguments, int terminal_fd, pid_t *child) {
     posix_spawn_file_actions_t files;
     posix_spawnattr_t attributes;
     sigset_t none;
@@ -44,38 +45,67 @@ static int spawn(char *const *arguments, int terminal_fd, pid_t *child) {
         code = terminal_fd < 0 ? posix_spawn_file_actions_addopen(&files, fd, "/dev/null", O_RDWR, 0)
                                : posix_spawn_file_actions_adddup2(&files, terminal_fd, fd);
     if (!code)
-        code = posix_spawnp(child, arguments[0], &files, &attributes, arguments, environ);
+        code = posix_spawnp(child, arguments[0], &files, &attributes, (char *const *)arguments, environ);
     posix_spawnattr_destroy(&attributes);
     posix_spawn_file_actions_destroy(&files);
     return code;
 }
 
-static Status start(const Launcher *launcher, Program program, char *const *paths, size_t count, int terminal_fd,
-                    pid_t *child, Error *error) {
-    const char *command = command_of(launcher, program);
-    wordexp_t words = {0};
-    int problem = wordexp(command, &words, WRDE_NOCMD);
-    if (problem || !words.we_wordc) {
-        if (!problem || problem == WRDE_NOSPACE)
-            wordfree(&words);
-        return error_set(error, STATUS_BAD_INPUT, "%s is not a program with its arguments; no shell runs it",
-                         quoted(command).text);
-    }
-    char **arguments = calloc(words.we_wordc + count + 1, sizeof *arguments);
-    int code = ENOMEM;
-    if (arguments) {
-        memcpy(arguments, words.we_wordv, words.we_wordc * sizeof *arguments);
-        memcpy(arguments + words.we_wordc, paths, count * sizeof *arguments);
-        code = spawn(arguments, terminal_fd, child);
-    }
-    Status status = STATUS_OK;
-    if (code == ENOENT)
+Status launch_split(const char *command, Buffer *words, Error *error) {
+    wordexp_t expanded = {0};
+    int problem = wordexp(command, &expanded, WRDE_NOCMD);
+    size_t count = problem ? 0 : expanded.we_wordc;
+    for (size_t i = 0; i < count; i++)
+        buffer_append(words, expanded.we_wordv[i], strlen(expanded.we_wordv[i]) + 1);
+    if (!problem || problem == WRDE_NOSPACE)
+        wordfree(&expanded);
+    if (count)
+        return buffer_status(words, error);
+    return error_set(error, STATUS_BAD_INPUT, "%s is not a program with its arguments; no shell runs it",
+                     quoted(command).text);
+}
+
+const char **launch_list_words(Text words, size_t *count) {
+    *count = 0;
+    for (size_t at = 0; at < words.size; at++)
+        *count += !words.data[at];
+    const char **list = (const char **)calloc(*count + 1, sizeof *list);
+    for (size_t i = 0, at = 0; list && i < *count; at += strlen(list[i++]) + 1)
+        list[i] = words.data + at;
+    return list;
+}
+
+static Status append_command(Buffer *words, const char *command, char *const *paths, size_t count, uint64_t line,
+                             Error *error) {
+    TRY(launch_split(command, words, error));
+    char *name = line ? strdup(words->data) : NULL;
+    if (name)
+        line_arguments_append(words, name, paths[0], line);
+    for (size_t i = name ? 1 : 0; i < count; i++)
+        buffer_append(words, paths[i], strlen(paths[i]) + 1);
+    free(name);
+    return buffer_status(words, error);
+}
+
+static Status start(const Launcher *launcher, Program program, char *const *paths, size_t count, uint64_t line,
+                    int terminal_fd, pid_t *child, Error *error) {
+    Buffer words = {0};
+    const char **arguments = NULL;
+    Status status = append_command(&words, command_of(launcher, program), paths, count, line, error);
+    if (status != STATUS_OK)
+        goto done;
+    arguments = launch_list_words(buffer_text(&words), &(size_t){0});
+    int code = arguments ? spawn(arguments, terminal_fd, child) : ENOMEM;
+    if (code == ENOENT && programs[program].option)
         status = error_set(error, STATUS_NOT_FOUND, "%s is not installed; name another with --%s",
-                           quoted(words.we_wordv[0]).text, programs[program].option);
+                           quoted(words.data).text, programs[program].option);
+    else if (code == E2BIG)
+        status = error_set(error, STATUS_BAD_INPUT, "%zu paths are too many for one command; mark fewer", count);
     else if (code)
-        status = error_system(error, code, "cannot run %s", quoted(words.we_wordv[0]).text);
-    free(arguments);
-    wordfree(&words);
+        status = error_system(error, code, "cannot run %s", quoted(words.data).text);
+done:
+    free((void *)arguments);
+    buffer_free(&words);
     return status;
 }
 
@@ -89,11 +119,11 @@ static Status check_ending(const Launcher *launcher, Program program, int ending
 }
 
 static Status run_on_terminal(const Launcher *launcher, Terminal *terminal, Program program, char *const *paths,
-                              size_t count, Error *error) {
+                              size_t count, uint64_t line, Error *error) {
     pid_t child = 0;
     int ending = 0;
     terminal_leave(terminal);
-    Status status = start(launcher, program, paths, count, terminal_fd(terminal), &child, error);
+    Status status = start(launcher, program, paths, count, line, terminal_fd(terminal), &child, error);
     while (status == STATUS_OK && waitpid(child, &ending, 0) < 0 && errno == EINTR)
         continue;
     terminal_return(terminal);
@@ -101,13 +131,13 @@ static Status run_on_terminal(const Launcher *launcher, Terminal *terminal, Prog
 }
 
 Status launch_run(Launcher *launcher, Terminal *terminal, Program program, char *const *paths, size_t count,
-                  Error *error) {
+                  uint64_t line, Error *error) {
     if (program != PROGRAM_OPENER)
-        return run_on_terminal(launcher, terminal, program, paths, count, error);
+        return run_on_terminal(launcher, terminal, program, paths, count, line, error);
     if (!ARRAY_RESERVE(launcher->openers, launcher->opener_capacity, launcher->opener_count + count))
         return error_no_memory(error);
     for (size_t i = 0; i < count; i++, launcher->opener_count++)
-        TRY(start(launcher, program, paths + i, 1, -1, &launcher->openers[launcher->opener_count], error));
+        TRY(start(launcher, program, paths + i, 1, 0, -1, &launcher->openers[launcher->opener_count], error));
     return STATUS_OK;
 }
 

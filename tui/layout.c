@@ -99,7 +99,7 @@ SortField layout_sort_field(const Page *page, Cell cell) {
         return SORT_PATH;
     case CELL_SHARE:
     case CELL_SIZE:
-        return SORT_SIZE;
+        return SORT_COLUMNS + page_size_column(page);
     case CELL_TIME:
         return page_time_field(page);
     default:

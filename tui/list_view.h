@@ -21,6 +21,7 @@ typedef struct ListView {
     const char *extra_title; // of its own column, or NULL
     bool extra_is_signed;
     bool sortable;
+    bool widens;     // when nothing matches, plain words are read more loosely
     bool shows_tree; // in a folder with no query, it lists only what is directly inside
     size_t state_size;
     // The state starts as zeros, and is closed after a failure too. `warnings` takes lines.

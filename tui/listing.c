@@ -13,16 +13,18 @@ const ListView *const list_views[LIST_VIEW_COUNT] = {&view_files, &view_changes,
 
 typedef struct {
     const ListView *view;
+    Scope scope;
+    char *widenable;
     ViewInput input;
     StoreView *snapshots;
     Plan *plan;
-    char *folder;
     bool is_tree;
     Anchor anchor;
     // The thread's own.
     Task *task;
     void *state;
     Marker *marker;
+    WordMode widened;
     Buffer warnings;
     int64_t folder_size;
     double started;
@@ -55,9 +57,11 @@ void anchor_free(Anchor *anchor) {
 
 static Status measure_folder(Listing *listing, Error *error) {
     Row row = {0};
-    Status status = listing->folder ? lookup_row(listing->snapshots, listing->folder, NO_ID, &row, error) : STATUS_OK;
+    Status status =
+        listing->scope.folder ? lookup_row(listing->snapshots, listing->scope.folder, NO_ID, &row, error) : STATUS_OK;
+    Column size = listing->scope.toggles & TOGGLE_USAGE ? COLUMN_ALLOCATED : COLUMN_SIZE;
     bool has_total = row_type(&row) == TYPE_DIR && !(row_flags(&row) & ENTRY_MEMBER);
-    listing->folder_size = has_total ? row.value[COLUMN_SIZE] : VALUE_UNKNOWN;
+    listing->folder_size = has_total ? row.value[size] : VALUE_UNKNOWN;
     row_release(&row);
     return status;
 }
@@ -91,6 +95,8 @@ static Page *start_page(const Listing *listing, const Summary *summary, PageRequ
     const Plan *plan = listing->plan;
     *page = (Page){.view = listing->view, .summary = *summary, .request = request.number, .offset = request.offset};
     page->sort = listing->view->sortable ? plan->order.keys[0] : (SortKey){.field = SORT_FIELD_COUNT};
+    page->toggles = listing->scope.toggles;
+    page->widened = listing->widened;
     page->is_tree = listing->is_tree;
     page->folder_size = listing->folder_size;
     bool failed = false;
@@ -98,7 +104,7 @@ static Page *start_page(const Listing *listing, const Summary *summary, PageRequ
     const char *line_end = memchr(warnings.data, '\n', warnings.size);
     warnings.size = line_end ? (size_t)(line_end - warnings.data) : warnings.size;
     page->warning = copy_to_page(page, warnings, &failed);
-    page->folder = copy_to_page(page, text_of(listing->folder ? listing->folder : ""), &failed);
+    page->folder = copy_to_page(page, text_of(listing->scope.folder ? listing->scope.folder : ""), &failed);
     if (plan_has_content(plan)) {
         void *copy = arena_allocate(&page->memory, plan->size);
         page->content_plan = copy ? memcpy(copy, plan, plan->size) : NULL;
@@ -155,6 +161,16 @@ static Status fill(Listing *listing, Page *page, size_t count, Error *error) {
     return STATUS_OK;
 }
 
+static Status gather(Listing *listing, Page *page, Error *error) {
+    size_t count = page->summary.rows;
+    if (count > LISTING_MAX_GATHERED)
+        return STATUS_OK;
+    Page *all = page->gathered = calloc(1, sizeof *all);
+    if (!all || !(all->looks = arena_allocate(&all->memory, (count + 1) * sizeof *all->looks)))
+        return error_no_memory(error);
+    return listing->view->fill(listing->state, all, count, error);
+}
+
 static Status answer(Listing *listing, const Summary *summary, PageRequest request, Error *error) {
     Page *page = start_page(listing, summary, request);
     if (!page)
@@ -164,6 +180,8 @@ static Status answer(Listing *listing, const Summary *summary, PageRequest reque
         status = follow_anchor(listing, page, request.count, error);
     size_t count = min_u64(request.count, summary->rows);
     page->offset = min_u64(page->offset, summary->rows - count);
+    if (status == STATUS_OK && request.gather)
+        status = gather(listing, page, error);
     if (status == STATUS_OK)
         status = fill(listing, page, count, error);
     if (status == STATUS_OK)
@@ -197,8 +215,46 @@ static Status complete(Listing *listing, uint64_t *answered, Error *error) {
     }
 }
 
+// Whether it is known that nothing matches. A list that must read files to find that out is not widened.
+static bool is_empty(const Listing *listing) {
+    Summary summary;
+    listing->view->summarize(listing->state, &summary);
+    return summary.complete && !summary.rows;
+}
+
+static Status open_view(Listing *listing, Error *error) {
+    listing->warnings.size = 0;
+    buffer_append_text(&listing->warnings, listing->snapshots->problems);
+    return listing->view->open(listing->state, &listing->input, &listing->warnings, error);
+}
+
+// Takes over the plan.
+static Status reopen(Listing *listing, Plan *plan, Error *error) {
+    listing->view->close(listing->state);
+    memset(listing->state, 0, listing->view->state_size);
+    free(listing->plan);
+    listing->input.plan = listing->plan = plan;
+    return open_view(listing, error);
+}
+
+// Tries the looser readings in turn, until one matches. One that is past a limit of queries is left out.
+static Status widen(Listing *listing, Error *error) {
+    for (WordMode words = scope_words(&listing->scope) + 1; words <= WORDS_FUZZY && is_empty(listing); words++) {
+        Plan *plan;
+        Status status = scope_compile(&listing->scope, listing->widenable, words, &plan, NULL, error);
+        if (status == STATUS_BAD_INPUT)
+            continue;
+        TRY(status);
+        TRY(reopen(listing, plan, error));
+        listing->widened = is_empty(listing) ? WORDS_IN_NAME : words;
+    }
+    return STATUS_OK;
+}
+
 static Status serve(Listing *listing, Error *error) {
-    TRY(listing->view->open(listing->state, &listing->input, &listing->warnings, error));
+    TRY(open_view(listing, error));
+    if (listing->widenable && listing->view->widens)
+        TRY(widen(listing, error));
     TRY(marker_open(listing->plan, &listing->marker, error));
     TRY(measure_folder(listing, error));
     uint64_t answered;
@@ -235,7 +291,8 @@ static void release(void *job) {
         marker_close(listing->marker);
     buffer_free(&listing->warnings);
     anchor_free(&listing->anchor);
-    free(listing->folder);
+    free(listing->scope.folder);
+    free(listing->widenable);
     free(listing->plan);
     view_close(listing->snapshots);
     free(listing);
@@ -244,26 +301,26 @@ static void release(void *job) {
 Status listing_start(Tasks *tasks, ListingOptions *options, Task **listing, Error *error) {
     static const TaskType type = {run, release};
     Listing *job = calloc(1, sizeof *job);
-    char *folder = options->folder ? strdup(options->folder) : NULL;
-    if (!job || (options->folder && !folder)) {
-        free(job);
-        free(folder);
+    if (!job) {
         free(options->plan);
         anchor_free(&options->anchor);
         return error_no_memory(error);
     }
     *job = (Listing){
-        .view = options->view,
+        .view = options->scope->view,
+        .widenable = options->widenable ? strdup(options->widenable) : NULL,
         .snapshots = view_retain(options->snapshots),
         .plan = options->plan,
-        .folder = folder,
         .is_tree = options->is_tree,
         .anchor = anchor_take(&options->anchor),
         .first_request = options->request.number,
         .request = options->request,
     };
     job->input = (ViewInput){options->searcher, options->store, job->snapshots, job->plan, NULL, report, job};
-    return task_start(tasks, &type, job, listing, error);
+    if (scope_copy(options->scope, &job->scope) && (job->widenable || !options->widenable))
+        return task_start(tasks, &type, job, listing, error);
+    release(job);
+    return error_no_memory(error);
 }
 
 void listing_request(Task *listing, PageRequest request) {

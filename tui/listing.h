@@ -22,15 +22,18 @@ typedef struct {
     uint64_t number; // grows with each request
     uint64_t offset; // lowered to fill the screen where the list is too short
     size_t count;
-    bool stop; // an incomplete list stays as it is
+    bool stop;   // an incomplete list stays as it is
+    bool gather; // the page is to bring all rows along
 } PageRequest;
 
+enum { LISTING_MAX_GATHERED = 100000 };
+
 typedef struct {
-    const ListView *view;
+    const Scope *scope;
+    const char *widenable; // the plan's text, if it has plain words; else NULL
     Searcher *searcher;
     const char *store;
     const StoreView *snapshots;
-    const char *folder; // or NULL
     bool is_tree;
     Plan *plan;    // taken over, also on failure
     Anchor anchor; // likewise; it holds until the second request

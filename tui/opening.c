@@ -12,6 +12,8 @@
 #include "base/file.h"
 #include "base/quote.h"
 #include "content/stream.h"
+#include "search/lookup.h"
+#include "tui/moving.h"
 
 static int remove_one(const char *path, const struct stat *facts, int kind, struct FTW *place) {
     (void)facts;
@@ -75,9 +77,13 @@ static Status write_copy(ContentStream *stream, char *path, Error *error) {
 }
 
 static Status prepare(const Row *row, Program program, char *path, const Cancel *cancel, Error *error) {
+    if (program == PROGRAM_COMMAND)
+        return moving_check(row, error);
     // Another drive may be in its place, with another file under the same path.
     if (row_is_away(row))
         return error_set(error, STATUS_NOT_FOUND, "the drive of %s is absent", quoted_text(row_name(row)).text);
+    if (row_why_absent(row) && !(row->imported && !row->gone))
+        return error_set(error, STATUS_BAD_INPUT, "%s %s", quoted_text(row_name(row)).text, row_why_absent(row));
     if (row_flags(row) & ENTRY_MEMBER) {
         ContentStream *stream;
         TRY(stream_open_path(row->path.data, row->charset, cancel, &stream, error));
@@ -95,52 +101,79 @@ static Status prepare(const Row *row, Program program, char *path, const Cancel 
     return STATUS_OK;
 }
 
+static bool take_first_line(void *context, const MatchingLine *line) {
+    *(uint64_t *)context = line->binary ? 0 : line->number;
+    return false;
+}
+
+static Status find_line(Opening *opening, const Cancel *cancel, Error *error) {
+    if (!opening->content_plan || (opening->program != PROGRAM_EDITOR && opening->program != PROGRAM_PAGER))
+        return STATUS_OK;
+    LineFinder *finder;
+    TRY(lines_open(opening->content_plan, cancel, &finder, error));
+    Status status =
+        lookup_lines(opening->snapshots, finder, opening->rows.rows, take_first_line, &opening->line, error);
+    lines_close(finder);
+    return status;
+}
+
 static Status run(Task *task, void *job, Error *error) {
     Opening *opening = job;
-    for (size_t i = 0; i < opening->count; i++)
-        TRY(prepare(&opening->rows[i], opening->program, opening->paths[i], task_cancel_flag(task), error));
-    return STATUS_OK;
+    Error failure = {0};
+    for (size_t i = 0; i < opening->rows.count; i++) {
+        const Row *row = &opening->rows.rows[i];
+        if (prepare(row, opening->program, opening->paths[i], task_cancel_flag(task), error) == STATUS_OK)
+            continue;
+        if (error->system != ENOENT && !row->gone)
+            return error->status;
+        failure = *error;
+        TRY(marks_add(&opening->missing, row, error));
+    }
+    if (!opening->missing.count)
+        return find_line(opening, task_cancel_flag(task), error);
+    *error = failure;
+    return error->status;
 }
 
 static void release(void *job) {
     Opening *opening = job;
-    for (size_t i = 0; i < opening->count; i++) {
-        row_release(&opening->rows[i]);
+    for (size_t i = 0; opening->paths && i < opening->rows.count; i++)
         free(opening->paths[i]);
-    }
-    free(opening->rows);
-    free(opening->paths);
+    free((void *)opening->paths);
+    marks_free(&opening->rows);
+    marks_free(&opening->missing);
+    view_close(opening->snapshots);
+    free(opening->content_plan);
     free(opening);
 }
 
-static Status add_rows(Opening *opening, Copies *copies, const Row *rows, size_t count, Error *error) {
-    opening->rows = calloc(count, sizeof *opening->rows);
-    opening->paths = calloc(count, sizeof *opening->paths);
-    if (!opening->rows || !opening->paths)
+static Status name_paths(Opening *opening, Copies *copies, Error *error) {
+    if (!(opening->paths = (char **)calloc(opening->rows.count, sizeof *opening->paths)))
         return error_no_memory(error);
-    opening->count = count;
-    for (size_t i = 0; i < count; i++) {
-        TRY(row_copy(&rows[i], &opening->rows[i], error));
-        if (row_flags(&rows[i]) & ENTRY_MEMBER) {
+    for (size_t i = 0; i < opening->rows.count; i++) {
+        const Row *row = &opening->rows.rows[i];
+        if (row_flags(row) & ENTRY_MEMBER) {
             opening->has_copies = true;
-            TRY(name_copy(copies, &rows[i], &opening->paths[i], error));
-        } else if (!(opening->paths[i] = strdup(rows[i].path.data))) {
+            TRY(name_copy(copies, row, &opening->paths[i], error));
+        } else if (!(opening->paths[i] = strdup(row->path.data))) {
             return error_no_memory(error);
         }
     }
     return STATUS_OK;
 }
 
-Status opening_start(Tasks *tasks, Copies *copies, Program program, const Row *rows, size_t count, Task **task,
+Status opening_start(Tasks *tasks, Copies *copies, const OpeningOptions *options, Marks *rows, Task **task,
                      Error *error) {
     static const TaskType type = {run, release};
     Opening *job = calloc(1, sizeof *job);
     if (!job)
         return error_no_memory(error);
-    job->program = program;
-    Status status = add_rows(job, copies, rows, count, error);
-    if (status == STATUS_OK)
+    *job =
+        (Opening){options->program, *rows, .snapshots = view_retain(options->snapshots), .records = options->records};
+    *rows = (Marks){0};
+    if (page_copy_plan(options->content_plan, &job->content_plan, error) == STATUS_OK &&
+        name_paths(job, copies, error) == STATUS_OK)
         return task_start(tasks, &type, job, task, error);
     release(job);
-    return status;
+    return error->status;
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "tui/launch.h"
-#include "tui/page.h"
+#include "tui/marks.h"
 #include "tui/task.h"
 
 // The private folder of the copies. Zero-initialise it.
@@ -14,15 +14,26 @@ typedef struct {
 // Removes the folder with all in it.
 void copies_remove(Copies *copies);
 
-// The job of the task, to read once it has ended well.
 typedef struct {
     Program program;
-    Row *rows;
+    const StoreView *snapshots;
+    const Plan *content_plan; // whose first matching line the editor and the pager go to; or NULL
+    bool records;             // the files count as opened, for the order `best`
+} OpeningOptions;
+
+// The job of the task, to read once it has ended.
+typedef struct {
+    Program program;
+    Marks rows;
     char **paths; // for the program, one for each row
-    size_t count;
     bool has_copies;
+    uint64_t line; // in the first file, or 0
+    Marks missing; // the rows whose files have gone, which is a failure
+    StoreView *snapshots;
+    Plan *content_plan;
+    bool records;
 } Opening;
 
-// Replaces `*task`.
-Status opening_start(Tasks *tasks, Copies *copies, Program program, const Row *rows, size_t count, Task **task,
+// Replaces `*task`. Takes over `rows`, and leaves them empty.
+Status opening_start(Tasks *tasks, Copies *copies, const OpeningOptions *options, Marks *rows, Task **task,
                      Error *error);

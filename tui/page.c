@@ -2,19 +2,45 @@
 
 #include <stdlib.h>
 
+#include "tui/list_view.h"
+
 void page_free(Page *page) {
     if (!page)
         return;
+    page_free(page->gathered);
     rows_free(&page->list);
     arena_free(&page->memory);
     free(page);
 }
 
+Status page_copy_plan(const Plan *plan, Plan **copy, Error *error) {
+    *copy = plan ? malloc(plan->size) : NULL;
+    if (*copy)
+        memcpy(*copy, plan, plan->size);
+    return plan && !*copy ? error_no_memory(error) : STATUS_OK;
+}
+
+Column page_size_column(const Page *page) {
+    return page->toggles & TOGGLE_USAGE && page->view->sortable ? COLUMN_ALLOCATED : COLUMN_SIZE;
+}
+
 SortField page_time_field(const Page *page) {
-    return page->sort.field == SORT_CHANGED || page->sort.field == SORT_CREATED ? page->sort.field : SORT_MODIFIED;
+    SortField field = page->sort.field;
+    bool is_time = field == SORT_CHANGED || field == SORT_CREATED || field == SORT_COLUMNS + COLUMN_ACCESSED;
+    return is_time ? field : SORT_MODIFIED;
 }
 
 const Row *page_row(const Page *page, uint64_t position) {
     bool holds = page && position >= page->offset && position - page->offset < page->list.count;
     return holds ? &page->list.rows[position - page->offset] : NULL;
+}
+
+const char *row_why_absent(const Row *row) {
+    if (row_is_here(row))
+        return NULL;
+    if (row->gone)
+        return "has been removed";
+    if (row->imported)
+        return "is from an imported list";
+    return row_is_away(row) ? "is on an absent drive" : "is on another machine";
 }

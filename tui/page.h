@@ -2,14 +2,15 @@
 #pragma once
 
 #include "base/arena.h"
-#include "query/query.h"
 #include "search/search.h"
+#include "tui/scope.h"
 
 // What a list shows of a row, besides its values.
 typedef struct {
     const bool *marks; // the matched bytes of the path
     const char *badge; // one column before the name, or NULL
     int64_t extra;     // for the view's own column, if it has one; may be VALUE_UNKNOWN
+    bool starts_group; // of duplicates
 } RowLook;
 
 // What a list comes to, so far.
@@ -24,9 +25,11 @@ typedef struct {
     bool costly; // it reads files, so it is not repeated unasked
 } Summary;
 
-typedef struct {
+typedef struct Page {
     const struct ListView *view;
     SortKey sort;
+    unsigned toggles;
+    WordMode widened; // WORDS_IN_NAME unless nothing matched, and the rows are those of a looser reading
     Summary summary;
     double milliseconds;
     uint64_t request; // the number of the one that it answers
@@ -35,6 +38,8 @@ typedef struct {
     uint64_t cursor;
     RowList list;
     RowLook *looks;           // one for each row
+    bool has_groups;          // the rows stand for groups, and are no files
+    struct Page *gathered;    // all of the list, if the request asked for that and it is not too long; else NULL
     const char *folder;       // that the list is confined to, or NULL
     bool is_tree;             // it lists what is directly in that folder
     int64_t folder_size;      // or VALUE_UNKNOWN
@@ -45,6 +50,12 @@ typedef struct {
 
 // Takes NULL.
 void page_free(Page *page);
+
+// A copy of a page's plan that outlives it, to free(). NULL gives NULL.
+Status page_copy_plan(const Plan *plan, Plan **copy, Error *error);
+
+// The size that the rows show.
+Column page_size_column(const Page *page);
 
 // The time that the rows show: the one that they are sorted by, else SORT_MODIFIED.
 SortField page_time_field(const Page *page);
@@ -62,3 +73,6 @@ static inline Text row_folder(const Row *row) {
 static inline bool row_is_container(const Row *row) {
     return !row->gone && (row_type(row) == TYPE_DIR || row_flags(row) & ENTRY_ARCHIVE);
 }
+
+// Why the row's path names no file of this machine, as the end of a sentence about it. NULL if it does.
+const char *row_why_absent(const Row *row);

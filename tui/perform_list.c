@@ -2,6 +2,8 @@
 #include <stdlib.h>
 
 #include "base/file.h"
+#include "tui/following.h"
+#include "tui/input.h"
 #include "tui/perform.h"
 
 void perform_move(Browser *browser, int distance) {
@@ -51,6 +53,33 @@ void perform_step_in(Browser *browser, int unused) {
     const Row *row = results_row(&browser->results);
     if (row && row_is_container(row))
         go_to(browser, row_stored_path(row), (Anchor){0});
+    else if (row && following_applies(row))
+        perform_follow(browser, false);
+}
+
+void perform_follow(Browser *browser, bool opens) {
+    const Results *results = &browser->results;
+    Error error;
+    Status status = following_start(browser->tasks, results->snapshots, results_row(results), opens,
+                                    &browser->work[WORK_FOLLOWING], &error);
+    browser_complain(browser, status, &error);
+    input_hold(browser);
+}
+
+Status perform_collect_following(Browser *browser, Task **task, Error *ending) {
+    TRY(ending->status);
+    const Following *job = task_job(*task);
+    const LinkTarget *target = &job->target;
+    const Row *row = results_row(&browser->results);
+    if (target->row.path.data && row_is_container(&target->row) && (target->is_folder || !job->opens))
+        go_to(browser, strdup(target->path), (Anchor){0});
+    else if (job->opens && row && text_equal(row->path, job->link.path))
+        perform_launch(browser, PROGRAM_OPENER);
+    else if (target->is_folder)
+        browser_say(browser, ROLE_WARNING, "Not indexed; to add it, run: warpfind index %s", quoted(target->path).text);
+    else if (!target->path)
+        browser_say(browser, ROLE_WARNING, "%s leads nowhere", quoted_text(row_name(&job->link)).text);
+    return STATUS_OK;
 }
 
 void perform_back(Browser *browser, int unused) {
@@ -59,6 +88,7 @@ void perform_back(Browser *browser, int unused) {
         return;
     Place *place = &browser->trail[--browser->trail_count];
     free(browser->results.scope.folder);
+    place->scope.toggles = browser->results.scope.toggles;
     browser->results.scope = place->scope;
     editor_set(&browser->editor, text_of(place->text));
     browser_follow_prompt(browser);
@@ -105,6 +135,7 @@ static SortField next_column(const Page *page) {
     case SORT_PATH:
         return SORT_SIZE;
     case SORT_SIZE:
+    case SORT_COLUMNS + COLUMN_ALLOCATED:
         return SORT_MODIFIED;
     default:
         return SORT_NAME;
@@ -122,7 +153,10 @@ void perform_sort(Browser *browser, int field) {
     SortKey present = results->page->sort;
     SortOrder order = {0};
     if (field != SORT_AS_USUAL) {
-        field = field == SORT_TO_NEXT ? (int)next_column(results->page) : (field < 0 ? present.field : field);
+        if (field < 0)
+            field = field == SORT_TO_NEXT ? (int)next_column(results->page) : present.field;
+        if (field == SORT_SIZE)
+            field = SORT_COLUMNS + (int)page_size_column(results->page);
         bool most_first = field_is_column((SortField)field);
         order.keys[order.count++] =
             (SortKey){(uint8_t)field, field == present.field ? !present.descending : most_first};
@@ -131,6 +165,15 @@ void perform_sort(Browser *browser, int field) {
     }
     results->scope.order = order;
     results_rescope(results, (Anchor){0});
+}
+
+void perform_toggle(Browser *browser, int toggle) {
+    Scope *scope = &browser->results.scope;
+    scope->toggles ^= (unsigned)toggle;
+    bool is_on = scope->toggles & (unsigned)toggle;
+    if (toggle == TOGGLE_USAGE)
+        scope->order = is_on ? scope_largest_first(scope) : browser->options->order;
+    results_rescope(&browser->results, (Anchor){0});
 }
 
 void perform_show_view(Browser *browser, int index) {

@@ -4,7 +4,7 @@
 #include "tui/page.h"
 #include "tui/task.h"
 
-typedef enum { LINE_DETAIL, LINE_RULE, LINE_TEXT, LINE_NOTE } LineKind;
+typedef enum { LINE_DETAIL, LINE_RULE, LINE_TEXT, LINE_NOTE, LINE_PAINTED } LineKind; // the last has SGR sequences
 
 typedef struct {
     LineKind kind;
@@ -27,6 +27,8 @@ typedef struct {
     Searcher *searcher;
     StoreView *snapshots;
     Plan *content_plan; // or NULL
+    Buffer command;     // the words of the user's previewer, each with a NUL
+    int columns, lines; // of the pane
 } PreviewSubject;
 
 // Reads the details and the contents, for as long as the drive takes. What cannot be read becomes a note.

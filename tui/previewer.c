@@ -33,24 +33,20 @@ static void release(void *context) {
     row_release(&job->subject.row);
     view_close(job->subject.snapshots);
     free(job->subject.content_plan);
+    buffer_free(&job->subject.command);
     free(job);
 }
 
-static Status copy_plan(const Plan *plan, Plan **copy, Error *error) {
-    *copy = plan ? malloc(plan->size) : NULL;
-    if (*copy)
-        memcpy(*copy, plan, plan->size);
-    return plan && !*copy ? error_no_memory(error) : STATUS_OK;
-}
-
-static bool is_wanted(const Previewer *previewer, const Results *results, const Row *row) {
+static bool is_wanted(const Previewer *previewer, const Results *results, const Row *row, Box pane) {
     const Plan *plan = results->page->content_plan;
     const Plan *wanted = previewer->wanted_plan;
     const Row *old = &previewer->wanted;
     bool same_plan =
         plan && wanted ? plan->size == wanted->size && memcmp(plan, wanted, plan->size) == 0 : plan == wanted;
-    return same_plan && text_equal(row->path, old->path) && row->root == old->root && row->gone == old->gone &&
-           memcmp(row->value, old->value, sizeof row->value) == 0 && results->snapshots == previewer->wanted_snapshots;
+    bool same_size = pane.width == previewer->wanted_pane.width && pane.height == previewer->wanted_pane.height;
+    return same_plan && (same_size || !previewer->command.size) && text_equal(row->path, old->path) &&
+           row->root == old->root && row->gone == old->gone && memcmp(row->value, old->value, sizeof row->value) == 0 &&
+           results->snapshots == previewer->wanted_snapshots;
 }
 
 static void forget_wanted(Previewer *previewer) {
@@ -62,7 +58,7 @@ static void forget_wanted(Previewer *previewer) {
     previewer->wanted_snapshots = NULL;
 }
 
-static Status start(Previewer *previewer, const Results *results, const Row *row, Error *error) {
+static Status start(Previewer *previewer, const Results *results, const Row *row, Box pane, Error *error) {
     static const TaskType type = {run, release};
     const Plan *plan = results->page->content_plan;
     if (!previewer->task) {
@@ -71,16 +67,20 @@ static Status start(Previewer *previewer, const Results *results, const Row *row
     }
     forget_wanted(previewer);
     previewer->wanted_snapshots = view_retain(results->snapshots);
+    previewer->wanted_pane = pane;
     TRY(row_copy(row, &previewer->wanted, error));
-    TRY(copy_plan(plan, &previewer->wanted_plan, error));
+    TRY(page_copy_plan(plan, &previewer->wanted_plan, error));
     PreviewJob *job = calloc(1, sizeof *job);
     if (!job)
         return error_no_memory(error);
     job->reading = &previewer->reading;
     job->subject.searcher = results->searcher;
+    job->subject.columns = pane.width - PREVIEW_MARGINS;
+    job->subject.lines = pane.height;
+    buffer_append_text(&job->subject.command, buffer_text(&previewer->command));
     job->subject.snapshots = view_retain(results->snapshots);
     if (row_copy(row, &job->subject.row, error) != STATUS_OK ||
-        copy_plan(plan, &job->subject.content_plan, error) != STATUS_OK) {
+        page_copy_plan(plan, &job->subject.content_plan, error) != STATUS_OK) {
         release(job);
         return error->status;
     }
@@ -112,14 +112,14 @@ static Status collect(Previewer *previewer, Error *error) {
     return STATUS_OK;
 }
 
-Status previewer_update(Previewer *previewer, const Results *results, bool visible, Error *error) {
+Status previewer_update(Previewer *previewer, const Results *results, Box pane, Error *error) {
     const Row *row = results_row(results);
-    if (!visible || (!row && results_settled(results))) {
+    if (!pane.height || (!row && results_settled(results))) {
         forget_wanted(previewer);
         return turn_to_wanted(previewer, error);
     }
-    if (row && results_settled(results) && !is_wanted(previewer, results, row))
-        TRY(start(previewer, results, row, error));
+    if (row && results_settled(results) && !is_wanted(previewer, results, row, pane))
+        TRY(start(previewer, results, row, pane, error));
     TRY(collect(previewer, error));
     if (!previewer->task || clock_ms() < previewer->wanted_at + PATIENCE_MS)
         return STATUS_OK;
@@ -135,4 +135,5 @@ void previewer_free(Previewer *previewer) {
     forget_wanted(previewer);
     preview_free(&previewer->preview);
     row_release(&previewer->row);
+    buffer_free(&previewer->command);
 }

@@ -5,7 +5,6 @@
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/file.h"
@@ -37,14 +36,6 @@ static char *locate_file(void) {
         return buffer_take(&path);
     buffer_free(&path);
     return NULL;
-}
-
-static void make_parents(char *file) {
-    for (char *slash = strchr(file + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
-        *slash = '\0';
-        mkdir(file, 0700);
-        *slash = '/';
-    }
 }
 
 // Writes the queries from `first` on in one piece, and closes `fd`.
@@ -93,7 +84,8 @@ void prompt_history_add(PromptHistory *history, const char *query) {
     keep(history, query);
     if (!history->file || !history->count)
         return;
-    make_parents(history->file);
+    Error ignored;
+    file_make_parents(history->file, &ignored);
     int fd = open(history->file, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600);
     if (fd >= 0)
         write_queries(history, history->count - 1, fd);

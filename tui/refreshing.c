@@ -5,10 +5,13 @@
 #include "base/format.h"
 #include "base/quote.h"
 #include "refresh/refresh.h"
+#include "tui/launch.h"
 
 typedef struct {
-    const char *store;
-    bool first;
+    const BrowserOptions *options;
+    RefreshReason reason;
+    Buffer names;
+    Buffer upkeep; // what `keep_current` said
     Task *task;
     RefreshReport report;
     Buffer progress; // under the task's lock
@@ -26,17 +29,32 @@ static void note_progress(void *context, const RefreshProgress *progress) {
     task_notify(refreshing->task);
 }
 
+static Status refresh(Refreshing *refreshing, const RefreshOptions *options, Error *error) {
+    if (refreshing->reason == REFRESH_FIRST)
+        return refresh_index(options, &(IndexRequest){0}, &refreshing->report, error);
+    if (refreshing->reason == REFRESH_SETUP) {
+        TRY(refresh_index(options, &(IndexRequest){0}, &refreshing->report, error));
+        if (refresh_count(&refreshing->report, ROOT_FAILED))
+            return STATUS_OK;
+        return refreshing->options->keep_current(options->store, false, &refreshing->upkeep, error);
+    }
+    size_t count;
+    const char **names = launch_list_words(buffer_text(&refreshing->names), &count);
+    Status status = names ? refresh_run(options, names, count, &refreshing->report, error) : error_no_memory(error);
+    free((void *)names);
+    return status;
+}
+
 static Status run(Task *task, void *job, Error *error) {
     Refreshing *refreshing = job;
     refreshing->task = task;
     // A pool of its own, since a search that finds its pool busy runs on one core.
-    RefreshOptions options = {.store = refreshing->store,
+    RefreshOptions options = {.store = refreshing->options->searcher.store,
                               .pool = pool_create(0),
                               .cancel = task_cancel_flag(task),
                               .progress = note_progress,
                               .context = refreshing};
-    Status status = refreshing->first ? refresh_index(&options, &(IndexRequest){0}, &refreshing->report, error)
-                                      : refresh_run(&options, NULL, 0, &refreshing->report, error);
+    Status status = refresh(refreshing, &options, error);
     pool_destroy(options.pool);
     return status;
 }
@@ -45,16 +63,28 @@ static void release(void *job) {
     Refreshing *refreshing = job;
     refresh_report_free(&refreshing->report);
     buffer_free(&refreshing->progress);
+    buffer_free(&refreshing->names);
+    buffer_free(&refreshing->upkeep);
     free(refreshing);
 }
 
-Status refreshing_start(Tasks *tasks, const char *store, bool first, Task **task, Error *error) {
+Status refreshing_start(Tasks *tasks, const BrowserOptions *options, RefreshReason reason, Text names, Task **task,
+                        Error *error) {
     static const TaskType type = {run, release};
     Refreshing *job = calloc(1, sizeof *job);
     if (!job)
         return error_no_memory(error);
-    *job = (Refreshing){.store = store, .first = first};
-    return task_start(tasks, &type, job, task, error);
+    *job = (Refreshing){.options = options, .reason = reason};
+    buffer_append_text(&job->names, names);
+    if (!job->names.failed)
+        return task_start(tasks, &type, job, task, error);
+    release(job);
+    return error_no_memory(error);
+}
+
+RefreshReason refreshing_reason(const Task *task) {
+    const Refreshing *refreshing = task_job(task);
+    return refreshing->reason;
 }
 
 void refreshing_append_progress(Buffer *out, Task *task) {
@@ -65,7 +95,7 @@ void refreshing_append_progress(Buffer *out, Task *task) {
     else if (refreshing->progress.size)
         buffer_append_text(out, buffer_text(&refreshing->progress));
     else
-        buffer_append_string(out, refreshing->first ? "Indexing" : "Refreshing");
+        buffer_append_string(out, refreshing->reason >= REFRESH_FIRST ? "Indexing" : "Refreshing");
     task_unlock(task);
 }
 
@@ -74,6 +104,10 @@ bool refreshing_append_outcome(Buffer *out, const Task *task) {
     const RefreshReport *report = &refreshing->report;
     if (!report->count) {
         buffer_append_string(out, "Nothing to refresh: imported lists stay as they are");
+        return true;
+    }
+    if (refreshing->upkeep.size) {
+        buffer_append_text(out, buffer_text(&refreshing->upkeep));
         return true;
     }
     uint64_t entries = 0, unreadable = 0;
@@ -88,7 +122,7 @@ bool refreshing_append_outcome(Buffer *out, const Task *task) {
     }
     bool any_written = refresh_count(report, ROOT_WRITTEN) || refresh_count(report, ROOT_REBUILT);
     if (any_written)
-        buffer_printf(out, "%s %s entries in %.1f s", refreshing->first ? "Indexed" : "Refreshed",
+        buffer_printf(out, "%s %s entries in %.1f s", refreshing->reason >= REFRESH_FIRST ? "Indexed" : "Refreshed",
                       format_count(entries).text, milliseconds / 1000);
     if (unreadable)
         buffer_printf(out, ", %s unreadable", format_count(unreadable).text);

@@ -1,11 +1,23 @@
-// A refresh, or the first index of the home folder, in the background.
+// A refresh, or an index of the home folder, in the background.
 #pragma once
 
-#include "base/buffer.h"
+#include "tui/browser.h"
 #include "tui/task.h"
 
-// `store` outlives the task.
-Status refreshing_start(Tasks *tasks, const char *store, bool first, Task **task, Error *error);
+typedef enum {
+    REFRESH_NONE,
+    REFRESH_CHANGED, // the browser has changed files; the user is not shown this one
+    REFRESH_STALE,
+    REFRESH_ASKED,
+    REFRESH_FIRST, // of the home folder, into an empty store
+    REFRESH_SETUP, // as `warpfind setup`
+} RefreshReason;
+
+// `names` are NUL-terminated roots or folders, and none means all. `options` outlives the task.
+Status refreshing_start(Tasks *tasks, const BrowserOptions *options, RefreshReason reason, Text names, Task **task,
+                        Error *error);
+
+RefreshReason refreshing_reason(const Task *task);
 
 // Appends a line on how far it is.
 void refreshing_append_progress(Buffer *out, Task *task);

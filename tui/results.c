@@ -49,8 +49,38 @@ static uint64_t row_count(const Results *results) {
 
 static void ask_again(Results *results) {
     start_waiting(results);
-    results->request = (PageRequest){results->request.number + 1, results->top, results->height, results->stopped};
+    results->request = (PageRequest){results->request.number + 1, results->top, results->height, results->stopped,
+                                     results->gathering != GATHER_NOT};
     listing_request(results->listing, results->request);
+}
+
+Status results_note_move(Results *results, const Row *row, const char *to, Error *error) {
+    results->moves_have_expired = false;
+    TRY(moves_add(&results->moves, row, to, error));
+    if (results->listing)
+        ask_again(results);
+    return STATUS_OK;
+}
+
+void results_expire_moves(Results *results) {
+    results->moves_have_expired = true;
+}
+
+void results_gather(Results *results, Gathering gathering) {
+    if (!results->listing)
+        return;
+    results->gathering = gathering;
+    ask_again(results);
+}
+
+void results_end_gathering(Results *results) {
+    results->gathering = GATHER_NOT;
+    if (results->listing && results_working(results))
+        ask_again(results);
+    if (results->page) {
+        page_free(results->page->gathered);
+        results->page->gathered = NULL;
+    }
 }
 
 static void ask_for_page(Results *results) {
@@ -93,12 +123,16 @@ static Status start_listing(Results *results, Compiling *compiled, Error *error)
     results->first_request = results->request.number;
     results->list_due = results->keeps_place = results->stopped = false;
     results->repeat = REPEAT_NOT; // it is of the newest snapshots
+    results->gathering = GATHER_NOT;
+    if (results->moves_have_expired)
+        moves_free(&results->moves);
     ListingOptions options = {
-        .view = compiled->scope.view,
+        .scope = &compiled->scope,
+        .widenable =
+            results->problem.status == STATUS_OK && results->report.has_plain_words ? results->good_text : NULL,
         .searcher = results->searcher,
         .store = results->store,
         .snapshots = results->snapshots,
-        .folder = compiled->scope.folder,
         .is_tree = compiled->is_tree,
         .plan = compiled->plan,
         .anchor = anchor_take(&results->anchor),
@@ -142,12 +176,14 @@ static Status collect_page(Results *results, Error *error) {
         results->cursor = page->has_cursor ? page->cursor : results->cursor;
         results->cursor = results_shown_cursor(results);
     }
-    return STATUS_OK;
+    if (page->gathered)
+        TRY(moves_apply(&results->moves, page->gathered, error));
+    return moves_apply(&results->moves, page, error);
 }
 
 // Only a settled list has a page that tells its cost.
 static void repeat_if_due(Results *results) {
-    if (results->repeat == REPEAT_NOT || !results_settled(results))
+    if (results->repeat == REPEAT_NOT || results->gathering || !results_settled(results))
         return;
     bool costly = results->page && results->page->summary.costly;
     // A list that started again at every change would never be complete while files keep changing.
@@ -205,7 +241,7 @@ void results_stop(Results *results) {
 }
 
 const Row *results_row(const Results *results) {
-    return page_row(results->page, results->cursor);
+    return results->page && !results->page->has_groups ? page_row(results->page, results->cursor) : NULL;
 }
 
 uint64_t results_shown_cursor(const Results *results) {
@@ -242,6 +278,7 @@ void results_free(Results *results) {
     drop_list(results);
     task_drop(&results->compiling);
     anchor_free(&results->anchor);
+    moves_free(&results->moves);
     buffer_free(&results->report.hints);
     view_close(results->snapshots);
     free(results->scope.folder);

@@ -5,8 +5,11 @@
 
 #include "tui/compiling.h"
 #include "tui/listing.h"
+#include "tui/moves.h"
 
 typedef enum { REPEAT_NOT, REPEAT_IF_CHEAP, REPEAT_AT_ANY_COST } Repeat;
+
+typedef enum { GATHER_NOT, GATHER_ALL, GATHER_COPIES } Gathering;
 
 // Zero-initialise it, and set the first group of fields.
 typedef struct {
@@ -18,11 +21,12 @@ typedef struct {
     Page *page;      // or NULL
     uint64_t cursor; // may be outside the page while the next is on its way
     uint64_t top;
-    Error problem;      // with the prompt's text; its status is STATUS_OK if there is none
-    QueryReport report; // on the prompt's text
-    Error failure;      // why there is no list; likewise
-    bool stopped;       // the user cancelled the list before it was complete
-    double asked_at;    // when the wait for a page began
+    Error problem;       // with the prompt's text; its status is STATUS_OK if there is none
+    QueryReport report;  // on the prompt's text
+    Error failure;       // why there is no list; likewise
+    bool stopped;        // the user cancelled the list before it was complete
+    double asked_at;     // when the wait for a page began
+    Gathering gathering; // what all rows are wanted for, until results_end_gathering()
 
     StoreView *snapshots;
     size_t height;
@@ -37,6 +41,8 @@ typedef struct {
     uint64_t first_request; // of the present listing
     Task *compiling;
     Task *listing;
+    Moves moves;
+    bool moves_have_expired; // the next list needs none of them
 } Results;
 
 // The prompt's text, at any time. A new one moves the cursor to the top.
@@ -50,6 +56,16 @@ void results_set_snapshots(Results *results, const StoreView *snapshots);
 
 // Lists the same again and keeps the cursor on its row, unless that is the first. A list that reads files is not cheap.
 void results_repeat(Results *results, Repeat repeat);
+
+// Shows that a row's file has gone to the path `to`, or to the trash if that is NULL.
+Status results_note_move(Results *results, const Row *row, const char *to, Error *error);
+
+// Says that the snapshots now know of all those moves.
+void results_expire_moves(Results *results);
+
+// Asks for all rows. They are the page's `gathered` once the results have settled.
+void results_gather(Results *results, Gathering gathering);
+void results_end_gathering(Results *results);
 
 void results_set_height(Results *results, size_t height);
 
@@ -68,7 +84,7 @@ bool results_working(const Results *results);
 // Ends the work, and keeps the rows that it has found.
 void results_stop(Results *results);
 
-// The row under the cursor, or NULL.
+// The file under the cursor, or NULL.
 const Row *results_row(const Results *results);
 
 // Where to draw the cursor: while the next page is on its way, it waits at the edge of this one. There must be a page.

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "store/watcher.h"
 
 struct Snapshots {
     Tasks *tasks;
@@ -14,6 +15,7 @@ struct Snapshots {
     Searcher *searcher;
     bool cpu_only;
     StoreView *view;
+    WatcherState watcher;
     int inotify_fd; // -1 past the user's limit; only a refresh then shows new snapshots
     int mounts_fd;
     int watch; // only the one loading task uses it
@@ -30,6 +32,7 @@ typedef struct {
     Snapshots *snapshots;
     StoreView *earlier;
     StoreView *view;
+    WatcherState watcher;
     bool warms; // also if no server has come or gone
     bool moved; // one has
 } ViewJob;
@@ -41,8 +44,8 @@ static void release(void *job) {
     free(views);
 }
 
-// Watches the store for files that are renamed into it or removed. Until it exists, watches the nearest folder above it
-// for new ones.
+// Watches the store for files that are renamed into it or removed, and for those that are closed, as a watcher's claim
+// is however it ends. Until the store exists, watches the nearest folder above it for new ones.
 static void watch_store(Snapshots *snapshots) {
     char *folder = snapshots->inotify_fd < 0 ? NULL : strdup(snapshots->store);
     int watch = -1;
@@ -62,12 +65,17 @@ static void watch_store(Snapshots *snapshots) {
 }
 
 static Status load(Task *task, void *job, Error *error) {
+    enum { UNLOCKING_MS = 20 };
     ViewJob *views = job;
-    (void)task;
+    const char *store = views->snapshots->store;
     watch_store(views->snapshots);
-    if (views->earlier && view_is_current(views->earlier))
-        return STATUS_OK;
-    return view_open(views->snapshots->store, views->earlier, &views->view, error);
+    if (!views->earlier || !view_is_current(views->earlier))
+        TRY(view_open_partial(store, views->earlier, &views->view, error));
+    else if (views->watcher.running)
+        task_sleep(task, UNLOCKING_MS); // the kernel tells of a closed file just before it drops the file's lock
+    Error ignored;
+    watcher_state_read(store, &views->watcher, &ignored);
+    return STATUS_OK;
 }
 
 static Status warm(Task *task, void *job, Error *error) {
@@ -82,7 +90,8 @@ static Status start(Snapshots *snapshots, const TaskType *type, Task **task, Err
     ViewJob *job = calloc(1, sizeof *job);
     if (!job)
         return error_no_memory(error);
-    *job = (ViewJob){snapshots, snapshots->view ? view_retain(snapshots->view) : NULL, .warms = snapshots->warm_due};
+    *job = (ViewJob){snapshots, snapshots->view ? view_retain(snapshots->view) : NULL, .watcher = snapshots->watcher,
+                     .warms = snapshots->warm_due};
     return task_start(snapshots->tasks, type, job, task, error);
 }
 
@@ -152,6 +161,14 @@ const StoreView *snapshots_view(const Snapshots *snapshots) {
     return snapshots->view;
 }
 
+bool snapshots_are_live(const Snapshots *snapshots) {
+    return snapshots->watcher.running;
+}
+
+bool snapshots_watcher_warns(const Snapshots *snapshots) {
+    return snapshots->watcher.problem[0];
+}
+
 void snapshots_prepare_poll(const Snapshots *snapshots, struct pollfd fds[SNAPSHOTS_FDS]) {
     fds[0] = (struct pollfd){.fd = snapshots->inotify_fd, .events = POLLIN};
     fds[1] = (struct pollfd){.fd = snapshots->mounts_fd, .events = POLLPRI};
@@ -178,6 +195,7 @@ Status snapshots_update(Snapshots *snapshots, bool may_warm, SnapshotsNews *news
     if (task_ended(snapshots->loading, error)) {
         TRY(error->status);
         ViewJob *job = task_job(snapshots->loading);
+        snapshots->watcher = job->watcher;
         if (job->view) {
             view_close(snapshots->view);
             snapshots->view = view_retain(job->view);

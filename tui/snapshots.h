@@ -20,6 +20,15 @@ Searcher *snapshots_searcher(const Snapshots *snapshots);
 // NULL until the store has been read.
 const StoreView *snapshots_view(const Snapshots *snapshots);
 
+// Whether a watcher keeps them current, and whether that has a problem to tell.
+bool snapshots_are_live(const Snapshots *snapshots);
+bool snapshots_watcher_warns(const Snapshots *snapshots);
+
+// When the root was last brought up to date, in Unix seconds.
+static inline int64_t snapshots_crawled(const StoreRoot *root) {
+    return (root->overlay ? root->overlay : root->snapshot)->header.crawled;
+}
+
 enum { SNAPSHOTS_FDS = 2 };
 
 // Fills in what to poll(), and looks at what that returned.

@@ -4,12 +4,14 @@
 #include "config/ls_colors.h"
 #include "tui/browser.h"
 #include "tui/editor.h"
+#include "tui/freshness.h"
 #include "tui/keymap.h"
 #include "tui/layout.h"
 #include "tui/marks.h"
 #include "tui/opening.h"
 #include "tui/previewer.h"
 #include "tui/prompt_history.h"
+#include "tui/question.h"
 #include "tui/snapshots.h"
 #include "tui/theme.h"
 
@@ -19,6 +21,18 @@ typedef struct {
     Scope scope;
     Anchor anchor;
 } Place;
+
+// The tasks that actions start. One of each kind runs at a time.
+typedef enum {
+    WORK_OPENING,
+    WORK_MOVING,
+    WORK_FOLLOWING,
+    WORK_COMPLETING,
+    WORK_COPYING,
+    WORK_RECHECKING,
+    WORK_REFRESHING,
+    WORK_COUNT,
+} Work;
 
 typedef struct Browser {
     const BrowserOptions *options;
@@ -38,10 +52,9 @@ typedef struct Browser {
     Snapshots *snapshots;
     Results results;
     Previewer previewer;
-    Task *refreshing;
-    Task *opening;
-    bool awaits_own_snapshot; // a refresh has ended, and its list is due whatever it costs
-    bool gpu_in_question;     // whether warming may move the list to the GPU
+    Task *work[WORK_COUNT];
+    Freshness freshness;
+    bool gpu_in_question; // whether warming may move the list to the GPU
     // The list after which the server was last looked for: its first request, and its engine.
     uint64_t checked_list;
     const char *checked_engine;
@@ -50,6 +63,11 @@ typedef struct Browser {
     PromptHistory history;
     int prompt_scroll; // columns
     Marks marks;
+    Marks chosen; // what the last action on files was to work on
+    Question question;
+    Task **trashed; // the ended tasks that can be undone, oldest first
+    size_t trashed_count;
+    size_t trashed_capacity;
     Place *trail;
     size_t trail_count;
     size_t trail_capacity;
@@ -68,6 +86,7 @@ typedef struct Browser {
     size_t input_count;
     size_t input_capacity;
     double waiting_since; // or 0
+    double holding_until; // all inputs wait until then for an action that is about to change the prompt
 } Browser;
 
 // A list that takes this long is said to be on its way.
@@ -86,6 +105,11 @@ void browser_follow_prompt(Browser *browser);
 
 // Lays the screen out again, and tells the results how many rows it has.
 void browser_arrange(Browser *browser);
+
+// The prompt, or the line of a question.
+static inline Editor *browser_line(Browser *browser) {
+    return browser->question.then ? &browser->question.line : &browser->editor;
+}
 
 void place_free(Place *place);
 

@@ -97,8 +97,7 @@ static uint16_t next_extended_color(const char **text) {
     return (uint16_t)(1 + color_of_rgb(red, green, next_parameter(text)));
 }
 
-Style style_of_sgr(const char *parameters) {
-    Style style = {0};
+static Style apply_sgr(Style style, const char *parameters) {
     while (*parameters) {
         unsigned code = next_parameter(&parameters);
         unsigned tens = code / 10, ones = code % 10;
@@ -109,11 +108,51 @@ Style style_of_sgr(const char *parameters) {
             *color = next_extended_color(&parameters);
         else if ((tens == 3 || tens == 4 || tens == 9 || tens == 10) && ones < 8)
             *color = (uint16_t)(1 + ones + (tens >= 9 ? BRIGHT : 0));
-        for (size_t i = 0; i < COUNT_OF(attributes); i++)
+        else if (code == 39 || code == 49)
+            *color = 0;
+        for (size_t i = 0; i < COUNT_OF(attributes); i++) {
             if (attributes[i].sgr == code)
                 style.attributes |= attributes[i].bit;
+            // Bold has no code of its own for its end, and shares that of dim.
+            else if (code == 20 + max_u64(attributes[i].sgr, 2))
+                style.attributes &= (uint8_t)~attributes[i].bit;
+        }
     }
     return style;
+}
+
+Style style_of_sgr(const char *parameters) {
+    return apply_sgr((Style){0}, parameters);
+}
+
+// The size of the escape sequence that starts `text`, as ECMA-48 delimits it.
+static size_t sequence_size(Text text) {
+    char kind = text.size > 1 ? text.data[1] : 'm';
+    size_t at = kind == '[' ? 2 : 1;
+    if (kind && strchr("]PX^_", kind)) {
+        while (at < text.size && text.data[at] != '\a' && !(text.data[at] == '\\' && text.data[at - 1] == '\033'))
+            at++;
+    } else {
+        while (at < text.size && text.data[at] >= ' ' && text.data[at] < (kind == '[' ? '@' : '0'))
+            at++;
+    }
+    return min_u64(at + 1, text.size);
+}
+
+Text style_take_run(Text *output, Style *style) {
+    while (output->size && output->data[0] == '\033') {
+        size_t size = sequence_size(*output);
+        char parameters[128] = "0";
+        if (size >= 3 && size < sizeof parameters && output->data[1] == '[' && output->data[size - 1] == 'm') {
+            memcpy(parameters, output->data + 2, size - 3);
+            *style = apply_sgr(*style, parameters);
+        }
+        *output = (Text){output->data + size, output->size - size};
+    }
+    const char *next = memchr(output->data, '\033', output->size);
+    Text run = {output->data, next ? (size_t)(next - output->data) : output->size};
+    *output = (Text){output->data + run.size, output->size - run.size};
+    return run;
 }
 
 Style style_over(Style above, Style below) {

@@ -18,6 +18,10 @@ bool style_parse(const char *words, Style *style, Text *bad);
 // Reads SGR parameters such as "01;34", and ignores those that it does not know.
 Style style_of_sgr(const char *parameters);
 
+// Takes the next run of plain text from a program's output. The SGR sequences before it change `*style`, and all other
+// escape sequences are dropped.
+Text style_take_run(Text *output, Style *style);
+
 // `above` wherever it says anything, else `below`.
 Style style_over(Style above, Style below);
 

@@ -75,7 +75,7 @@ static Status fill(void *state, Page *page, size_t count, Error *error) {
         page->list.rows[i].value[COLUMN_SIZE] = (int64_t)group->size;
         page->looks[i] = (RowLook){.badge = member + 1 == group->count ? "└" : "│", .extra = VALUE_UNKNOWN};
         if (member == 0)
-            page->looks[i] = (RowLook){.badge = "┌", .extra = (int64_t)group->wasted};
+            page->looks[i] = (RowLook){.badge = "┌", .extra = (int64_t)group->wasted, .starts_group = true};
     }
     return view_status(duplicates->input->snapshots, error);
 }

@@ -78,6 +78,7 @@ const ListView view_files = {
     .title = "Files",
     .nothing = "Nothing matches",
     .sortable = true,
+    .widens = true,
     .shows_tree = true,
     .state_size = sizeof(Files),
     .open = open_files,

@@ -135,6 +135,13 @@ Status listing_receive(ArchiveListing *listing, Helper *helper, Error *error) {
     return status == STATUS_OK || status == STATUS_BAD_INPUT ? buffer_status(&listing->reason, error) : status;
 }
 
+Text listing_next_member(const ArchiveListing *listing, size_t *index, EntryFacts *facts) {
+    const ListedMember *member = &listing->members[*index];
+    *index = member->end;
+    *facts = member->facts;
+    return member_name(listing, member);
+}
+
 // The target of hard links, and the size of the bytes that one of its names comes with.
 typedef struct {
     Text name;

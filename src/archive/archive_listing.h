@@ -24,6 +24,9 @@ typedef struct {
 // Reads the answer to UNPACK_LIST. What the archive or the helper does wrong only ends the listing early.
 Status listing_receive(ArchiveListing *listing, Helper *helper, Error *error);
 
+// The name and the facts of the member at `*index`, which moves on past what an inner archive holds.
+Text listing_next_member(const ArchiveListing *listing, size_t *index, EntryFacts *facts);
+
 // Adds the members beneath the node `archive`, whose absolute path is `path`.
 Status listing_add(ArchiveListing *listing, BuilderInput *input, uint32_t archive, Text path, Error *error);
 

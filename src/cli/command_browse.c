@@ -2,6 +2,7 @@
 #include <unistd.h>
 
 #include "cli/searching.h"
+#include "cli/upkeep.h"
 #include "tui/browser.h"
 
 enum { EXIT_BY_SIGNAL = 128 };
@@ -12,11 +13,13 @@ static const Option own_options[] = {
     {"sort", 's', "KEY[,KEY]", "the first order, as for query", .configurable = true},
     {"view", 0, "files|changes|duplicates", "the first view", .configurable = true},
     {"preview", 0, "auto|yes|no", "auto shows it from 140 columns on", .configurable = true},
-    {"mouse", 0, "yes|no", NULL, .configurable = true},
-    {"history", 0, "yes|no", NULL, .configurable = true},
+    {"mouse", 0, "yes|no", "no leaves the mouse to the terminal", .configurable = true},
+    {"history", 0, "yes|no", "remember queries, and which files were opened", .configurable = true},
+    {"auto-refresh", 0, "yes|no", "refresh old snapshots, and what actions change", .configurable = true},
     {"opener", 0, "PROGRAM", "what opens files, if not xdg-open", .configurable = true},
-    {"editor", 0, "PROGRAM", NULL, .configurable = true},
-    {"pager", 0, "PROGRAM", NULL, .configurable = true},
+    {"editor", 0, "PROGRAM", "what edits them, if not $VISUAL or $EDITOR", .configurable = true},
+    {"pager", 0, "PROGRAM", "what pages them, if not $PAGER", .configurable = true},
+    {"previewer", 0, "PROGRAM", "what prints a file's preview", .configurable = true},
     {"keys", 0, NULL, "print the keys, as the configuration has them"},
     {0},
 };
@@ -27,11 +30,15 @@ static Status read_options(const Invocation *call, BrowserOptions *options, Erro
         .view = option_value(call, "view"),
         .preview = (PreviewChoice)option_choice(call, "preview", PREVIEW_IF_WIDE),
         .pick = option_given(call, "pick"),
+        .match_path = option_given(call, "match-path"),
         .mouse = option_choice(call, "mouse", 0) == 0,
         .history = option_choice(call, "history", 0) == 0,
+        .auto_refresh = option_choice(call, "auto-refresh", 0) == 0,
         .opener = option_value(call, "opener"),
         .editor = option_value(call, "editor"),
         .pager = option_value(call, "pager"),
+        .previewer = option_value(call, "previewer"),
+        .keep_current = upkeep_install,
     };
     const char *sort = option_value(call, "sort");
     if (sort && query_parse_order(sort, &options->order, error) != STATUS_OK)
@@ -88,9 +95,9 @@ static Status run(Invocation *call, Error *error) {
 const Command command_browse = {
     .name = "browse",
     .usage = "[TERM...]",
-    .summary = "Searches as you type. F1 lists the keys and the query language.",
+    .summary = "Searches as you type. F1 lists the query language and the keys.",
     .examples = "warpfind browse kind:video\n"
-                "vim \"$(warpfind browse --pick)\"\n",
+                "vim \"$(wf --pick)\"\n",
     .options = {own_options, options_terms, options_engine, options_store},
     .max_operands = OPERANDS_ANY,
     .run = run,

@@ -88,6 +88,13 @@ static Status take_command(Invocation *call, Words *line, Request *request, Erro
     return find_command(name, &call->command, error);
 }
 
+static bool asks_to_pick(const Words *line) {
+    for (size_t i = 0; i < line->count && strcmp(line->words[i], "--") != 0; i++)
+        if (strcmp(line->words[i], "--pick") == 0)
+            return true;
+    return false;
+}
+
 static Status choose_command(Invocation *call, const char *program, Words *line, Request *request, Error *error) {
     const char *slash = strrchr(program, '/');
     const char *name = slash ? slash + 1 : program;
@@ -96,7 +103,7 @@ static Status choose_command(Invocation *call, const char *program, Words *line,
     if (line->count == 0 && call->output.terminal && isatty(STDIN_FILENO))
         return find_command("browse", &call->command, error);
     if (strcmp(name, "wf") == 0)
-        return find_command("query", &call->command, error);
+        return find_command(asks_to_pick(line) ? "browse" : "query", &call->command, error);
     return take_command(call, line, request, error);
 }
 

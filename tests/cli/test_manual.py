@@ -132,6 +132,22 @@ def test_a_key_inserts_the_picked_path(box, shell):
     assert (box.home / "got").read_text() == f"<{box.tree}/{name}><last>"
 
 
+@pytest.mark.parametrize("shell", ["bash", "zsh", "fish"])
+def test_a_key_changes_to_the_picked_folder_and_keeps_the_line(box, shell):
+    need(shell)
+    folder = box.tree / "it's $a *\npicked"
+    folder.mkdir()
+    box.index()
+    flags = {"bash": ["--norc"], "zsh": ["-f"], "fish": ["--no-config"]}[shell]
+    with Shell(box, shell, *flags) as session:
+        session.type(f"source {box.source}/packaging/shell/key-bindings.{shell}; printf 'lo%s\\n' aded\n", "loaded")
+        session.type("echo kept", "kept")
+        session.type("\x1bj", "picked")
+        session.type("picked\r", "\x1b[?1049l")
+        session.type(" > got; printf 'fin%s\\n' ished\n", "finished")
+    assert (folder / "got").read_text() == "kept\n"
+
+
 @pytest.fixture
 def recipe(box):
     """Gives the block of code under a heading of docs/recipes.md."""
@@ -143,13 +159,49 @@ def recipe(box):
     (box.tree / "gone.log").unlink()
     page = (box.source / "docs/recipes.md").read_text()
     blocks = dict(re.findall(r"^## (\w+)[^#]*?```\w+\n(.*?)```", page, re.M | re.S))
-    assert set(blocks) == {"fzf", "xargs", "jq", "Vim", "Emacs", "SQLite"}
+    assert set(blocks) == {"fzf", "xargs", "jq", "Vim", "Emacs", "SQLite", "rofi", "chafa", "Neovim"}
     return blocks.get
 
 
 def test_fzf(box, recipe):
     need("fzf")
     assert script(box, "sh", "-ec", recipe("fzf")) == f"{box.tree}/a/old invoice.pdf\n"
+
+
+def test_rofi(box, recipe):
+    need("rofi")
+    need("xvfb-run")
+    programs = {
+        "rofi": f'exec xvfb-run -a {shutil.which("rofi")} "$@" -filter INVOICE -dump',
+        "xdg-open": 'printf "<%s>" "$@"',
+    }
+    for name, line in programs.items():
+        (box.home / name).write_text(f"#!/bin/sh\n{line}\n")
+        (box.home / name).chmod(0o755)
+    box.env["PATH"] = f"{box.home}:{box.env['PATH']}"
+    assert script(box, "sh", "-ec", recipe("rofi")) == f"<{box.tree}/a/old invoice.pdf>"
+
+
+def test_chafa(box, recipe):
+    need("chafa")
+    (box.tree / "red.gif").write_bytes(b"GIF87a\1\0\1\0\x80\0\0\xff\0\0\0\0\0,\0\0\0\0\1\0\1\0\0\2\2D\1\0;")
+    box.index()
+    (box.home / "config").write_text(recipe("chafa"))
+    box.env["WARPFIND_CONFIG"] = str(box.home / "config")
+    with Shell(box, "env", "TERM=xterm-256color", "wf", "--pick") as browser:
+        browser.type("", "small.log")
+        browser.type("red.gif", "5;196m")
+        browser.type("\x15b/twin.c", "malloc")
+
+
+def test_neovim(box, recipe):
+    need("nvim")
+    (box.home / "init.lua").write_text(recipe("Neovim"))
+    report = "+autocmd BufRead * call writefile([expand('%:p')], $HOME . '/got') | quitall"
+    with Shell(box, "nvim", "-n", "-i", "NONE", "-u", box.home / "init.lua", report, "+Wf invoice ext:pdf") as editor:
+        editor.type("", "Modified")
+        editor.type("\r", "\x1b[?1049l")
+    assert (box.home / "got").read_text() == f"{box.tree}/a/old invoice.pdf\n"
 
 
 def test_xargs(box, recipe):

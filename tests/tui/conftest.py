@@ -68,6 +68,11 @@ class Screen:
         self.do("send-keys", *keys)
         return self
 
+    def ready(self):
+        """Waits for the first list. Until the browser runs, the terminal itself takes keys such as Ctrl-U."""
+        self.wait(" ms · ")
+        return self
+
     def type(self, text):
         return self.press("-H", *(f"{byte:x}" for byte in text.encode()))
 
@@ -204,3 +209,14 @@ def recorder(box):
     program.write_text('#!/bin/sh\nprintf "%s\\0" "$@" >"$0.new" && mv "$0.new" "${0%/*}/record"\n')
     program.chmod(0o755)
     return program
+
+
+@pytest.fixture
+def configure(box):
+    """Writes the configuration file."""
+
+    def write(text):
+        (box.home / ".config/warpfind").mkdir(parents=True, exist_ok=True)
+        (box.home / ".config/warpfind/config").write_text(text)
+
+    return write

@@ -5,16 +5,10 @@ import re
 import pytest
 
 
-def configure(box, text):
-    (box.home / ".config/warpfind").mkdir(parents=True)
-    (box.home / ".config/warpfind/config").write_text(text)
-
-
-def test_keys_colours_and_defaults(box, browse):
+def test_keys_colours_and_defaults(box, browse, configure):
     box.make("a.txt", "b.txt")
     box.index()
     configure(
-        box,
         "[keys]\nctrl-n = down\nEsc = none\nAlt-Q = quit\n[colors]\nmatch = bright-green on #ff0000\n"
         "[browse]\nsort = -name\nhistory = no\n",
     )
@@ -31,12 +25,14 @@ def test_keys_colours_and_defaults(box, browse):
     [
         ("[keys]\nCtrl-1 = down", "'Ctrl-1'"),
         ("[keys]\nF9 = fly", "'fly'"),
+        ("[actions]\ntrash = rm", "'trash'"),
+        ("[actions]\nsend = cat | mail", "'cat | mail'"),
         ("[colors]\nsky = blue", "'sky'"),
         ("[colors]\nmatch = bold blurple", "'blurple'"),
     ],
 )
-def test_a_bad_setting_is_named_with_its_line(box, text, culprit):
-    configure(box, text)
+def test_a_bad_setting_is_named_with_its_line(box, configure, text, culprit):
+    configure(text)
     message = box.run("browse", "--pick", status=2, start_new_session=True).stderr.decode()
     assert culprit in message and re.search(r"config\D+2\b", message)
 
@@ -61,7 +57,7 @@ def test_the_manual_has_each_part_of_the_screen(box):
     assert roles and [name for name, _ in manual_entries(box, "COLORS")] == roles
 
 
-def test_the_printed_keys_can_be_read_back(box):
+def test_the_printed_keys_can_be_read_back(box, configure):
     printed = box.run("browse", "--keys").stdout
-    configure(box, printed.decode())
+    configure(printed.decode())
     assert box.run("browse", "--keys").stdout == printed

@@ -1,6 +1,7 @@
 """Previews, other programs, archives and content search."""
 
 import os
+import shutil
 import subprocess
 import zipfile
 from pathlib import Path
@@ -89,6 +90,70 @@ def test_content_search_shows_the_matching_line(box, browse):
     screen = browse("content:needle", size=WIDE)
     screen.wait("2 of 303", "Matching lines", "2,001  …", "the Needle here")
     screen.press("Down").wait("1  needle too")
+
+
+@pytest.mark.parametrize(
+    "key, name, before, after",
+    [("F4", "vim", ["+3"], ""), ("F3", "less", ["+3"], ""), ("F4", "code", ["--goto"], ":3"), ("F3", "cat", [], "")],
+)
+def test_the_editor_and_the_pager_open_at_the_matching_line(box, browse, recorder, key, name, before, after):
+    box.make("a.txt", data=b"one\ntwo\na needle\nneedle\n")
+    box.index()
+    program = shutil.copy(recorder, box.folder / name)
+    screen = browse("content:needle", "--editor", program, "--pager", program)
+    screen.wait("1 of 2")
+    assert screen.press(key).wait_file(box.folder / "record").decode().split("\0")[:-1] == [
+        *before,
+        f"{box.tree}/a.txt{after}",
+    ]
+
+
+def test_a_link_to_a_folder_is_previewed_and_entered(box, browse, recorder):
+    box.make("real/inner.txt")
+    (box.home / "outside.txt").touch()
+    for name, target in {"1.link": "real", "2.link": box.home, "3.link": "real/inner.txt", "4.link": "gone"}.items():
+        (box.tree / name).symlink_to(target)
+    box.index()
+    screen = browse("link", "-s", "name", "--opener", recorder, size=WIDE)
+    for key in ["Right", "Enter"]:
+        screen.wait("▸ 1.link", "1 item", "inner.txt")
+        screen.press(key).type("inn").wait("> inn", "▸ inner.txt", "1 of")
+        screen.press("M-Left")
+    screen.press("Down", "Right").wait("A folder that is not indexed", "outside.txt", "run: warpfind index")
+    assert screen.press("Down", "Enter").wait_file(box.folder / "record") == bytes(box.tree / "3.link") + b"\0"
+    screen.press("Down", "Right").wait("'4.link' leads nowhere")
+
+
+def test_an_archive_is_previewed_though_the_index_lacks_its_members(box, browse):
+    with zipfile.ZipFile(box.tree / "a.zip", "w") as archive:
+        archive.writestr("docs/inner.txt", "x" * 2048)
+    box.make("b.zip", data=b"only text")
+    box.index()
+    screen = browse("zip", "-s", "name", size=WIDE)
+    screen.wait("1 member", "2.0K      docs/inner.txt")
+    screen.press("Down").wait("1  only text")
+
+
+def test_the_users_previewer(box, browse):
+    previewer = box.folder / "previewer"
+    previewer.write_text(r"""#!/bin/sh
+        case $2 in
+        *.paint) printf '\033]0;title\a\033[2J\033[31mred\033[39m %s %sx%s' "$1" "$COLUMNS" "$LINES" ;;
+        *.slow) sleep 600 & echo $! >"$0.pid"; wait ;;
+        *.endless) yes ;;
+        *.failing) echo "cannot show it" >&2; exit 1 ;;
+        esac""")
+    previewer.chmod(0o755)
+    box.make("f1.paint", "f2.slow", "f3.endless", "f4.failing", "f5.other", data=b"plain")
+    box.index()
+    screen = browse("type:file", "-s", "name", "--previewer", f"{previewer} 'two words'", size=WIDE)
+    screen.wait("red two words 54x", without="title")
+    assert "\x1b[31mred" in "".join(screen.lines("-e"))
+    sleeper = Path(f"/proc/{int(screen.press('Down').wait_file(box.folder / 'previewer.pid'))}/cwd")
+    screen.press("Down").wait("│ y\n")
+    screen.until(lambda: not sleeper.exists())
+    screen.press("Down").wait("cannot show it", "1  plain")
+    screen.press("Down").wait("1  plain", without="cannot show it")
 
 
 @pytest.fixture

@@ -147,7 +147,7 @@ def test_picking_marked_rows_from_several_queries(tree, browse):
     tree.index()
     screen = browse("--pick", "-0", "txt")
     screen.press("Tab", "Tab", "Up", "BTab").wait("1 marked, 100")
-    picked = screen.press("C-u").type("line\t\r").picked()
+    picked = screen.press("C-u").type("line\t\ry").picked()
     assert picked == bytes(tree.tree / "a.txt") + b"\0" + bytes(tree.tree / "new\nline") + b"\0"
 
 
@@ -185,7 +185,7 @@ def test_copying_a_path(tree, browse, tmux):
     screen = browse("a.txt")
     screen.wait("1 of 6")
     screen.do("pipe-pane", f"cat >{screen.file('raw')}")
-    screen.press("M-c").wait("Copied")
+    screen.press("M-c").wait("Asked the terminal to copy")
     sequence = b"\x1b]52;c;" + base64.b64encode(bytes(tree.tree / "a.txt")) + b"\a"
     screen.until(lambda: sequence in screen.wait_file(screen.file("raw")))
 
@@ -194,4 +194,5 @@ def test_help_has_the_keys_and_the_query_language(tree, browse):
     screen = browse(size=(200, 60))
     screen.press("F1").wait("F5, Ctrl-R", "rebuild the snapshots", "modified:7d")
     screen.press("Escape").wait("a.txt", without="modified:7d")
-    screen.resize(80, 24).press("F1", "End").wait("undo")
+    assert screen.resize(80, 24).press("F1").wait("Queries")[2] == " Queries"
+    screen.press("End").wait("undo")

@@ -7,6 +7,7 @@ import subprocess
 import zipfile
 
 import pytest
+from schedulers import Schedulers
 
 
 @pytest.fixture
@@ -50,6 +51,31 @@ def test_live_changes_are_picked_up(tree, browse):
             screen.wait("3 of 5", "▸ d.txt", without="b.txt")
         finally:
             watcher.terminate()
+
+
+@pytest.mark.parametrize("ending", ["terminate", "kill"])
+def test_the_status_line_says_live_while_a_watcher_runs(tree, browse, ending):
+    screen = browse()
+    screen.wait("indexed just now")
+    with subprocess.Popen([tree.program, "watch"], env=tree.env) as watcher:
+        try:
+            screen.wait("· live", without="indexed")
+            browse().wait("· live")
+        finally:
+            getattr(watcher, ending)()
+    screen.wait("indexed just now", without="· live")
+
+
+def test_a_stale_root_is_refreshed_when_the_browser_opens(box, browse):
+    if not shutil.which("faketime") or box.sanitized:
+        pytest.skip("it needs faketime, which cannot run a sanitized program")
+    box.make("old/a.txt", "fresh/b.txt")
+    subprocess.run(["faketime", "-f", "-45d", box.program, "index", box.tree / "old"], env=box.env, check=True)
+    box.run("index", box.tree / "fresh")
+    box.make("old/new.txt", "fresh/new.txt")
+    browse("txt", "--auto-refresh", "no").wait("2 of 4", "indexed 1mo ago")
+    browse("txt").wait("3 of 5", "indexed just now", "F9 keeps the index current")
+    assert box.find("new.txt") == ["old/new.txt"]
 
 
 def test_a_folder_that_is_removed_loses_its_size(box, browse):
@@ -137,6 +163,18 @@ def test_the_first_run_offers_to_index_the_home_folder(box, browse):
     screen.wait("Press Enter to index your home folder")
     assert not box.store.exists()
     assert screen.press("Enter").wait("▸ notes.txt", "Indexed")[3].split()[2] == "~"
+
+
+def test_the_first_run_offers_setup(box, browse):
+    schedulers = Schedulers(box)
+    (box.home / "notes.txt").touch()
+    screen = browse("notes")
+    screen.wait("Press F9 to set up")
+    screen.press("F9").wait("Set warpfind up? (y/n)", "systemd")
+    screen.press("n").wait("Nothing was done")
+    assert not box.store.exists() and not schedulers.calls()
+    screen.press("F9", "y").wait("▸ notes.txt", "now keeps the index current")
+    assert schedulers.calls()[-1] == f"--user enable --now {schedulers.units()[0].name}"
 
 
 def test_an_offline_root_is_named_and_not_opened(tree, browse):

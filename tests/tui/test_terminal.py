@@ -66,7 +66,7 @@ def test_wide_and_combining_characters_keep_the_columns(box, browse):
     screen.type(" 日本").wait("9 of 61")
     screen.press("BSpace", "BSpace").wait("60 of 61")
     drawn = screen.lines()
-    screen.press("F1").wait("Keys for")
+    screen.press("F1").wait("Queries")
     screen.press("F1", "C-l").wait_for(lambda lines: lines[:22] == drawn[:22])
 
 

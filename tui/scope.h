@@ -1,0 +1,30 @@
+// What decides a list, besides the query.
+#pragma once
+
+#include "query/query.h"
+
+typedef enum { TOGGLE_MATCH_PATH = 1, TOGGLE_HIDE_CLUTTER = 2, TOGGLE_USAGE = 4 } Toggle;
+
+typedef struct {
+    const struct ListView *view;
+    char *folder;         // stepped into, or NULL
+    SortOrder order;      // with no keys for the default: largest first in a folder's own list, else the query's
+    unsigned toggles;     // Toggle bits
+    const Config *config; // for the saved searches; it outlives all tasks
+} Scope;
+
+// False without memory. Free the copy's folder.
+bool scope_copy(const Scope *scope, Scope *copy);
+
+// Whether the text lists just what is directly in the folder.
+bool scope_is_tree(const Scope *scope, const char *text);
+
+// Where plain words match, until the list widens.
+WordMode scope_words(const Scope *scope);
+
+// By the size that the list shows.
+SortOrder scope_largest_first(const Scope *scope);
+
+// As query_compile(). It may wait for a drive.
+Status scope_compile(const Scope *scope, const char *text, WordMode words, Plan **plan, QueryReport *report,
+                     Error *error);
