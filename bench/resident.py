@@ -45,6 +45,8 @@ class Result(NamedTuple):
     card: str  # empty without a GPU
 
 
+REPORTS = [Query("", "", "user,idle"), Query("", "", "folder:3,user")]
+
 SUITE = [
     Query("libssl"),
     Query("config"),
@@ -70,6 +72,10 @@ SUITE = [
     Query("py", "size", "middle"),
     Query("", "", "ext"),
     Query("size:>1M", "", "folder"),
+    Query("", "best"),
+    Query("conf", "best"),
+    Query("python test", "best"),
+    *REPORTS,
 ]
 
 

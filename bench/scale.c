@@ -1,4 +1,4 @@
-// Gives the corpus synthetic sizes and times, and scales it:
+// Gives the corpus synthetic sizes, times and 500 owners, and scales it:
 //
 //     scale FROM TO                    the same paths, as an import
 //     scale FROM TO COPIES SNAPSHOTS   the roots /corpus0, /corpus1, ..., each with COPIES copies of the corpus
@@ -170,7 +170,7 @@ static void make_copy(void *context, size_t task, unsigned worker) {
 }
 
 static void read_facts(void *context, uint32_t first, uint32_t count, EntryFacts *facts) {
-    enum { YEARS = 12 * 365 * 86400, WEEK = 7 * 86400 };
+    enum { USERS = 500, YEARS = 12 * 365 * 86400, WEEK = 7 * 86400 };
     const Scaler *scaler = context;
     for (uint32_t i = 0; i < count; i++) {
         uint32_t origin = scaler->origins[first + i];
@@ -178,7 +178,11 @@ static void read_facts(void *context, uint32_t first, uint32_t count, EntryFacts
         const int64_t *sizes = origin == NO_ID ? scaler->root_sizes : scaler->sizes[origin];
         uint64_t dice = draw(scaler, origin, 1);
         int64_t modified = SYNTHETIC_NOW - (int64_t)(dice % YEARS);
-        int64_t user = dice >> 60 ? 0 : 1000 + (int64_t)(dice >> 58);
+        uint64_t more_dice = draw(scaler, origin, 2);
+        // Root has a quarter of the files. The others' owners are drawn one by one, which is harder to group than a
+        // real site.
+        int64_t user = more_dice >> 62 ? 1000 + (int64_t)((more_dice >> 32) % (USERS - 1)) : 0;
+        int64_t idle = (SYNTHETIC_NOW - modified) >> more_dice % 12;
         facts[i] = (EntryFacts){{
             [COLUMN_FLAGS] = (node->folder ? TYPE_DIR : TYPE_FILE) | (node->hidden ? ENTRY_HIDDEN : 0) |
                              (node->folder || sizes[0] ? 0 : ENTRY_EMPTY),
@@ -187,6 +191,7 @@ static void read_facts(void *context, uint32_t first, uint32_t count, EntryFacts
             [COLUMN_MODIFIED] = modified,
             [COLUMN_CHANGED] = modified + (int64_t)((dice >> 32) % WEEK),
             [COLUMN_CREATED] = modified - (int64_t)((dice >> 24) % WEEK),
+            [COLUMN_ACCESSED] = SYNTHETIC_NOW - idle,
             [COLUMN_MODE] = node->folder || (dice >> 52 & 31) == 0 ? 0755 : 0644,
             [COLUMN_USER] = user,
             [COLUMN_GROUP] = user,

@@ -9,6 +9,9 @@ def run(bench: Bench) -> None:
     with resident.scaled(bench, 8) as store:
         result = resident.measure(bench, store, resident.SUITE)
     resident.report(bench, result, median=24, slowest=130)
+    for timing in result.timings:
+        if timing.query in resident.REPORTS:
+            bench.figure(str(timing.query), timing.gpu, "ms", at_most=25)
     bench.figure(
         "device memory at its peak, scratch included",
         result.device_bytes / result.entries,

@@ -4,7 +4,7 @@ import corpus
 import resident
 from harness import Bench
 
-SORT_KEYS = ["path", "name", "ext", "size", "modified", "changed", "created", "rank"]
+SORT_KEYS = ["path", "name", "ext", "size", "modified", "changed", "created", "rank", "best"]
 
 
 def run(bench: Bench) -> None:

@@ -19,7 +19,18 @@ __device__ __noinline__ int64_t rank_value(const GpuSnapshot &snapshot, const Fu
                       is_ascii ? key.size : utf8_length(key.data, key.size));
 }
 
-__device__ uint64_t encoded_value(const GpuSnapshot &snapshot, const FuzzyWord *word, SortKey key, uint32_t entry) {
+__device__ __noinline__ int64_t best_value(const GpuSnapshot &snapshot, const GpuRanking &ranking, uint32_t entry) {
+    uint32_t misfit = FIT_WHOLE;
+    if (ranking.best->word_count || ranking.typo_word) {
+        Bytes key = name_subject(snapshot, snapshot.entry_names[entry], true);
+        misfit = best_misfit(ranking.best, ranking.typo_word, key.data, key.size);
+    }
+    return best_of_name(ranking.visits ? best_visit_of(ranking.visits, entry) : uint32_t(BEST_UNVISITED), misfit) +
+           best_of_facts(ranking.best, uint32_t(column_at(snapshot, COLUMN_FLAGS, entry)),
+                         column_at(snapshot, COLUMN_DEPTH, entry), column_at(snapshot, COLUMN_MODIFIED, entry));
+}
+
+__device__ uint64_t encoded_value(const GpuSnapshot &snapshot, const GpuRanking &ranking, SortKey key, uint32_t entry) {
     int64_t value = entry;
     if (key.field == SORT_NAME) {
         value = snapshot.entry_names[entry];
@@ -27,7 +38,9 @@ __device__ uint64_t encoded_value(const GpuSnapshot &snapshot, const FuzzyWord *
         value = column_at(snapshot, COLUMN_EXTENSION, snapshot.entry_names[entry]);
         value = (column_at(snapshot, COLUMN_FLAGS, entry) & ENTRY_TYPE_MASK) == TYPE_DIR ? 0 : value;
     } else if (key.field == SORT_RANK) {
-        value = rank_value(snapshot, word, snapshot.entry_names[entry]);
+        value = rank_value(snapshot, ranking.typo_word, snapshot.entry_names[entry]);
+    } else if (key.field == SORT_BEST) {
+        value = best_value(snapshot, ranking, entry);
     } else if (key.field != SORT_PATH) {
         value = column_at(snapshot, order_column(SortField(key.field)), entry);
     }
@@ -39,7 +52,7 @@ __device__ uint64_t key_of(const GpuKey &key, uint32_t entry) {
 #pragma unroll 1
     for (uint32_t i = 0; i < key.count; i++) {
         const GpuKeyPart &part = key.parts[i];
-        uint64_t value = min_u64(encoded_value(key.snapshot, key.rank_word, part.key, entry) - part.base, part.cap);
+        uint64_t value = min_u64(encoded_value(key.snapshot, key.ranking, part.key, entry) - part.base, part.cap);
         bits |= part.shift < 0 ? value >> -part.shift : value << part.shift;
     }
     return bits;
@@ -135,7 +148,7 @@ __global__ void __launch_bounds__(BLOCK_THREADS) narrow_kernel(ARGUMENTS GpuSele
 __device__ bool is_before(const GpuBefore &before, uint32_t entry) {
 #pragma unroll 1
     for (uint32_t i = 0; i < before.order.count; i++) {
-        uint64_t value = encoded_value(before.snapshot, before.rank_word, before.order.keys[i], entry);
+        uint64_t value = encoded_value(before.snapshot, before.ranking, before.order.keys[i], entry);
         if (value != before.bound.keys[i])
             return value < before.bound.keys[i];
     }

@@ -47,7 +47,7 @@ _warpfind_value() {
         _warpfind_files "$2" -d
         return 0
         ;;
-    --sort | -s) words='path name ext size allocated entries modified changed created accessed rank'
+    --sort | -s) words='path name ext size allocated entries modified changed created accessed rank best'
         words+=" -${words// / -}" ;;
     --engine) words='auto cpu gpu' ;;
     --transfer) words='pinned unified' ;;

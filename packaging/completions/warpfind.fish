@@ -18,7 +18,7 @@ end
 
 function __warpfind_sort_keys
     set -l head (commandline --current-token | string replace -r -- '^--sort=|^-s' '' | string replace -r '[^,]*$' '')
-    printf '%s\n' "$head"{,-}{path,name,ext,size,allocated,entries,modified,changed,created,accessed,rank}
+    printf '%s\n' "$head"{,-}{path,name,ext,size,allocated,entries,modified,changed,created,accessed,rank,best}
 end
 
 function __warpfind_terms

@@ -54,7 +54,11 @@ Status searching_compile(Invocation *call, const SortOrder *order, Plan **plan, 
     Buffer text = {0};
     QueryReport report = {0};
     QueryOptions options = searching_query_options(call);
+    Visits visits = {0};
+    if (order && order_has(order, SORT_BEST) && visits_are_wanted(call->config))
+        visits_load(&visits);
     options.order = order;
+    options.visits = &visits;
     searching_append_terms(&text, call);
     Status status = buffer_status(&text, error);
     if (status == STATUS_OK)
@@ -62,6 +66,7 @@ Status searching_compile(Invocation *call, const SortOrder *order, Plan **plan, 
     if (status == STATUS_BAD_INPUT)
         query_append_pointer(&call->details, buffer_text(&text), &report);
     command_warn_lines(buffer_text(&report.hints));
+    visits_free(&visits);
     buffer_free(&report.hints);
     buffer_free(&text);
     return status;

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "engine/best_value.h"
 #include "index-format/path.h"
 #include "pattern/dfa.h"
 #include "pattern/fuzzy.h"
@@ -130,6 +131,8 @@ int64_t binding_sort_value(const Snapshot *snapshot, const Plan *plan, SortField
         return column_value(snapshot, COLUMN_EXTENSION, entry_name(snapshot, entry));
     case SORT_RANK:
         return binding_name_rank(snapshot, plan, entry_name(snapshot, entry));
+    case SORT_BEST:
+        return best_of_entry(snapshot, plan, entry);
     default:
         return column_value(snapshot, order_column(field), entry);
     }

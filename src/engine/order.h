@@ -1,8 +1,8 @@
 // The order of results within one snapshot, as integers. Both engines compile this header.
 //
 // Each sort key gives an entry a value: for SORT_PATH its id, for SORT_NAME its name id, for SORT_EXTENSION its name's
-// COLUMN_EXTENSION (0 for a TYPE_DIR), for SORT_RANK order_rank(), else the column's. Results ascend by the
-// order_encode() of those values, key after key.
+// COLUMN_EXTENSION (0 for a TYPE_DIR), for SORT_RANK order_rank(), for SORT_BEST see best.h, else the column's. Results
+// ascend by the order_encode() of those values, key after key.
 #pragma once
 
 #include "query/plan.h"

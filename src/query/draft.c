@@ -211,6 +211,7 @@ Status draft_finish(Draft *draft, DraftNode root, const SortOrder *order, Plan *
         head.rank_leaf = place_leaf(&layout, draft->rank_leaf);
     head.leaves = add_span(&layout, buffer_text(&layout.leaves));
     head.program = add_span(&layout, buffer_text(&layout.program));
+    head.best = add_span(&layout, draft->best);
     head.size = (uint32_t)layout.block.size;
 
     Status status = STATUS_OK;

@@ -35,6 +35,7 @@ typedef struct {
     uint32_t term; // what new leaves get as theirs
     bool ranked;   // `rank_leaf` is set
     uint32_t rank_leaf;
+    Text best; // what becomes the plan's
     bool failed;
 } Draft;
 

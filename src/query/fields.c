@@ -314,7 +314,9 @@ static Status read_value(Term *term, const Field *field, DraftNode *node) {
     if (refused)
         return error_set(term->error, STATUS_BAD_INPUT, "%s: does not apply to %s:; put plain text in quotes",
                          modifier_name(refused), term->field);
-    return field && field->read ? field->read(term, node) : read_plain(term, node);
+    TermReader *read = field ? field->read : NULL;
+    TRY(read ? read(term, node) : read_plain(term, node));
+    return term_note_word(term, read);
 }
 
 Status field_read_word(Term *term, DraftNode *node) {

@@ -5,6 +5,7 @@
 #include "pattern/fuzzy.h"
 #include "pattern/glob.h"
 #include "pattern/pcre.h"
+#include "query/best_draft.h"
 #include "query/expand.h"
 #include "query/leaves.h"
 #include "query/term.h"
@@ -176,6 +177,14 @@ Status term_read_fuzzy(const Term *term, DraftNode *node) {
         *node = leaves_fuzzy(term->draft, buffer_text(&key));
     buffer_free(&key);
     return status;
+}
+
+Status term_note_word(const Term *term, TermReader *read) {
+    bool is_loose = read == term_read_fuzzy || read == term_read_abbreviation || term->widened_by;
+    bool is_text = read ? read == term_read_start || read == term_read_end : !has_wildcard(term);
+    if (!term->best || term->negated || term->modifiers & TERM_ON_TARGET || !(is_loose || is_text))
+        return STATUS_OK;
+    return best_draft_add_word(term->best, term->value, is_loose) ? STATUS_OK : error_no_memory(term->error);
 }
 
 Status term_read_content(const Term *term, DraftNode *node) {

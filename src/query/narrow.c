@@ -84,6 +84,7 @@ Status plan_without_content(const Plan *plan, Plan **narrowing, Error *error) {
     Draft draft = {0};
     for (uint32_t i = 0; i < plan_leaf_count(plan); i++)
         kept[i] = keep_leaf(&draft, plan, plan_leaf(plan, i));
+    draft.best = span_text(plan, plan->best);
     draft.ranked = plan->rank_leaf != NO_ID;
     draft.rank_leaf = draft.ranked ? kept[plan->rank_leaf] : 0;
     Status status = draft_finish(&draft, narrow_program(&draft, plan, kept), &plan->order, narrowing, error);

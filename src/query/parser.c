@@ -8,6 +8,7 @@
 #include <stdlib.h>
 
 #include "base/quote.h"
+#include "query/best_draft.h"
 #include "query/hints.h"
 #include "query/lexer.h"
 #include "query/term.h"
@@ -15,6 +16,7 @@
 // What a query shares with those that its words stand for.
 typedef struct {
     Draft draft;
+    BestOrder *best;
     const QueryOptions *options;
     uint32_t terms;
     uint32_t levels;
@@ -82,6 +84,7 @@ static Status parse_word(QueryParser *parser, DraftNode *node) {
                        error_set(parser->error, STATUS_BAD_INPUT, "the query has more than %d terms", QUERY_MAX_TERMS));
     whole->draft.term = whole->terms++;
     Term term = {.draft = &whole->draft,
+                 .best = whole->best,
                  .report = parser->report,
                  .error = parser->error,
                  .now = whole->options->now,
@@ -197,9 +200,28 @@ static DraftNode restrict_matches(Compilation *whole, DraftNode root) {
     return draft_and(draft, draft_leaf(draft, &within), root);
 }
 
+static Status finish(Compilation *whole, DraftNode root, Plan **plan, Error *error) {
+    enum { CLOCK_SKEW = 86400 };
+    const QueryOptions *options = whole->options;
+    Buffer best = {0};
+    if (whole->best) {
+        whole->best->latest = (options->now > 0 ? options->now : 0) + CLOCK_SKEW;
+        whole->best->by_recency = whole->terms == 0;
+        best_draft_finish(&best, whole->best, options->visits);
+        whole->draft.best = buffer_text(&best);
+        whole->draft.failed |= best.failed;
+    }
+    Status status = draft_finish(&whole->draft, restrict_matches(whole, root), options->order, plan, error);
+    buffer_free(&best);
+    return status;
+}
+
 Status query_compile(Text text, const QueryOptions *options, Plan **plan, QueryReport *report, Error *error) {
     QueryReport unread = {0};
+    BestOrder best = {0};
     Compilation whole = {.options = options};
+    if (options->order && order_has(options->order, SORT_BEST))
+        whole.best = &best;
     QueryParser parser = {&whole, report ? report : &unread, error};
     parser.report->has_plain_words = false;
     DraftNode root = NODE_TRUE;
@@ -207,7 +229,7 @@ Status query_compile(Text text, const QueryOptions *options, Plan **plan, QueryR
     if (status == STATUS_OK) {
         fail_at(parser.report, 0, 0, STATUS_OK);
         hints_finish(parser.report, text);
-        status = draft_finish(&whole.draft, restrict_matches(&whole, root), options->order, plan, error);
+        status = finish(&whole, root, plan, error);
     }
     draft_free(&whole.draft);
     buffer_free(&unread.hints);

@@ -90,6 +90,7 @@ typedef enum {
     SORT_ACCESSED = SORT_COLUMNS + COLUMN_ACCESSED,
     SORT_ENTRIES = SORT_COLUMNS + COLUMN_ENTRIES,
     SORT_RANK = SORT_COLUMNS + COLUMN_COUNT,
+    SORT_BEST,
     SORT_FIELD_COUNT,
 } SortField;
 
@@ -108,11 +109,19 @@ typedef struct {
     SortKey keys[PLAN_MAX_SORT_KEYS];
 } SortOrder;
 
+SHARED_INLINE bool order_has(const SortOrder *order, SortField field) {
+    for (uint32_t i = 0; i < order->count; i++)
+        if (order->keys[i].field == field)
+            return true;
+    return false;
+}
+
 typedef struct {
     uint32_t size;      // of the whole block, which starts with this struct; free() releases it
     uint32_t rank_leaf; // the LEAF_FUZZY that SORT_RANK counts edits for, or NO_ID
     PlanSpan leaves;    // PlanLeaf[]
     PlanSpan program;   // uint16_t[]; it leaves one value
+    PlanSpan best;      // a BestOrder if the order has SORT_BEST, else empty
     SortOrder order;
     uint32_t reserved;
 } Plan;

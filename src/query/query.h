@@ -4,6 +4,7 @@
 #include "base/buffer.h"
 #include "config/config.h"
 #include "query/plan.h"
+#include "query/visits.h"
 
 enum { QUERY_MAX_SIZE = 4096, QUERY_MAX_TERMS = 256, QUERY_MAX_LEVELS = 32 };
 
@@ -18,6 +19,7 @@ typedef struct {
     WordMode words;
     bool hide_clutter;    // as if the query ended in !is:clutter
     const Config *config; // for saved:; may be NULL
+    const Visits *visits; // for SORT_BEST; may be NULL
 } QueryOptions;
 
 // A query as it was probably meant. Zero-initialise it, and free its text.

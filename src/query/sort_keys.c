@@ -5,8 +5,11 @@
 _Static_assert(SORT_FIELD_COUNT <= 32, "a set of fields is a word");
 
 const char *query_sort_name(SortField field) {
-    static const char *const names[SORT_FIELD_COUNT] = {
-        [SORT_PATH] = "path", [SORT_NAME] = "name", [SORT_EXTENSION] = "ext", [SORT_RANK] = "rank"};
+    static const char *const names[SORT_FIELD_COUNT] = {[SORT_PATH] = "path",
+                                                        [SORT_NAME] = "name",
+                                                        [SORT_EXTENSION] = "ext",
+                                                        [SORT_RANK] = "rank",
+                                                        [SORT_BEST] = "best"};
     if (field_is_column(field) && column_table[field - SORT_COLUMNS].traits & COLUMN_IS_SORTABLE)
         return column_table[field - SORT_COLUMNS].name;
     return field < SORT_FIELD_COUNT ? names[field] : NULL;

@@ -1,6 +1,7 @@
 // One word of a query on its way into a draft, and the functions that read each kind.
 #pragma once
 
+#include "query/best_order.h"
 #include "query/draft.h"
 #include "query/fields.h"
 #include "query/query.h"
@@ -11,6 +12,7 @@ typedef struct Term Term;
 
 struct Term {
     Draft *draft;
+    BestOrder *best; // gets the words that names should fit; NULL if the order has no use for them
     QueryReport *report;
     Error *error;
     int64_t now;
@@ -85,6 +87,9 @@ bool term_is_plain_word(const Term *term);
 
 // text_terms.c
 TermReader term_read_text;
+
+// Tells the order about a term that `read` has read, if it is a word for names to fit.
+Status term_note_word(const Term *term, TermReader *read);
 
 // saved_terms.c
 TermReader term_read_saved;

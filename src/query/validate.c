@@ -1,6 +1,7 @@
 // Checks a plan from another process, so that no engine reads or loops out of bounds on it.
 #include "pattern/dfa.h"
 #include "pattern/fuzzy.h"
+#include "query/best_draft.h"
 #include "query/fields.h"
 #include "query/query.h"
 
@@ -110,6 +111,9 @@ static bool order_is_valid(const Plan *plan) {
             return false;
         seen |= 1U << key.field;
     }
+    if (!span_is_valid(plan, plan->best, 1) ||
+        (order_has(order, SORT_BEST) && !best_draft_is_valid(plan_best_order(plan), plan->best.size)))
+        return false;
     return plan->rank_leaf == NO_ID ||
            (plan->rank_leaf < plan_leaf_count(plan) && plan_leaf(plan, plan->rank_leaf)->kind == LEAF_FUZZY);
 }

@@ -1,5 +1,6 @@
 #include "search/collate.h"
 
+#include "engine/best_value.h"
 #include "engine/binding.h"
 
 static Text path_of(Collator *collator, int side, const Hit *hit) {
@@ -77,6 +78,8 @@ Pivot collator_pivot_of_row(Collator *collator, const Row *row, Text path) {
         pivot.texts[i] = field == SORT_NAME ? (KeyedName){name, key} : (KeyedName){extension, extension};
         if (field == SORT_RANK)
             pivot.values[i] = binding_key_rank(collator->plan, key);
+        else if (field == SORT_BEST)
+            pivot.values[i] = best_of_path(collator->plan, path, (KeyedName){name, key}, row->value);
         else if (field_is_column(field))
             pivot.values[i] = row->value[order_column(field)];
     }

@@ -152,6 +152,10 @@ const char *sample_sort(uint64_t *random) {
         "created,-name",
         "size,-path",
         "rank,-modified",
+        "best",
+        "best",
+        "-best",
+        "ext,best",
     };
     return PICK(random, sorts);
 }

@@ -87,7 +87,7 @@ static void any_contents_are_survived(void **state) {
 
 static void a_file_cut_short_midway_is_reported(void **state) {
     (void)state;
-    static const char *const sorts[] = {"path", "name", "-ext", "size", "rank"};
+    static const char *const sorts[] = {"path", "name", "-ext", "size", "rank", "best"};
     Error error;
     uint64_t random = 22;
     for (unsigned i = 0; i < COUNT_OF(sorts); i++) {

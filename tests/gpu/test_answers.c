@@ -110,6 +110,8 @@ static const char *const orders[] = {
     "-created",
     "rank",
     "-rank",
+    "best",
+    "ext,-best",
     "ext,-size",
     "-size,-path",
     "created,size",

@@ -364,8 +364,9 @@ static void sort_orders(void **state) {
     assert_memory_equal(&order, (&(SortOrder){1, {{SORT_PATH, 1}}}), sizeof order);
     assert_int_equal(query_parse_order("size,", &order, &error), STATUS_BAD_INPUT);
     assert_int_equal(query_parse_order("date", &order, &error), STATUS_BAD_INPUT);
-    assert_non_null(strstr(
-        error.message, "use path, name, ext, size, allocated, modified, changed, created, accessed, entries or rank"));
+    assert_non_null(
+        strstr(error.message,
+               "use path, name, ext, size, allocated, modified, changed, created, accessed, entries, rank or best"));
 }
 
 static void marks(void **state) {

@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "engine/best_value.h"
 #include "index-format/path.h"
 #include "query/query.h"
 #include "search/search.h"
@@ -26,6 +27,7 @@ typedef struct {
     char label[160];
     Buffer order;
     SortOrder keys; // without the closing path
+    Plan *plan;
     uint32_t *expected;
     size_t count;
     Search *search;
@@ -40,10 +42,23 @@ static _Noreturn void fail_case(Case *test, int line, const char *what) {
     test_fail(__FILE__, line, what, "is false");
 }
 
+// The formula has its own tests. Here it is the engines' shortcuts that are checked, and how they find the visits.
+static int64_t best_value(const Case *test, const ModelEntry *entry) {
+    int64_t values[COLUMN_COUNT] = {
+        [COLUMN_FLAGS] = entry->facts.value[COLUMN_FLAGS] | (entry->hidden ? ENTRY_HIDDEN : 0),
+        [COLUMN_MODIFIED] = entry->facts.value[COLUMN_MODIFIED],
+        [COLUMN_DEPTH] = entry->depth,
+    };
+    return best_of_path(test->plan, text_of(entry->path), (KeyedName){text_of(entry->name), text_of(entry->name_key)},
+                        values);
+}
+
 static int64_t sort_value(const Case *test, SortField field, uint32_t index) {
     const ModelEntry *entry = &test->world->entries[index];
     if (field == SORT_RANK)
         return (test->question.edits ? test->question.edits[index] : 0) * 1000000 + naive_length(entry->name_key);
+    if (field == SORT_BEST)
+        return best_value(test, entry);
     if (field_is_column(field))
         return entry->facts.value[field - SORT_COLUMNS];
     const int64_t values[] = {entry->path_rank, entry->name_rank, entry->extension_rank};
@@ -73,7 +88,8 @@ static void choose_order(Case *test, uint64_t *random) {
     } keys[] = {{"path", SORT_PATH},           {"name", SORT_NAME},         {"ext", SORT_EXTENSION},
                 {"size", SORT_SIZE},           {"modified", SORT_MODIFIED}, {"changed", SORT_CHANGED},
                 {"created", SORT_CREATED},     {"rank", SORT_RANK},         {"accessed", SORT_ACCESSED},
-                {"allocated", SORT_ALLOCATED}, {"entries", SORT_ENTRIES}};
+                {"allocated", SORT_ALLOCATED}, {"entries", SORT_ENTRIES},   {"best", SORT_BEST},
+                {"best", SORT_BEST},           {"best", SORT_BEST}};
     unsigned used = 0;
     for (uint32_t count = test_below(random, 4) ? 1 : 2 + test_below(random, 6); count; count--) {
         size_t chosen = test_below(random, COUNT_OF(keys));
@@ -148,17 +164,22 @@ static void check_query(const Suite *suite, Case *test, uint64_t *random) {
     for (uint32_t i = 0; i < world->count; i++)
         if (test->question.matches[i])
             test->expected[test->count++] = i;
-    qsort_r(test->expected, test->count, sizeof *test->expected, compare_expected, test);
+    Visits visits = {.count = test_below(random, 2) ? 0 : test_below(random, 60)};
+    for (size_t i = 0; i < visits.count; i++)
+        visits.files[i].path = (char *)world->entries[test_below(random, world->count)].path;
 
     Error error;
     SortOrder order;
     Plan *plan = NULL;
     REQUIRE_OK(query_parse_order(buffer_string(&test->order), &order, &error));
-    if (query_compile(buffer_text(&test->question.text), &(QueryOptions){.now = MODEL_NOW, .order = &order}, &plan,
-                      NULL, &error) != STATUS_OK ||
+    if (query_compile(buffer_text(&test->question.text),
+                      &(QueryOptions){.now = MODEL_NOW, .order = &order, .visits = &visits}, &plan, NULL,
+                      &error) != STATUS_OK ||
         plan_validate(plan, plan->size, &error) != STATUS_OK ||
         search_start(suite->searcher, &world->view, plan, NULL, &test->search, &error) != STATUS_OK)
         fail_case(test, __LINE__, error.message);
+    test->plan = plan;
+    qsort_r(test->expected, test->count, sizeof *test->expected, compare_expected, test);
     SearchProgress progress = search_progress(test->search);
     if (progress.matches != test->count)
         print_error("%zu matches, not %zu\n", (size_t)progress.matches, test->count);

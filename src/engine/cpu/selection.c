@@ -9,6 +9,7 @@
 
 #include <stdlib.h>
 
+#include "engine/cpu/best_selection.h"
 #include "engine/cpu/column_filter.h"
 #include "engine/cpu/name_set.h"
 #include "engine/cpu/shortlist.h"
@@ -51,6 +52,8 @@ static uint64_t best_of_block(const Selection *selection, uint32_t index) {
     SortField field = selection->field;
     if (field == SORT_NAME && selection->by_name)
         return best_between(list, (int64_t)index * COLUMN_BLOCK, ((int64_t)index + 1) * COLUMN_BLOCK - 1);
+    if (field == SORT_BEST)
+        return best_between(list, best_least_of_block(list->workers, selection->by_name, index), BEST_HIGHEST);
     if (selection->folders_only)
         return shortlist_encode(list, 0, 0);
     if (!field_is_column(field) && !(field == SORT_EXTENSION && selection->by_name))
@@ -148,11 +151,17 @@ static void visit_entries(const Selection *selection, Shortlist *list, uint32_t 
         keep_within_limit(list, order_column(selection->field), index, words);
     else if (selection->field == SORT_NAME)
         keep_names_within_limit(list, index, words);
+    else if (selection->field == SORT_BEST)
+        best_keep_within_limit(list, index, words);
     if (!matches_are_listed(selection->matches))
         matches_filter(selection->matches, index, words);
     uint32_t entries[COLUMN_BLOCK];
     int64_t values[COLUMN_BLOCK];
     uint32_t count = bits_list(words, BLOCK_WORDS, index * COLUMN_BLOCK, entries);
+    if (selection->field == SORT_BEST) {
+        best_offer_entries(list, entries, count);
+        return;
+    }
     values_read_field(list->workers, selection->field, entries, count, values);
     for (uint32_t i = 0; i < count; i++)
         shortlist_offer(list, shortlist_encode(list, 0, values[i]), entries[i]);
@@ -190,12 +199,7 @@ static void visit_name(const Selection *selection, Shortlist *list, uint32_t nam
     if (key > list->limit.keys[0])
         return;
     uint32_t count = 0;
-    const uint32_t *entries = name_set_entries(workers->snapshot, (IdRange){name, name + 1}, &count);
-    list->names_weight += count;
-    if (list->names_weight > workers->snapshot->header.entries) {
-        snapshot_mark_damaged(workers->snapshot); // lists that overlap could take forever
-        return;
-    }
+    const uint32_t *entries = shortlist_entries_of_name(list, name, &count);
     bool backward = shortlist_descends(list, list->order.count - 1);
     for (uint32_t i = 0; i < count; i++) {
         uint32_t entry = entries[backward ? count - 1 - i : i];
@@ -214,6 +218,10 @@ static void visit_names(const Selection *selection, Shortlist *list, uint32_t in
         keep_ranks_within_limit(list, index, words);
     uint32_t names[COLUMN_BLOCK];
     uint32_t count = bits_list(words, BLOCK_WORDS, index * COLUMN_BLOCK, names);
+    if (selection->field == SORT_BEST) {
+        best_offer_names(selection->matches, list, names, count);
+        return;
+    }
     bool backward = shortlist_descends(list, 0);
     for (uint32_t i = 0; i < count; i++)
         visit_name(selection, list, names[backward ? count - 1 - i : i]);
@@ -242,6 +250,8 @@ static Status visit_blocks(Selection *selection, Error *error) {
     Workers *workers = &matches->workers;
     if (selection->by_name ? !matches->names : !matches_can_filter(matches))
         TRY(matches_list(matches, error));
+    if (selection->field == SORT_BEST)
+        best_offer_visited(matches, selection->lists);
     uint32_t count = 0;
     TRY(list_blocks(selection, &count, error));
     Block *blocks = selection->blocks;
@@ -284,6 +294,8 @@ static bool goes_by_name(const Selection *selection) {
         return unlisted;
     if (selection->field == SORT_EXTENSION)
         return dense;
+    if (selection->field == SORT_BEST && !best_reads_names(matches->workers.job.plan))
+        return unlisted && !matches_can_filter(matches);
     return !field_is_column(selection->field) && (unlisted || dense);
 }
 

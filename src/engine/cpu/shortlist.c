@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "engine/cpu/name_set.h"
+
 Status shortlist_open(Shortlist *list, const Workers *workers, bool reversed, uint32_t capacity, Error *error) {
     *list = (Shortlist){workers, workers->job.plan->order, reversed ? UINT64_MAX : 0, capacity};
     memset(&list->limit, 0xff, sizeof list->limit);
@@ -67,6 +69,17 @@ static void insert(Shortlist *list, const uint64_t *record) {
     }
     if (list->count == list->capacity)
         copy_record(list, list->limit.keys, list->records);
+}
+
+const uint32_t *shortlist_entries_of_name(Shortlist *list, uint32_t name, uint32_t *count) {
+    const Snapshot *snapshot = list->workers->snapshot;
+    const uint32_t *entries = name_set_entries(snapshot, (IdRange){name, name + 1}, count);
+    list->names_weight += *count;
+    if (list->names_weight > snapshot->header.entries) {
+        snapshot_mark_damaged(snapshot); // lists that overlap could take forever
+        *count = 0;
+    }
+    return entries;
 }
 
 void shortlist_offer(Shortlist *list, uint64_t first, uint32_t entry) {

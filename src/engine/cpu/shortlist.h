@@ -12,7 +12,7 @@ typedef struct {
     uint32_t count;
     uint64_t *records;     // a heap with the worst on top
     Bound limit;           // only what comes before it can still be among the best
-    uint64_t names_weight; // for the caller
+    uint64_t names_weight; // the entries that shortlist_entries_of_name() has given
 } Shortlist;
 
 Status shortlist_open(Shortlist *list, const Workers *workers, bool reversed, uint32_t capacity, Error *error);
@@ -39,6 +39,9 @@ static inline bool shortlist_may_take(const Shortlist *list, uint64_t first, uin
 
 // The known values of the first key that are not beyond the limit. False if there are none.
 bool shortlist_value_range(const Shortlist *list, int64_t *low, int64_t *high);
+
+// The entries of a name, ascending. None once the snapshot shows damage.
+const uint32_t *shortlist_entries_of_name(Shortlist *list, uint32_t name, uint32_t *count);
 
 // Considers an entry whose first key is `first`, and reads its others only as far as it needs them.
 void shortlist_offer(Shortlist *list, uint64_t first, uint32_t entry);

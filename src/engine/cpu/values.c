@@ -64,12 +64,34 @@ static void read_sort_extensions(const Snapshot *snapshot, const uint32_t *entri
         values[i] = (flags[i] & ENTRY_TYPE_MASK) == TYPE_DIR ? 0 : values[i];
 }
 
+void values_read_best_facts(const Workers *workers, const uint32_t *entries, uint32_t count, int64_t *values) {
+    const BestOrder *order = plan_best_order(workers->job.plan);
+    int64_t flags[COLUMN_BLOCK];
+    int64_t depths[COLUMN_BLOCK];
+    values_read_column(workers->snapshot, COLUMN_FLAGS, entries, count, flags);
+    values_read_column(workers->snapshot, COLUMN_DEPTH, entries, count, depths);
+    values_read_column(workers->snapshot, COLUMN_MODIFIED, entries, count, values);
+    for (uint32_t i = 0; i < count; i++)
+        values[i] = best_of_facts(order, (uint32_t)flags[i], depths[i], values[i]);
+}
+
+uint32_t values_misfit(const Workers *workers, uint32_t entry) {
+    const Plan *plan = workers->job.plan;
+    if (!best_reads_names(plan))
+        return FIT_WHOLE;
+    return best_misfit_of_name(workers->snapshot, plan, entry_name(workers->snapshot, entry));
+}
+
 void values_read_field(const Workers *workers, SortField field, const uint32_t *entries, uint32_t count,
                        int64_t *values) {
     if (field_is_column(field)) {
         values_read_column(workers->snapshot, order_column(field), entries, count, values);
     } else if (field == SORT_EXTENSION) {
         read_sort_extensions(workers->snapshot, entries, count, values);
+    } else if (field == SORT_BEST) {
+        values_read_best_facts(workers, entries, count, values);
+        for (uint32_t i = 0; i < count; i++)
+            values[i] += best_of_name(best_visit_of(workers->visits, entries[i]), values_misfit(workers, entries[i]));
     } else if (field == SORT_NAME) {
         for (uint32_t i = 0; i < count; i++)
             values[i] = entry_name(workers->snapshot, entries[i]);
@@ -82,6 +104,8 @@ void values_read_field(const Workers *workers, SortField field, const uint32_t *
 int64_t values_highest(const Workers *workers, SortField field) {
     const SnapshotHeader *header = &workers->snapshot->header;
     const Plan *plan = workers->job.plan;
+    if (field == SORT_BEST)
+        return BEST_HIGHEST;
     if (field != SORT_RANK)
         return field == SORT_NAME ? header->names : (field == SORT_EXTENSION ? header->extensions : header->entries);
     if (plan->rank_leaf == NO_ID)

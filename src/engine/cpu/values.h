@@ -11,6 +11,12 @@ void values_read_ids(const Snapshot *snapshot, Section section, const uint32_t *
 // The ranks of the extensions of the entries' names.
 void values_read_extensions(const Snapshot *snapshot, const uint32_t *entries, uint32_t count, int64_t *values);
 
+// Each as best_of_facts() gives it.
+void values_read_best_facts(const Workers *workers, const uint32_t *entries, uint32_t count, int64_t *values);
+
+// The best_misfit() of an entry's name.
+uint32_t values_misfit(const Workers *workers, uint32_t entry);
+
 // Each as binding_sort_value() gives it.
 void values_read_field(const Workers *workers, SortField field, const uint32_t *entries, uint32_t count,
                        int64_t *values);

@@ -17,6 +17,11 @@ Status workers_open(Workers *workers, const EngineJob *job, const Kernels *kerne
         workers->each[i].workers = workers;
         workers->each[i].index = i;
     }
+    if (order_has(&job->plan->order, SORT_BEST)) {
+        if (!(workers->visits = malloc(sizeof *workers->visits)))
+            return error_no_memory(error);
+        TRY(best_bind_visits(job->snapshot, job->plan, workers->visits, error));
+    }
     return binding_make(job, &workers->bindings, error);
 }
 
@@ -27,6 +32,7 @@ void workers_close(Workers *workers) {
         buffer_free(&workers->each[i].trace);
     }
     free(workers->each);
+    free(workers->visits);
     binding_free(workers->job.plan, workers->bindings);
 }
 

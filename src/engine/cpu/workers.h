@@ -1,6 +1,7 @@
 // What all passes of one job share, and how a pass is spread over the cores.
 #pragma once
 
+#include "engine/best_value.h"
 #include "engine/binding.h"
 #include "engine/cpu/kernels.h"
 
@@ -23,6 +24,7 @@ struct Workers {
     const Kernels *kernels;
     Pool *pool;
     LeafBinding *bindings;
+    BoundVisits *visits; // NULL unless the order has SORT_BEST
     unsigned width;
     Worker *each;
 };

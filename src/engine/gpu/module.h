@@ -5,6 +5,7 @@
 // A `const char *` result is NULL for success, else a static text. Pointers in arguments are the device's.
 #pragma once
 
+#include "engine/best.h"
 #include "engine/job.h"
 #include "engine/order.h"
 #include "pattern/dfa.h"
@@ -154,10 +155,17 @@ typedef struct {
     int shift; // to the left; to the right if negative
 } GpuKeyPart;
 
+// What SORT_RANK and SORT_BEST need of a job. Each is NULL where the job has none.
+typedef struct {
+    const FuzzyWord *typo_word;
+    const BestOrder *best;
+    const BoundVisits *visits;
+} GpuRanking;
+
 // 64 bits out of all of an entry's sort keys, written one after another.
 typedef struct {
     GpuSnapshot snapshot;
-    const FuzzyWord *rank_word; // may be NULL
+    GpuRanking ranking;
     uint32_t count;
     GpuKeyPart parts[PLAN_MAX_SORT_KEYS];
 } GpuKey;
@@ -209,7 +217,7 @@ typedef struct {
 
 typedef struct {
     GpuSnapshot snapshot;
-    const FuzzyWord *rank_word;
+    GpuRanking ranking;
     SortOrder order;
     Bound bound;
     const uint32_t *hits;   // a bitmap to count in, or

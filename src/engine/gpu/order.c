@@ -3,6 +3,7 @@
 //
 // An entry's sort keys, each in as few bits as the snapshot needs, make one long number. Selection looks at its first
 // 64 bits, and sorting goes through it 64 bits at a time from the last.
+#include "engine/best_value.h"
 #include "engine/gpu/private.h"
 
 enum {
@@ -25,11 +26,31 @@ static const FuzzyWord *rank_word(const GpuHits *hits, const Plan *within) {
     return plan->rank_leaf == NO_ID ? NULL : plan_at(within, plan_leaf(plan, plan->rank_leaf)->automaton);
 }
 
+static Status prepare_ranking(GpuHits *hits, Error *error) {
+    const Plan *plan = hits->job.plan;
+    hits->ranking = (GpuRanking){rank_word(hits, hits->plan)};
+    if (!order_has(&plan->order, SORT_BEST))
+        return STATUS_OK;
+    if (!hits->has_bound_visits)
+        TRY(best_bind_visits(hits->job.snapshot, plan, &hits->visits, error));
+    hits->has_bound_visits = true;
+    hits->ranking.best = plan_at(hits->plan, plan->best);
+    if (!hits->visits.count)
+        return STATUS_OK;
+    void *visits = NULL;
+    TRY(gpu_memory_scratch(hits->gpu, SCRATCH_VISITS, sizeof hits->visits, &visits, error));
+    hits->gpu->runtime->upload(hits->gpu->stream, visits, &hits->visits, sizeof hits->visits);
+    hits->ranking.visits = visits;
+    return STATUS_OK;
+}
+
 static GpuKeyPart key_part(const GpuHits *hits, SortKey key) {
     ValueRange range = hits->resident->ranges[key.field];
     if (key.field == SORT_RANK) {
         const FuzzyWord *word = rank_word(hits, hits->job.plan);
         range.maximum = order_rank(word ? word->limit + 1 : 0, UINT32_MAX);
+    } else if (key.field == SORT_BEST) {
+        range.maximum = BEST_HIGHEST;
     }
     return (GpuKeyPart){
         .base = order_encode(key.descending ? range.maximum : range.minimum, key.descending),
@@ -52,7 +73,7 @@ static LongKey long_key(const GpuHits *hits) {
 
 // The 64 bits from bit `low` up.
 static GpuKey key_slice(const GpuHits *hits, const LongKey *key, int low) {
-    GpuKey slice = {.snapshot = hits->resident->view, .rank_word = rank_word(hits, hits->plan)};
+    GpuKey slice = {.snapshot = hits->resident->view, .ranking = hits->ranking};
     for (uint32_t i = 0; i < key->count; i++) {
         GpuKeyPart part = key->parts[i];
         part.shift -= low;
@@ -167,6 +188,7 @@ static Status find_page(GpuHits *hits, IdRange page, uint32_t **ids, Error *erro
         IdRange ranks = backwards ? (IdRange){hits->hits.count - page.end, hits->hits.count - page.first} : page;
         return gpu_list_bits(hits->gpu, hits->bits, hits->resident->view.entries, ranks, backwards, ids, error);
     }
+    TRY(prepare_ranking(hits, error));
     LongKey key = long_key(hits);
     if (!covers(hits->sorted, page) && is_worth_selecting(hits, page))
         TRY(sort_selection(hits, &key, page, error));
@@ -230,9 +252,10 @@ static Status count_before(GpuHits *hits, const Bound *bound, uint32_t *count, E
     TRY(gpu_memory_scratch(hits->gpu, SCRATCH_MAIN, sizeof *count, &scratch, error));
     if (hits->job.plan->order.count == 1)
         return count_before_in_path_order(hits, bound->keys[0], scratch, count, error);
+    TRY(prepare_ranking(hits, error));
     GpuBefore before = {
         .snapshot = hits->resident->view,
-        .rank_word = rank_word(hits, hits->plan),
+        .ranking = hits->ranking,
         .order = hits->job.plan->order,
         .bound = *bound,
         .hits = hits->bits,

@@ -16,7 +16,7 @@ typedef struct {
 } GpuBlock;
 
 // Each area grows as needed and is shared by all snapshots. Its contents last until the call ends or it is asked again.
-typedef enum { SCRATCH_MAIN, SCRATCH_STARTS, SCRATCH_IDS, SCRATCH_SORT, SCRATCH_COUNT } GpuScratch;
+typedef enum { SCRATCH_MAIN, SCRATCH_STARTS, SCRATCH_IDS, SCRATCH_SORT, SCRATCH_VISITS, SCRATCH_COUNT } GpuScratch;
 
 typedef struct GpuResident {
     struct GpuResident *next;
@@ -24,7 +24,7 @@ typedef struct GpuResident {
     size_t references; // one for the list, and one for each Hits
     GpuBlock block;
     GpuSnapshot view;
-    ValueRange ranges[SORT_FIELD_COUNT]; // all but SORT_RANK, which depends on the plan
+    ValueRange ranges[SORT_FIELD_COUNT]; // all but SORT_RANK and SORT_BEST, which depend on the plan
 } GpuResident;
 
 enum { GPU_SPARE_BLOCKS = 64 }; // for the hits and the order of 32 snapshots
@@ -66,6 +66,9 @@ typedef struct {
     IdRange sorted;
     unsigned samples;     // how many selections away from the ends there have been
     uint32_t last_before; // the latest answer that took a count through all hits
+    GpuRanking ranking;   // for the present call
+    bool has_bound_visits;
+    BoundVisits visits;
 } GpuHits;
 
 // Lays out parts of one allocation: call it for each part with a zero `*size` at first. Returns the part's offset.
