@@ -24,6 +24,7 @@ install(DIRECTORY shell DESTINATION share/warpfind)
 file(MAKE_DIRECTORY ${CMAKE_BINARY_DIR}/share/warpfind)
 file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/shell ${CMAKE_BINARY_DIR}/share/warpfind/shell SYMBOLIC)
 install(FILES ../README.md ../index-format/FORMAT.md DESTINATION share/doc/warpfind)
+install(FILES ../index-format/text/FORMAT.md DESTINATION share/doc/warpfind RENAME TEXT-FORMAT.md)
 install(DIRECTORY ../docs DESTINATION share/doc/warpfind)
 install(FILES ../LICENSE DESTINATION share/doc/warpfind RENAME copyright)
 

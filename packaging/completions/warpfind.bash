@@ -5,7 +5,8 @@
 _warpfind_options() {
     local engine='--engine --transfer --gpu-memory' own=
     case $1 in
-    setup) own='--dry-run --undo' ;;
+    setup) own='--text --no-text
+        --dry-run --undo' ;;
     index) own='--exclude --no-exclude --exclude-caches --no-exclude-caches --archives --no-archives --archive-charset
                 --one-file-system --no-one-file-system --moved-from --keep --quiet' ;;
     query) own="--sort --limit --offset --count --fixed --match-path --existing --long --null --json --csv --efu --lines --group-by

@@ -6,6 +6,8 @@ static const Option options[] = {
     {"no-exclude", 0, NULL, "clear the remembered excludes"},
     {"exclude-caches", 0, NULL, "do not enter folders that hold a CACHEDIR.TAG"},
     {"no-exclude-caches", 0, NULL, "enter them again"},
+    {"text", 0, NULL, "store the text of documents, for text:"},
+    {"no-text", 0, NULL, "remove it"},
     {"archives", 0, NULL, "list the members of archives"},
     {"no-archives", 0, NULL, "stop listing them"},
     {"archive-charset", 0, "NAME", "the charset of member names that are not UTF-8"},
@@ -30,6 +32,7 @@ static Status read_options(const Invocation *call, Arena *strings, IndexRequest 
     request->moved_from = option_value(call, "moved-from");
     if (request->moved_from && request->count != 1)
         return error_set(error, STATUS_BAD_INPUT, "--moved-from needs one folder, the root's new place");
+    TRY(read_switch(call, "text", "no-text", GIVEN_TEXT, &root->text, request, error));
     TRY(read_switch(call, "archives", "no-archives", GIVEN_ARCHIVES, &root->archives, request, error));
     TRY(read_switch(call, "one-file-system", "no-one-file-system", GIVEN_ONE_FILE_SYSTEM, &root->one_file_system,
                     request, error));

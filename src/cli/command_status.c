@@ -2,6 +2,7 @@
 #include "cli/searching.h"
 #include "cli/status.h"
 #include "store/health.h"
+#include "text/summary.h"
 
 #include <time.h>
 
@@ -23,8 +24,10 @@ static Status show(Invocation *call, const StoreStatus *found, Error *error) {
     }
     TRY(output_flush(&call->output, error));
     for (size_t i = 0; i < found->root_count; i++) {
-        if (found->roots[i].known->problem) {
-            command_warn("%s", found->roots[i].known->problem);
+        const RootStatus *root = &found->roots[i];
+        const char *problem = root->text && root->text->failure ? root->text->failure : root->known->problem;
+        if (problem) {
+            command_warn("%s", problem);
             call->exit_status = EXIT_ERROR;
         }
     }
@@ -74,8 +77,11 @@ static Status run(Invocation *call, Error *error) {
         depth = SUMMARY_BRIEF;
     StoreStatus found;
     Status status = summary_read(call->store, &searcher.gpu, depth, &found, error);
+    if (status == STATUS_OK && depth != SUMMARY_BRIEF)
+        status = text_summary_add(&found, error);
     if (status == STATUS_OK && (status = show(call, &found, error)) == STATUS_OK && option_given(call, "check"))
         status = check(call, &found, most_age, error);
+    text_summary_free(&found);
     summary_free(&found);
     return status;
 }

@@ -1,12 +1,14 @@
 #include "base/format.h"
 #include "cli/command.h"
-#include "store/verify.h"
+#include "text/summary.h"
 
 static Status run(Invocation *call, Error *error) {
     Pool *pool = pool_create(0);
     Buffer problems = {0};
     VerifyTotals totals;
     Status status = verify_store(call->store, pool, &problems, &totals, error);
+    if (status == STATUS_OK)
+        status = text_summary_verify(call->store, &problems, &totals, error);
     command_warn_lines(buffer_text(&problems));
     buffer_free(&problems);
     pool_destroy(pool);
@@ -24,7 +26,7 @@ static Status run(Invocation *call, Error *error) {
 
 const Command command_verify = {
     .name = "verify",
-    .summary = "Checks every byte of every snapshot.",
+    .summary = "Checks every byte of every snapshot, and of the stored text.",
     .examples = "warpfind verify || warpfind refresh\n",
     .options = {options_store},
     .run = run,

@@ -3,6 +3,7 @@
 #include "base/format.h"
 #include "base/quote.h"
 #include "cli/progress.h"
+#include "text/document_format.h"
 
 const Option options_refreshing[] = {
     {"quiet", 'q', NULL, "print only errors, not even what is offline"},
@@ -12,8 +13,12 @@ const Option options_refreshing[] = {
 static void draw_progress(void *context, const RefreshProgress *progress) {
     (void)context;
     Buffer text = {0};
-    buffer_printf(&text, "%s %s entries: ", progress->writing ? "writing" : "reading",
-                  format_count(progress->entries).text);
+    if (progress->text_files)
+        buffer_printf(&text, "reading the text of %s of %s files: ", format_count(progress->text_done).text,
+                      format_count(progress->text_files).text);
+    else
+        buffer_printf(&text, "%s %s entries: ", progress->writing ? "writing" : "reading",
+                      format_count(progress->entries).text);
     quote_append(&text, text_of(progress->root));
     progress_draw(buffer_string(&text));
     buffer_free(&text);
@@ -25,11 +30,16 @@ static void append_summary(Output *output, const RootReport *root) {
     buffer_printf(text, ": %s %s in %.2f s, snapshot %s", format_count(root->entries).text,
                   root->entries == 1 ? "entry" : "entries", root->milliseconds / 1e3,
                   format_size((int64_t)root->size).text);
+    if (root->text.size > 0)
+        buffer_printf(text, ", text %s", format_size((int64_t)root->text.size).text);
+    if (root->text.problems > 0)
+        buffer_printf(text, ", %s with unreadable text", format_count(root->text.problems).text);
     if (root->unreadable > 0)
         buffer_printf(text, ", %s unreadable", format_count(root->unreadable).text);
     if (root->skipped > 0)
         buffer_printf(text, ", %s skipped", format_count(root->skipped).text);
-    buffer_append_string(text, root->unreadable + root->skipped > 0 ? " (see `warpfind status`)\n" : "\n");
+    buffer_append_string(text, root->unreadable + root->skipped + root->text.problems > 0 ? " (see `warpfind status`)\n"
+                                                                                          : "\n");
 }
 
 static Status print_report(Invocation *call, const RefreshReport *report, bool quiet, Error *error) {
@@ -40,6 +50,8 @@ static Status print_report(Invocation *call, const RefreshReport *report, bool q
             command_warn("%s", root->message);
         if (root->warning)
             command_warn("%s", root->warning);
+        if (root->text.lacks_program && !quiet)
+            command_warn(PDFTOTEXT_MISSING);
         if (root->notice && !quiet)
             command_warn("%s", root->notice);
         if (summarise && (root->outcome == ROOT_WRITTEN || root->outcome == ROOT_REBUILT)) {

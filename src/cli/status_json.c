@@ -1,5 +1,6 @@
 #include "cli/json.h"
 #include "cli/status.h"
+#include "text/summary.h"
 #include "walk/walker.h"
 
 static const char *unless_empty(const char *string) {
@@ -27,6 +28,32 @@ static void append_notes(Buffer *out, const char *key, const Snapshot *snapshot,
     json_close(out, ']');
 }
 
+static void append_stored_text(Buffer *out, const TextSummary *text) {
+    if (!text) {
+        json_string(out, "text", NULL);
+        return;
+    }
+    json_open(out, "text", '{');
+    if (!text->failure) {
+        json_number(out, "files", (int64_t)text->files);
+        json_number(out, "pending", (int64_t)text->unread);
+        json_number(out, "bytes", (int64_t)text->size);
+        json_number(out, "size", (int64_t)text->disk_size);
+        json_open(out, "unreadable_paths", '[');
+        const char *path = NULL;
+        const char *reason = NULL;
+        for (size_t at = 0; text_summary_next_problem(text, &at, &path, &reason);) {
+            json_open(out, NULL, '{');
+            append_path(out, "path", path);
+            json_string(out, "reason", reason);
+            json_close(out, '}');
+        }
+        json_close(out, ']');
+    }
+    json_string(out, "error", text->failure);
+    json_close(out, '}');
+}
+
 static void append_options(Buffer *out, const RootOptions *options) {
     json_open(out, "options", '{');
     json_open(out, "exclude", '[');
@@ -35,6 +62,7 @@ static void append_options(Buffer *out, const RootOptions *options) {
     json_close(out, ']');
     json_bool(out, "exclude_caches", options->exclude_caches);
     json_bool(out, "archives", options->archives);
+    json_bool(out, "text", options->text);
     json_string(out, "archive_charset", options->archive_charset);
     json_bool(out, "one_file_system", options->one_file_system);
     json_number(out, "keep", options->keep);
@@ -103,6 +131,7 @@ static void append_root(Buffer *out, const RootStatus *root) {
     else
         json_string(out, "options", NULL);
     json_string(out, "error", known->problem);
+    append_stored_text(out, root->text);
     json_string(out, "moved", root->move);
     append_outcome(out, &root->outcome);
     append_links(out, &root->links);

@@ -3,6 +3,7 @@
 #include "base/format.h"
 #include "base/quote.h"
 #include "cli/status.h"
+#include "text/summary.h"
 #include "walk/walker.h"
 
 enum { NOTES_SHOWN = 10 };
@@ -33,6 +34,8 @@ static void append_options(Buffer *out, const RootOptions *options) {
         buffer_append_string(out, " --exclude-caches");
     if (options->archives)
         buffer_append_string(out, " --archives");
+    if (options->text)
+        buffer_append_string(out, " --text");
     if (options->archive_charset)
         append_argument(out, "--archive-charset", options->archive_charset);
     if (options->one_file_system)
@@ -45,6 +48,35 @@ static void append_options(Buffer *out, const RootOptions *options) {
         buffer_append_byte(out, '\n');
 }
 
+static void append_note(Buffer *out, const char *path, const char *reason) {
+    buffer_append_string(out, "    ");
+    quote_append(out, text_of(path));
+    buffer_append_string(out, ": ");
+    quote_append(out, text_of(reason));
+    buffer_append_byte(out, '\n');
+}
+
+static void append_stored_text(Buffer *out, const TextSummary *text, bool all) {
+    if (!text || text->failure)
+        return;
+    start_row(out, "text");
+    buffer_printf(out, " %s from %s %s, stored in %s", format_size((int64_t)text->size).text,
+                  format_count(text->files).text, plural(text->files, "file", "files"),
+                  format_size((int64_t)text->disk_size).text);
+    if (text->unread)
+        buffer_printf(out, "; %s not yet stored", format_count(text->unread).text);
+    if (text->problem_count)
+        buffer_printf(out, "; %s not read in full", format_count(text->problem_count).text);
+    buffer_append_byte(out, '\n');
+    uint64_t shown = 0;
+    const char *path = NULL;
+    const char *reason = NULL;
+    for (size_t at = 0; (all || shown < NOTES_SHOWN) && text_summary_next_problem(text, &at, &path, &reason); shown++)
+        append_note(out, path, reason);
+    if (shown < text->problem_count)
+        buffer_printf(out, "    and %s more, which --all lists\n", format_count(text->problem_count - shown).text);
+}
+
 static void append_notes(Buffer *out, const Snapshot *snapshot, bool unreadable, uint64_t count, bool all) {
     if (count == 0)
         return;
@@ -55,11 +87,7 @@ static void append_notes(Buffer *out, const Snapshot *snapshot, bool unreadable,
     for (uint64_t position = 0; (all || shown < NOTES_SHOWN) && snapshot_next_note(snapshot, &position, &note);) {
         if ((strcmp(note.kind, NOTE_UNREADABLE) == 0) != unreadable)
             continue;
-        buffer_append_string(out, "    ");
-        quote_append(out, text_of(note.path));
-        buffer_append_string(out, ": ");
-        quote_append(out, text_of(note.reason));
-        buffer_append_byte(out, '\n');
+        append_note(out, note.path, note.reason);
         shown++;
     }
     if (shown < count)
@@ -144,6 +172,7 @@ static void append_root(Output *output, const RootStatus *root, bool all) {
     }
     if (root->known->record.path)
         append_options(out, &root->known->record.options);
+    append_stored_text(out, root->text, all);
     append_notes(out, root->notes, true, root->unreadable, all);
     append_notes(out, root->notes, false, root->skipped, all);
     append_links(out, root, all);

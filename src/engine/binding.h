@@ -22,7 +22,7 @@ void evaluator_close(Evaluator *evaluator);
 // Decides a name leaf for a name id, settling a DFA_MAYBE.
 Status evaluator_name(Evaluator *evaluator, uint32_t leaf, uint32_t name, bool *matches, Error *error);
 
-// Decides any leaf but LEAF_CONTENT for an entry, settling a DFA_MAYBE. Fastest in ascending order of entries.
+// Decides any leaf but those of contents and text for an entry, settling a DFA_MAYBE. Fastest in ascending order.
 Status evaluator_leaf(Evaluator *evaluator, uint32_t leaf, uint32_t entry, bool *matches, Error *error);
 
 // Decides the whole plan for an entry.

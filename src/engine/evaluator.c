@@ -102,7 +102,7 @@ Status evaluator_leaf(Evaluator *evaluator, uint32_t leaf, uint32_t entry, bool 
         TRY(path_status(paths, error));
         return evaluate_automaton(evaluator, leaf, path, matches, error);
     }
-    if (test->kind == LEAF_CONTENT)
+    if (test->kind == LEAF_CONTENT || test->kind == LEAF_STORED_TEXT)
         return error_set(error, STATUS_BAD_INPUT, "a content: term cannot be decided from a snapshot");
     const LeafBinding *binding = &evaluator->bindings[leaf];
     if (leaf_is_column(test))

@@ -12,7 +12,8 @@ typedef struct {
     const IdRange *hidden; // entries that never match: ascending, disjoint, and within the snapshot
     uint32_t hidden_count;
     bool offline;
-    const Cancel *cancel; // also stops later calls on the Hits; may be NULL
+    const Cancel *cancel;           // also stops later calls on the Hits; may be NULL
+    const struct StoredText *texts; // the snapshot's, for LEAF_STORED_TEXT; without it every file is unread
 } EngineJob;
 
 // What a leaf means in one snapshot.

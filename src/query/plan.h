@@ -24,6 +24,9 @@ typedef enum {
     LEAF_RANGE,        // low <= value <= high
     LEAF_BITS_EQUAL,   // (value & high) == low
     LEAF_BITS_UNEQUAL, // (value & high) != low
+    // A text: term as engines see it, with the fields of a LEAF_CONTENT with SUBJECT_TEXT. It matches an entry whose
+    // stored text does. If `high` is 1, it also matches the files whose text is not stored.
+    LEAF_STORED_TEXT,
     // Leaves that become a range of ids in each snapshot.
     LEAF_BENEATH, // beneath the folder whose path is `text`
     LEAF_CHILD,   // directly in it
@@ -165,6 +168,10 @@ SHARED_INLINE bool leaf_is_status(const PlanLeaf *leaf) {
 
 SHARED_INLINE bool leaf_reads_text(const PlanLeaf *leaf) {
     return leaf->kind == LEAF_CONTENT && leaf->subject == SUBJECT_TEXT;
+}
+
+SHARED_INLINE bool leaf_takes_unread(const PlanLeaf *leaf) {
+    return leaf->high != 0;
 }
 
 SHARED_INLINE bool plan_has_text(const Plan *plan) {

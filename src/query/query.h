@@ -80,6 +80,13 @@ bool plan_reads_column(const Plan *plan, Column column);
 // A plan with the same order and no LEAF_CONTENT, which matches every entry that `plan` may match. To free().
 Status plan_without_content(const Plan *plan, Plan **narrowing, Error *error);
 
+// The same, but each text: term becomes a LEAF_STORED_TEXT.
+Status plan_with_stored_text(const Plan *plan, Plan **narrowing, Error *error);
+
+// Whether text: terms are all that looks at files. plan_with_stored_text() is then exact for each file whose text is
+// stored.
+bool plan_reads_only_text(const Plan *plan);
+
 // Appends the plan in words, with where each part runs.
 void plan_explain(Buffer *out, const Plan *plan, bool on_gpu);
 

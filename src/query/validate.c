@@ -55,15 +55,16 @@ static bool literals_are_valid(const Plan *plan, const PlanLeaf *leaf) {
 }
 
 static bool leaf_is_valid(const Plan *plan, const PlanLeaf *leaf) {
+    bool is_text = leaf_reads_text(leaf) || (leaf->kind == LEAF_STORED_TEXT && leaf->subject == SUBJECT_TEXT);
     if (!span_is_valid(plan, leaf->text, 1) || !span_is_valid(plan, leaf->automaton, 1) ||
         !span_is_valid(plan, leaf->required, sizeof(RequiredLiteral)) || !span_is_valid(plan, leaf->pattern, 1) ||
         !literals_are_valid(plan, leaf) || leaf->column > COLUMN_DEPTH ||
         (leaf->subject > (leaf_is_name(leaf) ? SUBJECT_NON_ASCII : SUBJECT_STORED) && !leaf_is_link(leaf) &&
-         !leaf_is_status(leaf) && !leaf_reads_text(leaf)))
+         !leaf_is_status(leaf) && !is_text))
         return false;
     const char *text = plan_at(plan, leaf->text);
     bool has_plain_text = leaf->text.size && !memchr(text, 0, leaf->text.size);
-    if (leaf_reads_text(leaf))
+    if (is_text)
         return has_plain_text && dfa_is_valid(plan, leaf) && leaf->low >= 0 &&
                leaf->low < ((const Dfa *)plan_at(plan, leaf->automaton))->states;
     switch (leaf->kind) {
@@ -77,6 +78,8 @@ static bool leaf_is_valid(const Plan *plan, const PlanLeaf *leaf) {
     case LEAF_NAME_DFA:
     case LEAF_PATH_DFA:
         return dfa_is_valid(plan, leaf);
+    case LEAF_STORED_TEXT:
+        return false;
     case LEAF_FUZZY:
         return fuzzy_is_valid(plan, leaf);
     case LEAF_EXTENSION:

@@ -12,6 +12,7 @@
 #include "refresh/disks.h"
 #include "refresh/move.h"
 #include "refresh/run.h"
+#include "refresh/texts.h"
 
 typedef struct {
     RefreshRun run;
@@ -56,6 +57,8 @@ static void apply_options(const Indexing *indexing, RootOptions *options) {
     }
     if (indexing->given & GIVEN_ARCHIVES)
         options->archives = wanted->archives;
+    if (indexing->given & GIVEN_TEXT)
+        options->text = wanted->text;
     if (indexing->given & GIVEN_ARCHIVE_CHARSET)
         options->archive_charset = wanted->archive_charset;
     if (indexing->given & GIVEN_ONE_FILE_SYSTEM)
@@ -235,5 +238,5 @@ Status refresh_index(const RefreshOptions *options, const IndexRequest *request,
     run_end(&indexing.run);
     free((void *)indexing.roots);
     arena_free(&indexing.strings);
-    return status;
+    return status == STATUS_OK ? texts_refresh(options, report, error) : status;
 }

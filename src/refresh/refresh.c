@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "refresh/run.h"
+#include "refresh/texts.h"
 
 static Status fail_for_no_roots(Error *error) {
     return error_set(error, STATUS_NOT_FOUND, "there is no snapshot yet; make one with `warpfind index DIR`");
@@ -63,7 +64,7 @@ Status refresh_run(const RefreshOptions *options, const char *const *names, size
     if (status == STATUS_OK)
         status = refresh_chosen(&run, names, count, error);
     run_end(&run);
-    return status;
+    return status == STATUS_OK ? texts_refresh(options, report, error) : status;
 }
 
 size_t refresh_count(const RefreshReport *report, RootOutcome outcome) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "store/root.h"
+#include "text/update.h"
 
 typedef enum {
     ROOT_WRITTEN,
@@ -23,6 +24,8 @@ typedef struct {
     uint64_t skipped;
     uint64_t size; // of the snapshot
     double milliseconds;
+    bool has_text; // its options ask for stored text
+    TextProgress text;
 } RootReport;
 
 // Zero-initialise it.
@@ -37,6 +40,9 @@ typedef struct {
     const char *root;
     uint64_t entries; // found in it so far
     bool writing;     // the crawl is over
+    // Once the snapshot is published and its text is being read: so many files in all, and so far. Else 0.
+    uint64_t text_files;
+    uint64_t text_done;
 } RefreshProgress;
 
 typedef struct {
@@ -46,6 +52,7 @@ typedef struct {
     // Called about ten times a second, from any thread but never from two at once. May be NULL.
     void (*progress)(void *context, const RefreshProgress *progress);
     void *context;
+    bool names_only; // the stored text is left as it is
 } RefreshOptions;
 
 // Snapshots the roots named by path or id again, or all if `count` is 0. What befalls a single root is in the report,
@@ -62,6 +69,7 @@ enum {
     GIVEN_ONE_FILE_SYSTEM = 1 << 3,
     GIVEN_KEEP = 1 << 4,
     GIVEN_EXCLUDE_CACHES = 1 << 5,
+    GIVEN_TEXT = 1 << 6,
 };
 
 typedef struct {

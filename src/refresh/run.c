@@ -135,7 +135,8 @@ static Status report_written(const Crawl *crawl, const Snapshot *snapshot, doubl
     RootReport line = {.path = root->record.path,
                        .entries = snapshot->header.entries,
                        .size = snapshot->header.file_size,
-                       .milliseconds = milliseconds};
+                       .milliseconds = milliseconds,
+                       .has_text = root->record.options.text};
     RootCounts counts = counts_of(snapshot, NULL);
     line.unreadable = counts.unreadable;
     line.skipped = counts.skipped;

@@ -154,10 +154,17 @@ static bool has_text(const FileChecker *checker, const Hit *hit) {
     return checker->text.plan && (entry_flags(hit->snapshot, hit->entry) & TEXT_COVERAGE_MASK) == TYPE_FILE;
 }
 
+// Whether being a candidate is proof of a match.
+static bool is_decided_by_engine(const FileChecker *checker, const Hit *hit) {
+    const FileFilterRules *rules = checker->rules;
+    return rules->reads_only_text &&
+           stored_text_of(layer_texts_of(rules->texts, hit->snapshot), hit->entry) != TEXT_UNREAD;
+}
+
 // Decides an entry as far as the snapshot allows.
 static Status evaluate_unread(FileChecker *checker, const Hit *hit, Truth *truth, Error *error) {
     *truth = TRUTH_YES;
-    if (!checker->rules->has_content)
+    if (!checker->rules->has_content || is_decided_by_engine(checker, hit))
         return STATUS_OK;
     TRY(judge_facts(checker, hit, error));
     if (has_text(checker, hit))
@@ -215,12 +222,16 @@ static Status read_file(FileChecker *checker, const Hit *hit, const SharedFile *
     return status;
 }
 
-// Sets the text leaves from a file.
+// Sets the text leaves from the stored text, or else from the file.
 static Status read_text(FileChecker *checker, const Hit *hit, bool *unreadable, Error *error) {
     Document *document = &checker->text.document;
     document_reset(document);
-    *unreadable = hit_is_away(hit);
-    if (!*unreadable) {
+    const StoredText *texts = layer_texts_of(checker->rules->texts, hit->snapshot);
+    uint32_t stored = stored_text_of(texts, hit->entry);
+    *unreadable = stored == TEXT_UNREAD && hit_is_away(hit);
+    if (stored < TEXT_UNREAD) {
+        TRY(stored_text_append(texts, stored, &checker->text.cursor, &document->text, error));
+    } else if (stored == TEXT_UNREAD && !*unreadable) {
         Text path;
         TRY(path_build_checked(&checker->paths, hit->snapshot, hit->entry, &path, error));
         TRY(extractor_read_path(&checker->text.extractor, path, document, error));

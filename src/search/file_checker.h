@@ -2,6 +2,7 @@
 // plan open.
 #pragma once
 
+#include "search/layer_texts.h"
 #include "search/misses.h"
 #include "search/search.h"
 
@@ -10,6 +11,8 @@ typedef struct {
     bool existing;
     bool has_content;
     const Cancel *cancel;
+    const LayerTexts *texts; // with which the engines have found the candidates
+    bool reads_only_text;
 } FileFilterRules;
 
 // The bits of a member's verdict.

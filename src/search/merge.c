@@ -23,13 +23,14 @@ static Status start_if_small(void *context, size_t index, unsigned worker, Error
     return route->job.snapshot->header.entries < SMALL_LAYER ? route_start(route, error) : STATUS_OK;
 }
 
-Status merge_open(Merge *merge, Searcher *searcher, const StoreView *view, const Plan *plan, const Cancel *cancel,
-                  Error *error) {
+Status merge_open(Merge *merge, Searcher *searcher, const StoreView *view, const LayerTexts *texts, const Plan *plan,
+                  const Cancel *cancel, Error *error) {
     *merge = (Merge){.inputs = calloc(view->layer_count + 1, sizeof(MergeInput)), .collator.plan = plan};
     if (!merge->inputs)
         return error_no_memory(error);
     for (const ViewLayer *layer = view->layers; layer < view->layers + view->layer_count; layer++) {
         EngineJob job = {layer->snapshot, plan, layer->hidden, layer->hidden_count, layer->offline, cancel};
+        job.texts = texts->any ? texts->by_layer[layer - view->layers] : NULL;
         merge->inputs[merge->input_count++] = (MergeInput){layer, {searcher, job}};
     }
     if (merge->input_count >= MANY_LAYERS)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "search/collate.h"
+#include "search/layer_texts.h"
 #include "search/route.h"
 
 // One layer's hits, and how far the merge has read them.
@@ -25,8 +26,8 @@ typedef struct {
 } Merge;
 
 // Runs the plan on every layer. On failure too, the caller closes the merge.
-Status merge_open(Merge *merge, Searcher *searcher, const StoreView *view, const Plan *plan, const Cancel *cancel,
-                  Error *error);
+Status merge_open(Merge *merge, Searcher *searcher, const StoreView *view, const LayerTexts *texts, const Plan *plan,
+                  const Cancel *cancel, Error *error);
 void merge_close(Merge *merge);
 
 // `offset + count` is at most the total.

@@ -20,12 +20,16 @@ static Status conclude(const Search *search, Status status, Error *error) {
 }
 
 static Status start(Search *search, Searcher *searcher, const Plan *plan, const SearchOptions *options, Error *error) {
+    const LayerTexts *texts = &search->texts;
+    if (plan_has_text(plan))
+        TRY(layer_texts_open(&search->texts, searcher, search->view, error));
     if (plan_has_content(plan))
-        TRY(plan_without_content(plan, &search->narrowing, error));
-    if (search->narrowing || options->existing)
-        TRY(file_filter_open(plan, options->existing, searcher_pool(searcher), options->cancel, &search->filter,
+        TRY((texts->any ? plan_with_stored_text : plan_without_content)(plan, &search->narrowing, error));
+    bool is_exact = !search->narrowing || (texts->any && !texts->has_unread && plan_reads_only_text(plan));
+    if (!is_exact || options->existing)
+        TRY(file_filter_open(plan, texts, options->existing, searcher_pool(searcher), options->cancel, &search->filter,
                              error));
-    return merge_open(&search->merge, searcher, search->view, search->narrowing ? search->narrowing : plan,
+    return merge_open(&search->merge, searcher, search->view, texts, search->narrowing ? search->narrowing : plan,
                       options->cancel, error);
 }
 
@@ -51,6 +55,7 @@ void search_close(Search *search) {
         return;
     merge_close(&search->merge);
     file_filter_close(search->filter);
+    layer_texts_close(&search->texts);
     row_passages_close(&search->passages);
     free(search->fetched);
     free(search->narrowing);

@@ -6,6 +6,7 @@
 #include "engine/cpu/cpu.h"
 #include "engine/remote/remote.h"
 #include "search/route.h"
+#include "text/cache.h"
 
 // Below this many entries the CPU engine is the faster over a mix of queries. docs/performance.md has the measurement.
 enum { GPU_MIN_ENTRIES = 50000 };
@@ -17,6 +18,7 @@ struct Searcher {
     SearcherOptions options;
     char *store;
     Pool *pool;
+    TextCache texts;
     Engine *cpu;
     Engine *remote; // or NULL
     Engine *gpu;    // NULL until it is warm; read and written atomically
@@ -33,6 +35,7 @@ Status searcher_open(const SearcherOptions *options, Searcher **result, Error *e
         return error_no_memory(error);
     searcher->options = *options;
     searcher->pool = pool_create(0);
+    searcher->texts = TEXT_CACHE_EMPTY;
     pthread_mutex_init(&searcher->warming, NULL);
     pthread_mutex_init(&searcher->lock, NULL);
     Status status = cpu_engine_open(searcher->pool, &searcher->cpu, error);
@@ -56,6 +59,7 @@ void searcher_close(Searcher *searcher) {
     for (size_t i = 0; i < COUNT_OF(engines); i++)
         if (engines[i])
             engines[i]->table->close(engines[i]);
+    text_cache_free(&searcher->texts);
     pool_destroy(searcher->pool);
     pthread_mutex_destroy(&searcher->warming);
     pthread_mutex_destroy(&searcher->lock);
@@ -71,6 +75,10 @@ Pool *searcher_pool(Searcher *searcher) {
     return searcher->pool;
 }
 
+TextCache *searcher_text_cache(Searcher *searcher) {
+    return &searcher->texts;
+}
+
 static bool searcher_prefers_gpu(const Searcher *searcher) {
     return searcher->options.engine == ENGINE_GPU;
 }
@@ -83,7 +91,7 @@ Engine *searcher_engine(Searcher *searcher, const Route *route) {
     Engine *gpu = __atomic_load_n(&searcher->gpu, __ATOMIC_ACQUIRE);
     bool wanted =
         route->prefer_gpu || searcher_prefers_gpu(searcher) || route->job.snapshot->header.entries >= GPU_MIN_ENTRIES;
-    bool on_own_gpu = wanted && gpu && gpu_engine_holds(gpu, route->job.snapshot);
+    bool on_own_gpu = wanted && gpu && !plan_has_text(route->job.plan) && gpu_engine_holds(gpu, route->job.snapshot);
     // A process that has the snapshot on its own GPU does not ask a server, which may have it on none.
     if (route->stage == ROUTE_SERVER)
         return on_own_gpu ? NULL : searcher->remote;
@@ -170,6 +178,7 @@ static Keeper choose_keeper(const Searcher *searcher) {
 }
 
 Status searcher_warm(Searcher *searcher, const StoreView *view, Error *error) {
+    text_cache_keep_only(&searcher->texts, view);
     if (searcher->options.engine == ENGINE_CPU)
         return STATUS_OK;
     pthread_mutex_lock(&searcher->warming);

@@ -35,6 +35,7 @@ bool searcher_should_move(Searcher *searcher);
 void searcher_choose(Searcher *searcher, EngineChoice engine);
 
 Pool *searcher_pool(Searcher *searcher);
+struct TextCache *searcher_text_cache(Searcher *searcher);
 
 typedef struct {
     bool usable;

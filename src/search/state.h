@@ -7,6 +7,7 @@
 
 struct Search {
     const StoreView *view;
+    LayerTexts texts; // if the plan has text: terms
     Merge merge;
     Hit *fetched; // for search_rows()
     size_t fetched_capacity;

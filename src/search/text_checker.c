@@ -29,5 +29,6 @@ void text_checker_close(TextChecker *checker) {
         text_matcher_close(checker->matchers[leaf]);
     free((void *)checker->matchers);
     extractor_close(&checker->extractor);
+    segment_cursor_free(&checker->cursor);
     document_free(&checker->document);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "engine/text_matcher.h"
+#include "index-format/text/segment.h"
 #include "text/extractor.h"
 
 // Set the plan, which outlives it, and `extractor.cancel`, and zero the rest.
@@ -9,6 +10,7 @@ typedef struct {
     const Plan *plan;
     TextMatcher **matchers; // by leaf
     Extractor extractor;
+    SegmentCursor cursor;
     Document document; // which the caller fills
 } TextChecker;
 

@@ -24,6 +24,7 @@ struct Connection {
     pthread_mutex_t lock; // of `working`, and so of who may send
     bool working;
     Snapshot *snapshot;
+    StoredText *texts;
     Buffer job; // the MESSAGE_RUN, which the route points into
     Route route;
 };
@@ -60,6 +61,9 @@ static Status answer_run(Connection *connection, Buffer *request, Buffer *answer
     EngineJob job = {connection->snapshot, plan, hidden, run->hidden_count, run->offline, &connection->cancel};
     if (plan_has_content(plan) || !ranges_are_sound(&job))
         return malformed(error);
+    if (run->texts)
+        TRY(loader_take_texts(connection->hub->loader, run, &connection->texts, error));
+    job.texts = connection->texts;
     connection->route = (Route){loader_searcher(connection->hub->loader), job, run->prefer_gpu};
     TRY(route_start(&connection->route, error));
     __atomic_add_fetch(&connection->hub->jobs, 1, __ATOMIC_RELAXED);
@@ -162,6 +166,7 @@ static void *converse(void *context) {
     }
     shutdown(connection->channel.fd, SHUT_RDWR);
     route_close(&connection->route);
+    stored_text_close(connection->texts);
     snapshot_close(connection->snapshot);
     buffer_free(&connection->job);
     buffer_free(&request);

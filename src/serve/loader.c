@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "base/format.h"
+#include "text/cache.h"
 
 struct Loader {
     SearcherOptions options;
@@ -160,6 +161,24 @@ Snapshot *loader_take(Loader *loader, const SnapshotId *id) {
     }
     pthread_mutex_unlock(&loader->lock);
     return snapshot;
+}
+
+Status loader_take_texts(Loader *loader, const RunRequest *request, StoredText **texts, Error *error) {
+    pthread_mutex_lock(&loader->lock);
+    reopen(loader);
+    StoreView *view = loader->view ? view_retain(loader->view) : NULL;
+    pthread_mutex_unlock(&loader->lock);
+    Status status = STATUS_OK;
+    *texts = NULL;
+    for (size_t i = 0; view && i < view->layer_count && status == STATUS_OK && !*texts; i++)
+        if (memcmp(&view->layers[i].snapshot->header.id, &request->snapshot, sizeof request->snapshot) == 0)
+            status = text_cache_get(searcher_text_cache(loader->searcher), view, &view->layers[i], texts, error);
+    view_close(view);
+    if (status != STATUS_OK || (*texts && (*texts)->id == request->texts))
+        return status;
+    stored_text_close(*texts);
+    *texts = NULL;
+    return error_set(error, STATUS_NOT_FOUND, "the store has no such text");
 }
 
 Searcher *loader_searcher(Loader *loader) {

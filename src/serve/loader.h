@@ -2,6 +2,7 @@
 #pragma once
 
 #include "engine/remote/protocol.h"
+#include "index-format/text/stored_text.h"
 #include "search/searcher.h"
 
 typedef struct Loader Loader;
@@ -21,6 +22,9 @@ void loader_reload(Loader *loader);
 
 // The store's present snapshot or overlay with this id, to snapshot_close(), or NULL.
 Snapshot *loader_take(Loader *loader, const SnapshotId *id);
+
+// The stored text that a request names, as a counted reference. STATUS_NOT_FOUND if the store has other text by now.
+Status loader_take_texts(Loader *loader, const RunRequest *request, StoredText **texts, Error *error);
 
 Searcher *loader_searcher(Loader *loader);
 

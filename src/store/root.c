@@ -20,6 +20,7 @@ static const struct {
     size_t offset;
 } flags[] = {
     {"archives", offsetof(RootRecord, options.archives)},
+    {"text", offsetof(RootRecord, options.text)},
     {"one-file-system", offsetof(RootRecord, options.one_file_system)},
     {"exclude-caches", offsetof(RootRecord, options.exclude_caches)},
     {"mount-point", offsetof(RootRecord, drive.mount_point)},

@@ -13,6 +13,7 @@ typedef struct {
     const char *archive_charset; // or NULL
     uint32_t keep;               // days of history
     bool archives;
+    bool text;
     bool one_file_system;
     bool exclude_caches; // leave out folders that hold a CACHEDIR.TAG
 } RootOptions;

@@ -13,6 +13,7 @@
 #include "fs/drive.h"
 #include "store/files.h"
 #include "store/lock.h"
+#include "store/text_folder.h"
 
 enum { PROBE_MS = 30 }; // far longer than lock_holder() takes the lock for
 
@@ -146,6 +147,8 @@ static Status remove_leftovers(const char *store, Error *error) {
             status = file->kind == FILE_OVERLAY ? files_remove_overlay(store, file->id, error)
                                                 : files_remove(files_path_of(store, file).text, error);
     }
+    if (status == STATUS_OK)
+        status = text_folder_tidy(store, &list, error);
     free(list.files);
     return status;
 }

@@ -23,6 +23,7 @@ typedef struct {
     Outcome outcome;  // `running_since` is set only while that refresh runs
     const char *move; // advice for a root that seems to have moved, or NULL
     OutsideLinks links;
+    struct TextSummary *text; // see text/summary.h; NULL until that adds it
 } RootStatus;
 
 typedef struct {

@@ -15,6 +15,7 @@
 #include "store/files.h"
 #include "store/layers.h"
 #include "store/root.h"
+#include "store/text_folder.h"
 #include "store/upgrade.h"
 
 // Tells one state of a file from the next. All zeros for no file.
@@ -119,6 +120,7 @@ static Status read_drive(StoredRoot *source, Error *error) {
     RootRecord record = {0};
     Status status = root_read(snapshot, &record, error);
     source->drive = record.drive;
+    source->root.wants_text = record.options.text;
     root_free(&record);
     return status;
 }
@@ -159,6 +161,8 @@ static Status open_files(const ViewState *state, StoredRoot *source, const Store
         TRY(inherit_damage(source, lender, error));
     if (root->snapshot)
         TRY(read_drive(source, error));
+    if (root->wants_text)
+        root->text_stamp = text_folder_stamp(state->store, root->id);
     if (!upgrade_needed(root->snapshot) && !upgrade_needed(root->overlay))
         return STATUS_OK;
     source->upgraded = true;
@@ -242,6 +246,7 @@ static Status open_view(const char *store, const StoreView *earlier, Tolerance t
     if (!state)
         return error_no_memory(error);
     *state = (ViewState){.view.state = state, .references = 1, .store = strdup(store), .tolerance = tolerance};
+    state->view.store = state->store;
     FileList list = {0};
     Status status = state->store ? files_list(store, &list, error) : error_no_memory(error);
     if (status == STATUS_OK)
@@ -277,6 +282,8 @@ Status view_open_partial(const char *store, const StoreView *earlier, StoreView 
 static bool source_is_current(const char *store, const StoredRoot *source, MountTable *mounts) {
     if (!stamps_equal(source->snapshot, stamp_at(store, source->root.id, FILE_SNAPSHOT)) ||
         !stamps_equal(source->overlay, stamp_at(store, source->root.id, FILE_OVERLAY)))
+        return false;
+    if (source->root.wants_text && source->root.text_stamp != text_folder_stamp(store, source->root.id))
         return false;
     Error ignored;
     bool offline = false;

@@ -10,6 +10,8 @@ typedef struct {
     Snapshot *snapshot;
     Snapshot *overlay; // live changes to it, or NULL
     bool offline;      // its drive was absent when the view was opened; always so for an import
+    bool wants_text;
+    uint64_t text_stamp; // see text_folder_stamp(); 0 if it has no stored text
 } StoreRoot;
 
 // A snapshot as searches see it: without the entries that another layer answers for.
@@ -28,7 +30,8 @@ typedef struct {
     ViewLayer *layers; // in the order of the roots, each overlay after its base
     size_t layer_count;
     struct ViewState *state;
-    Text problems; // a line about each root that was left out, for the user
+    Text problems;     // a line about each root that was left out, for the user
+    const char *store; // where the stored text is; NULL for a view that uses none
 } StoreView;
 
 // The store's folder: `option` unless it is NULL, else $WARPFIND_STORE, else under $XDG_DATA_HOME or the home folder.

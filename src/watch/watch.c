@@ -19,6 +19,7 @@
 #include "watch/follower.h"
 #include "watch/reconcile.h"
 #include "watch/saving.h"
+#include "watch/text_keeper.h"
 
 enum {
     BREATH_MS = 2,         // after events, so that a flood of them is read in batches
@@ -46,6 +47,7 @@ struct Watch {
     struct pollfd polled[POLL_COUNT];
     Cancel stop;
     StoreView *view;
+    TextKeeper texts;
     Followed *roots;
     size_t root_count;
     size_t root_capacity;
@@ -109,6 +111,7 @@ void watch_destroy(Watch *watch) {
         return;
     for (size_t i = 0; i < watch->root_count; i++)
         follower_destroy(watch->roots[i].follower);
+    text_keeper_free(&watch->texts);
     monitor_destroy(watch->watching.monitor);
     pool_destroy(watch->watching.pool);
     view_close(watch->view);
@@ -129,7 +132,8 @@ static void plan_survey(Watch *watch, int64_t due) {
 
 // A damaged snapshot is no base for an overlay, so the root is crawled anew.
 static void mend(Watch *watch, const char *id) {
-    RefreshOptions options = {.store = watch->store, .pool = watch->watching.pool, .cancel = &watch->stop};
+    RefreshOptions options = {
+        .store = watch->store, .pool = watch->watching.pool, .cancel = &watch->stop, .names_only = true};
     RefreshReport report = {0};
     Error error;
     Status status = refresh_run(&options, &id, 1, &report, &error);
@@ -220,7 +224,7 @@ static Status survey_roots(Watch *watch, Error *error) {
             watch->rules_stale = true;
         }
     }
-    return STATUS_OK;
+    return text_keeper_survey(&watch->texts, view, error);
 }
 
 // Brings the followers into line with the store and the mounts.
@@ -364,6 +368,7 @@ Status watch_run(Watch *watch, Error *error) {
                 give_up(watch, &watch->roots[i], status, error);
         }
         save_oldest(watch, &next);
+        text_keeper_step(&watch->texts, &watch->watching, &next);
         tell_status(watch);
         await(watch, watch->survey_due && watch->survey_due < next ? watch->survey_due : next);
     }

@@ -51,7 +51,7 @@ def test_each_format_is_found_by_its_words(box):
         files["log.zst"] = subprocess.run(["zstd"], input=SENTENCE.encode(), capture_output=True, check=True).stdout
     add(box, files)
     box.make("program", data=b"\x7fELF\0security deposit")
-    box.make(".cache/note", data=SENTENCE.encode())
+    box.make(".cache/note", "node_modules/note", data=SENTENCE.encode())
     box.index()
     for term in ("text:security deposit", 'text:"SECURITY   Deposit"', "text:zwolfhundert", "case:text:zwölfhundert"):
         assert sorted(box.find(term)) == sorted(files), term

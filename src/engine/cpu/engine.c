@@ -2,6 +2,7 @@
 //
 //   formula    the plan's program as a tree, whose leaves are a name_filter, a path_filter or a column_filter
 //   prepare    matches the names (needle, dfa_stream), and finds their entries (name_set) and literal paths (path_text)
+//   text_filter  the entries of text leaves, from the stored text
 //   matches    the one pass over entries, and the count
 //   selection  a page near either end; sorting has any other page, and grouping the totals
 //

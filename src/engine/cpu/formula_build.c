@@ -135,6 +135,8 @@ static void measure_leaf(FormulaNode *node, const Workers *workers) {
         node->cost = node->exact ? COST_SET : (node->path_filter.names.present ? COST_PATH_NAMES : COST_PATH);
     } else if (leaf_is_column(leaf)) {
         node->cost = COST_COLUMN;
+    } else if (leaf->kind == LEAF_STORED_TEXT) {
+        node->cost = COST_SET;
     } else {
         IdRange range = workers->bindings[node->leaf].range;
         node->most = range.end - range.first;

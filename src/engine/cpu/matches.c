@@ -7,6 +7,7 @@
 #include "engine/cpu/name_set.h"
 #include "engine/cpu/prepare.h"
 #include "engine/cpu/readahead.h"
+#include "engine/cpu/text_filter.h"
 #include "index-format/entry.h"
 
 enum {
@@ -192,6 +193,7 @@ Status matches_find(Matches *matches, const EngineJob *job, const Kernels *kerne
     TRY(cancel_status(job->cancel, error));
     TRY(formula_build(&matches->formula, &matches->workers, error));
     TRY(prepare_formula(&matches->formula, &matches->workers, error));
+    TRY(text_filter_prepare(&matches->formula, &matches->workers, error));
     matches->names = required_names(matches->formula.root);
     bool counted = false;
     const FormulaNode *root = matches->formula.root;

@@ -84,7 +84,8 @@ static Status reserve_scratch(MatchRun *run, Error *error) {
     size_t leaves_size = 0;
     for (uint32_t i = 0; i < plan_leaf_count(plan); i++) {
         const PlanLeaf *leaf = plan_leaf(plan, i);
-        if (leaf->kind == LEAF_CONTENT || (leaf_is_column(leaf) && !view->columns[leaf->column].blocks))
+        if (leaf->kind == LEAF_CONTENT || leaf->kind == LEAF_STORED_TEXT ||
+            (leaf_is_column(leaf) && !view->columns[leaf->column].blocks))
             return error_set(error, STATUS_UNAVAILABLE, "the query reads something that is not kept on the GPU");
         has_path |= leaf_is_path(leaf);
         maybe_size = max_u64(maybe_size, leaf->pattern.size ? leaf_bitmap_size(view, leaf) : 0);

@@ -46,6 +46,7 @@ typedef struct {
     uint32_t hidden_count;
     uint32_t offline;
     uint32_t prefer_gpu; // also where the CPU engine would be faster
+    uint64_t texts;      // the id of the job's StoredText, or 0
 } RunRequest;
 
 typedef struct {

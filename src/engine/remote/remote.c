@@ -5,6 +5,7 @@
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "index-format/text/stored_text.h"
 
 // A silent server is left alone for this long, so that one query waits for it once and not once a snapshot.
 enum { SHUN_MS = 10000 };
@@ -70,8 +71,9 @@ static Status start(RemoteHits *hits, const EngineJob *job, Error *error) {
     const Remote *remote = (const Remote *)hits->base.engine;
     if (connect_channel(remote->store, job->cancel, &hits->channel, error) != STATUS_OK)
         return unusable("is not there", error);
-    RunRequest request = {job->snapshot->header.id, job->plan->size, job->hidden_count, job->offline,
-                          remote->prefer_gpu};
+    RunRequest request = {job->snapshot->header.id, job->plan->size,
+                          job->hidden_count,        job->offline,
+                          remote->prefer_gpu,       job->texts ? job->texts->id : 0};
     struct iovec parts[] = {
         {&request, sizeof request},
         {(void *)job->plan, job->plan->size},

@@ -1,0 +1,5 @@
+#include "tests/text/properties.h"
+
+int main(void) {
+    return properties_run(ENGINE_CPU);
+}
