@@ -7,6 +7,7 @@
 #include "base/format.h"
 #include "cli/groups.h"
 #include "cli/json.h"
+#include "cli/no_match.h"
 #include "cli/printer.h"
 #include "cli/searching.h"
 #include "text/document_format.h"
@@ -176,6 +177,8 @@ static Status run(Invocation *call, Error *error) {
     }
     if (status == STATUS_OK && option_given(call, "stats"))
         status = print_stats(searching.search, started, error);
+    if (status == STATUS_OK && call->exit_status == EXIT_NO_MATCH)
+        no_match_explain(call, &searching, &search_options);
     searching_close(&searching);
     free(plan);
     return status;

@@ -86,7 +86,11 @@ static bool correct_group(Correction *word) {
         return false;
     Text operator= field_label(word->typed, "(");
     buffer_append_text(&word->out, operator);
-    return replace(word, " ", after(word->typed, operator.size));
+    Text rest = after(word->typed, operator.size);
+    // Parentheses around one word would be part of a name.
+    if (rest.size > 2 && memchr(rest.data, ')', rest.size) == rest.data + rest.size - 1)
+        rest = (Text){rest.data + 1, rest.size - 2};
+    return replace(word, " ", rest);
 }
 
 // ext:jpg|pdf.

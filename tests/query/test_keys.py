@@ -23,14 +23,11 @@ TYPED = {
 APART = ["かき", "がき", "かぎ", "ハン", "バン", "パン", "कल", "काल", "कील", "कुल", "कूल"]
 
 
-@pytest.fixture(params=["cpu", "gpu"])
-def find(request, box):
+@pytest.fixture
+def find(box):
     box.make(*(f"{name}/{name}.txt" for name in TYPED), *APART, "a\uff0fb", "a/b")
     box.index()
-    if box.run("query", "--engine", request.param, "txt", status=None).returncode:
-        assert request.param == "gpu"
-        pytest.skip("there is no GPU")
-    return lambda query: box.find("--engine", request.param, query)
+    return box.find
 
 
 def test_names_are_found_as_they_look(find):

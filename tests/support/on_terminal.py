@@ -10,12 +10,13 @@ import termios
 import tty
 
 
-def on_terminal(box, *arguments, status=0, env=None):
-    """What warpfind prints, as bytes."""
+def run_on_terminal(box, *arguments, status=0, env=None):
+    """As box.run(), with a terminal as standard output."""
     reader, writer = pty.openpty()
     tty.setraw(writer)
     environment = {**box.env, "TERM": "xterm", **(env or {})}
-    with subprocess.Popen([box.program, *arguments], stdin=subprocess.DEVNULL, stdout=writer, env=environment) as child:
+    streams = {"stdin": subprocess.DEVNULL, "stdout": writer, "stderr": subprocess.PIPE}
+    with subprocess.Popen([box.program, *arguments], env=environment, **streams) as child:
         os.close(writer)
         output = b""
         try:
@@ -24,8 +25,14 @@ def on_terminal(box, *arguments, status=0, env=None):
         except OSError:  # how Linux says that the other end has closed
             pass
         os.close(reader)
-    assert child.returncode == status
-    return output
+        messages = child.stderr.read()
+    assert child.returncode == status, messages
+    return subprocess.CompletedProcess(child.args, status, output, messages)
+
+
+def on_terminal(box, *arguments, **options):
+    """What warpfind prints, as bytes."""
+    return run_on_terminal(box, *arguments, **options).stdout
 
 
 class Shell:
