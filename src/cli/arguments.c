@@ -23,6 +23,20 @@ static const Option *find_by_name(const Command *command, Text name) {
     return option;
 }
 
+// The option whose name starts so, or NULL if there is none or more than one.
+static const Option *find_by_start(const Command *command, Text start) {
+    const Option *found = NULL;
+    // plocate has only the first table's, so one of those is never ambiguous because of the others.
+    for (const Option *option = command->options[0]; option->name; option++) {
+        if (strncmp(option->name, start.data, start.size) != 0)
+            continue;
+        if (found && strcmp(found->name, option->name) != 0)
+            return NULL;
+        found = option;
+    }
+    return found;
+}
+
 static const Option *find_by_letter(const Command *command, char letter) {
     const Option *option = NULL;
     for (size_t i = 0; (option = commands_option_at(command, i)) && option->letter != letter;)
@@ -74,14 +88,16 @@ static Status parse_long(ArgumentParser *parser, const char *word, Error *error)
     Text name = {word + 2, strcspn(word + 2, "=")};
     const char *attached = name.data[name.size] ? name.data + name.size + 1 : NULL;
     const Option *option = find_by_name(call->command, name);
+    if (!option && call->command->as_plocate)
+        option = find_by_start(call->command, name);
     if (option)
         return take_option(parser, option, attached, error);
-    if (strcmp(word, "--help") == 0 || strcmp(word, "--version") == 0) {
+    size_t compared = call->command->as_plocate ? strlen(word) : SIZE_MAX;
+    if (strncmp(word, "--help", compared) == 0 || strncmp(word, "--version", compared) == 0) {
         parser->request = word[2] == 'h' ? REQUEST_HELP : REQUEST_VERSION;
         return STATUS_OK;
     }
-    if (strncmp(word, "--no-", 5) == 0 && (option = find_by_name(call->command, text_of(word + 5))) &&
-        option->configurable && !option->value)
+    if (strncmp(word, "--no-", 5) == 0 && (option = find_by_name(call->command, text_of(word + 5))))
         return insert_option(call, call->option_count, (GivenOption){option, NULL, NULL}, error);
     return unknown_option(parser, word, name, error);
 }
@@ -106,12 +122,27 @@ static Status check_choices(const Invocation *call, Error *error) {
     for (size_t i = 0; i < call->option_count; i++) {
         const GivenOption *given = &call->options[i];
         const Option *option = given->option;
-        if (option->value && strchr(option->value, '|') && option_place_of_value(given) < 0) {
-            error_set(error, STATUS_BAD_INPUT, "%s is not one of %s", quoted(given->value).text, option->value);
-            return option_blame(call, option->name, error);
-        }
+        if (!given->value || !option->value || !strchr(option->value, '|') || option_place_of_value(given) >= 0)
+            continue;
+        error_set(error, STATUS_BAD_INPUT, "%s is not one of %s", quoted(given->value).text, option->value);
+        return option_blame_use(call, given, error);
     }
     return STATUS_OK;
+}
+
+// Only the last value of an option counts, unless it is repeatable.
+static void warn_of_dropped_values(const Invocation *call) {
+    for (const GivenOption *given = call->options; given < call->options + call->option_count; given++) {
+        const Option *option = given->option;
+        const GivenOption *last = option->repeatable ? NULL : option_find(call, option->name);
+        if (!last || !given->value || strcmp(given->value, last->value) == 0)
+            continue;
+        if (given->setting)
+            command_warn("%s, line %u: %s is set again on line %u, so %s is ignored", quoted(call->config->file).text,
+                         given->setting->line, option->name, last->setting->line, quoted(given->value).text);
+        else
+            command_warn("--%s is given again, so %s is ignored", option->name, quoted(given->value).text);
+    }
 }
 
 static Status check_operands(const Invocation *call, Error *error) {
@@ -144,13 +175,16 @@ Status arguments_parse(Invocation *call, const char **words, size_t count, Reque
     return check_operands(call, error);
 }
 
-// The configurable option that a setting names, or NULL.
+// The option that a setting names, or NULL.
 static const Option *option_of_setting(const Command *command, const ConfigSetting *setting, Suggestion *suggestion) {
     const Option *option = NULL;
-    for (size_t i = 0; (option = commands_option_at(command, i)); i++) {
-        if (option->configurable && config_key_is(setting, option->name))
+    size_t first = 0;
+    while (command->as_plocate && command->options[0][first].name)
+        first++;
+    for (size_t i = first; (option = commands_option_at(command, i)); i++) {
+        if (config_key_is(setting, option->name))
             break;
-        if (option->configurable && suggestion)
+        if (suggestion)
             suggestion_consider(suggestion, option->name);
     }
     return option;
@@ -179,36 +213,60 @@ static void warn_if_unknown(const Invocation *call, const ConfigSetting *setting
                  suggestion.best ? "'?" : "");
 }
 
-// Whether the command line has the option, or its opposite.
-static bool is_overridden(const Invocation *call, const Option *option) {
-    for (size_t i = 0; i < call->option_count; i++) {
-        const char *name = call->options[i].option->name;
-        if (!call->options[i].setting && strcmp(strncmp(name, "no-", 3) == 0 ? name + 3 : name, option->name) == 0)
+static const char *without_no(const char *name) {
+    return strncmp(name, "no-", 3) == 0 ? name + 3 : name;
+}
+
+static bool applies_to(const Command *command, const ConfigSetting *setting) {
+    return strcmp(setting->section, command->name) == 0 || strcmp(setting->section, "defaults") == 0;
+}
+
+// Whether a place that weighs more has the option, or its opposite.
+static bool is_overridden(const Invocation *call, const Option *option, const ConfigSetting *setting) {
+    const char *name = without_no(option->name);
+    for (size_t i = 0; i < call->option_count; i++)
+        if (!call->options[i].setting && strcmp(without_no(call->options[i].option->name), name) == 0)
+            return true;
+    const Config *config = call->config;
+    for (const ConfigSetting *other = config->settings; other < config->settings + config->count; other++) {
+        if (option_precedence(other) <= option_precedence(setting) || !applies_to(call->command, other))
+            continue;
+        const Option *named = option_of_setting(call->command, other, NULL);
+        if (named && strcmp(without_no(named->name), name) == 0)
             return true;
     }
     return false;
 }
 
+// A flag that is set to no stands for its opposite, if the command has one.
+static Status read_flag(const Invocation *call, GivenOption *given, Error *error) {
+    bool on = false;
+    TRY(config_flag(call->config, given->setting, &on, error));
+    given->value = on ? "" : NULL;
+    const Option *option = NULL;
+    for (size_t i = 0; !given->value && (option = commands_option_at(call->command, i)); i++)
+        if (without_no(option->name) != option->name && strcmp(without_no(option->name), given->option->name) == 0)
+            *given = (GivenOption){option, "", given->setting};
+    return STATUS_OK;
+}
+
 Status arguments_add_defaults(Invocation *call, Error *error) {
     const Config *config = call->config;
-    const char *own_section = call->command->name;
     size_t added = 0;
     for (size_t i = 0; i < config->count; i++) {
         const ConfigSetting *setting = &config->settings[i];
-        bool applies = strcmp(setting->section, own_section) == 0 ||
-                       (strcmp(setting->section, "defaults") == 0 && !config_find(config, own_section, setting->key));
-        const Option *option = applies ? option_of_setting(call->command, setting, NULL) : NULL;
+        const Option *option =
+            applies_to(call->command, setting) ? option_of_setting(call->command, setting, NULL) : NULL;
         if (!option)
             warn_if_unknown(call, setting);
-        if (!option || is_overridden(call, option))
+        if (!option || is_overridden(call, option, setting))
             continue;
         GivenOption given = {option, setting->value, setting};
-        if (!option->value) {
-            bool on = false;
-            TRY(config_flag(config, setting, &on, error));
-            given.value = on ? "" : NULL;
-        }
+        if (!option->value)
+            TRY(read_flag(call, &given, error));
         TRY(insert_option(call, added++, given, error));
     }
-    return added ? check_choices(call, error) : STATUS_OK;
+    TRY(check_choices(call, error));
+    warn_of_dropped_values(call);
+    return STATUS_OK;
 }

@@ -7,13 +7,13 @@
 #include "config/config.h"
 #include "store/view.h"
 
-// A table of options ends with {0}.
+// A table of options ends with {0}. The configuration file may give each one's default, under [COMMAND] or [defaults].
 typedef struct {
     const char *name;  // the long form, without dashes, by which the option is looked up; two rows may share one
     char letter;       // the short form, or 0
     const char *value; // what help calls its value, or NULL for a flag; "a|b|c" allows only those words
-    const char *help;  // at most 50 characters; if NULL, --help only names the option
-    bool configurable; // the configuration file may give its default, under [COMMAND] or [defaults]
+    const char *help;  // at most 50 characters
+    bool repeatable;   // every value counts, and option_next() reads them; else only the last does
 } Option;
 
 // An option as it was given.
@@ -46,11 +46,12 @@ typedef struct Command {
     const char *name;
     const char *usage;    // what follows the name and the options: "[DIR...]"
     const char *summary;  // one sentence of at most 66 characters
-    const char *examples; // whole command lines, each ending in a newline; all of --help must fit 24 rows of 80
+    const char *examples; // whole command lines, each ending in a newline
     const Option *options[COMMAND_TABLES];
     int min_operands;
     int max_operands; // or OPERANDS_ANY
     int error_status; // the exit status of a failure, if not EXIT_ERROR
+    bool as_plocate;  // any unambiguous start of a long name will do, and the first table of options has no settings
     // On failure main() prints the message and exits with EXIT_LEFT_ALONE for STATUS_BUSY, else with the error status.
     // STATUS_CANCELLED is quiet, and ends the process by the signal that asked for it, if one did.
     Status (*run)(Invocation *call, Error *error);
@@ -88,7 +89,14 @@ Status option_number(const Invocation *call, const char *name, uint64_t most, ui
 // Puts the option's name, and its place if it is from the configuration file, before the message in `error`.
 Status option_blame(const Invocation *call, const char *name, Error *error);
 
-// An error if more than one of the NULL-terminated names is on the command line.
+// The same for one use of an option.
+Status option_blame_use(const Invocation *call, const GivenOption *given, Error *error);
+
+// How much a use of an option weighs: the command line beats the command's section, which beats [defaults].
+int option_precedence(const ConfigSetting *setting);
+
+// An error if more than one of the NULL-terminated names is on the command line. A setting of one of them is turned off
+// if another of them beats it, so call this before reading them.
 Status option_exclusive(const Invocation *call, const char *const *names, Error *error);
 
 // Prints "warpfind: ", the message and a newline on standard error, in one write. Any thread may call it.

@@ -16,7 +16,7 @@ static const Option options[] = {
     {"count", 'c', NULL, "print the number of changes"},
     {"null", '0', NULL, "end each line with a NUL"},
     {"json", 0, NULL, "print JSON Lines"},
-    {"color", 0, "auto|always|never", NULL, true},
+    {"color", 0, "auto|always|never", "colour the changes; auto, on a terminal"},
     {0},
 };
 

@@ -12,7 +12,7 @@ static const Option options[] = {
     {"base", 0, "DIR", "where relative paths start (the list's folder)"},
     {"format", 0, "auto|lines|null|csv", "the list's form, if it is misjudged"},
     {"encoding", 0, "NAME", "its encoding, such as cp850 or windows-1251"},
-    {"date-order", 0, "dmy|mdy", "how to read a date such as 03/04/2026", true},
+    {"date-order", 0, "dmy|mdy", "how to read a date such as 03/04/2026"},
     {0},
 };
 

@@ -2,7 +2,7 @@
 #include "cli/refreshing.h"
 
 static const Option options[] = {
-    {"exclude", 0, "GLOB", "leave out a name or a path; repeatable"},
+    {"exclude", 0, "GLOB", "leave out a name or a path", .repeatable = true},
     {"no-exclude", 0, NULL, "clear the remembered excludes"},
     {"exclude-caches", 0, NULL, "do not enter folders that hold a CACHEDIR.TAG"},
     {"no-exclude-caches", 0, NULL, "enter them again"},
@@ -21,10 +21,11 @@ static const Option options[] = {
 // Reads a flag and its opposite.
 static Status read_switch(const Invocation *call, const char *on, const char *off, unsigned bit, bool *value,
                           IndexRequest *request, Error *error) {
+    TRY(option_exclusive(call, (const char *const[]){on, off, NULL}, error));
     *value = option_given(call, on);
     if (*value || option_given(call, off))
         request->given |= bit;
-    return option_exclusive(call, (const char *const[]){on, off, NULL}, error);
+    return STATUS_OK;
 }
 
 static Status read_options(const Invocation *call, Arena *strings, IndexRequest *request, Error *error) {
@@ -39,8 +40,12 @@ static Status read_options(const Invocation *call, Arena *strings, IndexRequest 
     TRY(read_switch(call, "exclude-caches", "no-exclude-caches", GIVEN_EXCLUDE_CACHES, &root->exclude_caches, request,
                     error));
     TRY(excludes_read(call, strings, root, error));
-    if (root->exclude_count > 0 || option_given(call, "no-exclude"))
+    // A default must not bring back what a root was told to leave out.
+    const GivenOption *exclude = option_find(call, "exclude");
+    if (option_given(call, "no-exclude") || (exclude && !exclude->setting))
         request->given |= GIVEN_EXCLUDES;
+    else if (exclude)
+        request->given |= GIVEN_MORE_EXCLUDES;
     const char *charset = option_value(call, "archive-charset");
     root->archive_charset = charset && *charset ? charset : NULL;
     if (charset)

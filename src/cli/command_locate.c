@@ -6,19 +6,19 @@
 #include "query/locate.h"
 
 static const Option options[] = {
-    {"basename", 'b', NULL, "match the name alone; -w, the whole path"},
+    {"basename", 'b', NULL, "match the name alone"},
+    {"wholename", 'w', NULL, "match the whole path, which is the default"},
     {"ignore-case", 'i', NULL, "ignore case"},
     {"regexp", 'r', NULL, "patterns are POSIX basic regular expressions"},
     {"regex", 0, NULL, "patterns are POSIX extended regular expressions"},
     {"count", 'c', NULL, "print the number of matches"},
     {"limit", 'l', "N", "stop after N matches"},
-    {"limit", 'n', "N"},
+    {"limit", 'n', "N", "the same"},
     {"existing", 'e', NULL, "only what still exists"},
     {"null", '0', NULL, "end each path with a NUL, for xargs -0"},
     {"literal", 'N', NULL, "never quote a path, even on a terminal"},
-    {"database", 'd', "DIR[:DIR]", "search these stores; repeatable"},
-    {"wholename", 'w'},
-    {"all", 'A'},
+    {"database", 'd', "DIR[:DIR]", "search these stores", .repeatable = true},
+    {"all", 'A', NULL, "match every pattern, which is the default"},
     {0},
 };
 
@@ -141,5 +141,6 @@ const Command command_locate = {
     .min_operands = 1,
     .max_operands = OPERANDS_ANY,
     .error_status = EXIT_NO_MATCH,
+    .as_plocate = true,
     .run = run,
 };

@@ -13,20 +13,20 @@
 #include "text/document_format.h"
 
 static const Option options[] = {
-    {"sort", 's', "KEY[,KEY]", "name, ext, size, modified, ...; -KEY descends", true},
+    {"sort", 's', "KEY[,KEY]", "name, ext, size, modified, ...; -KEY descends"},
     {"limit", 'n', "N", "print at most N matches"},
     {"count", 'c', NULL, "print the number of all matches"},
-    {"long", 'l', NULL, "show mode, owner, size and time", true},
+    {"long", 'l', NULL, "show mode, owner, size and time"},
     {"null", '0', NULL, "end each path with a NUL, for xargs -0"},
     {"json", 0, NULL, "print JSON Lines"},
-    {"existing", 'e', NULL, "only what still exists", true},
+    {"existing", 'e', NULL, "only what still exists"},
     {"lines", 0, NULL, "print path:line:text for content: and text:"},
-    {"offset", 0, "N"},
-    {"csv"},
-    {"efu"},
-    {"color", 0, "auto|always|never", NULL, true},
-    {"explain"},
-    {"stats"},
+    {"offset", 0, "N", "skip the first N matches"},
+    {"csv", 0, NULL, "print CSV, with a header"},
+    {"efu", 0, NULL, "print a file list that Everything can open"},
+    {"color", 0, "auto|always|never", "colour names and matches; auto, on a terminal"},
+    {"explain", 0, NULL, "show how the query is read and run"},
+    {"stats", 0, NULL, "print the engine, counts and time on stderr"},
     {0},
 };
 
@@ -165,6 +165,9 @@ static Status run(Invocation *call, Error *error) {
     TRY(read_query_arguments(call, &asked, error));
     Plan *plan = NULL;
     TRY(searching_compile(call, asked.sorted ? &asked.order : NULL, &plan, error));
+    // As a default, --lines is for the queries that have lines.
+    if (asked.style.lines && option_find(call, "lines")->setting)
+        asked.style.lines = plan_has_content(plan);
     Searching searching = {0};
     SearchOptions search_options = {.existing = option_given(call, "existing")};
     Status status = asked.style.lines && !plan_has_content(plan)

@@ -60,7 +60,7 @@ static Status run(Invocation *call, Error *error) {
 }
 
 static const Option options_serve[] = {
-    {.name = "watch", .help = "also keep the roots current as files change", .configurable = true},
+    {"watch", 0, NULL, "also keep the roots current as files change"},
     {0},
 };
 

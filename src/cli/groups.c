@@ -11,7 +11,7 @@
 
 // The words of --group-sort are in the order of GroupOrder.
 const Option options_groups[] = {
-    {"group-by", 0, "KEY[,KEY]", "totals by ext, user, folder:N, size, age, ..."},
+    {"group-by", 0, "KEY[,KEY]", "totals by ext, user, folder:N, size, age, ...", .repeatable = true},
     {"total", 0, NULL, "one total of all files"},
     {"usage", 0, NULL, "count the space taken, and hard links once"},
     {"group-sort", 0, "bytes|count|label", "the order of groups"},
@@ -37,7 +37,7 @@ Status groups_read_options(const Invocation *call, uint64_t offset, uint64_t lim
     };
     TRY(option_exclusive(call, (const char *const[]){"group-by", "total", NULL}, error));
     size_t position = 0;
-    for (const char *keys; !is_typed(call, "total") && (keys = option_next(call, "group-by", &position));)
+    for (const char *keys; (keys = option_next(call, "group-by", &position));)
         if (group_keys_parse(keys, query, error) != STATUS_OK)
             return option_blame(call, "group-by", error);
     if (!groups_are_wanted(call) && is_typed(call, "group-sort"))

@@ -7,7 +7,7 @@
 #include "cli/command.h"
 
 const Option options_store[] = {
-    {"store", 0, "DIR", "the folder of snapshots", true},
+    {"store", 0, "DIR", "the folder of snapshots"},
     {0},
 };
 
@@ -24,6 +24,10 @@ const char *option_value(const Invocation *call, const char *name) {
 }
 
 const char *option_next(const Invocation *call, const char *name, size_t *position) {
+    // What came before a --no-NAME does not count.
+    for (size_t i = *position; i < call->option_count; i++)
+        if (!call->options[i].value && strcmp(call->options[i].option->name, name) == 0)
+            *position = i + 1;
     while (*position < call->option_count) {
         const GivenOption *given = &call->options[(*position)++];
         if (strcmp(given->option->name, name) == 0)
@@ -68,22 +72,49 @@ Status option_number(const Invocation *call, const char *name, uint64_t most, ui
     return option_blame(call, name, error);
 }
 
+Status option_blame_use(const Invocation *call, const GivenOption *given, Error *error) {
+    if (given->setting)
+        return config_error(call->config, given->setting, error, "%s: %s", given->option->name, error->message);
+    return error_set(error, STATUS_BAD_INPUT, "--%s: %s", given->option->name, error->message);
+}
+
 Status option_blame(const Invocation *call, const char *name, Error *error) {
     const GivenOption *given = option_find(call, name);
-    if (given && given->setting)
-        return config_error(call->config, given->setting, error, "%s: %s", name, error->message);
-    return error_set(error, STATUS_BAD_INPUT, "--%s: %s", name, error->message);
+    return option_blame_use(call, given ? given : &(GivenOption){&(Option){name}}, error);
+}
+
+int option_precedence(const ConfigSetting *setting) {
+    if (!setting)
+        return 2;
+    return strcmp(setting->section, "defaults") != 0;
+}
+
+// Of two that weigh the same, the later one wins.
+static bool beats(const GivenOption *given, const GivenOption *other) {
+    int difference = option_precedence(given->setting) - option_precedence(other->setting);
+    return difference ? difference > 0 : given > other;
 }
 
 Status option_exclusive(const Invocation *call, const char *const *names, Error *error) {
-    const char *first = NULL;
+    const GivenOption *winner = NULL;
     for (; *names; names++) {
-        const GivenOption *given = option_find(call, *names);
-        if (!given || given->setting)
+        const GivenOption *loser = option_find(call, *names);
+        if (!winner || !loser) {
+            winner = winner ? winner : loser;
             continue;
-        if (first)
-            return error_set(error, STATUS_BAD_INPUT, "--%s and --%s do not go together; give one", first, *names);
-        first = *names;
+        }
+        if (!winner->setting && !loser->setting)
+            return error_set(error, STATUS_BAD_INPUT, "--%s and --%s do not go together; give one",
+                             winner->option->name, *names);
+        if (beats(loser, winner)) {
+            const GivenOption *earlier = winner;
+            winner = loser;
+            loser = earlier;
+        }
+        if (option_precedence(winner->setting) == option_precedence(loser->setting))
+            command_warn("%s, line %u: %s is ignored, since it does not go with %s", quoted(call->config->file).text,
+                         loser->setting->line, loser->option->name, winner->option->name);
+        call->options[loser - call->options].value = NULL;
     }
     return STATUS_OK;
 }

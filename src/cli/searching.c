@@ -6,15 +6,15 @@
 
 // The words are in the order of EngineChoice and GpuTransfer.
 const Option options_engine[] = {
-    {"engine", 0, "auto|cpu|gpu", "where to search; gpu fails without a GPU", true},
-    {"transfer", 0, "pinned|unified", "how snapshots reach the GPU", true},
-    {"gpu-memory", 0, "SIZE", "the most GPU memory to take", true},
+    {"engine", 0, "auto|cpu|gpu", "where to search; gpu fails without a GPU"},
+    {"transfer", 0, "pinned|unified", "how snapshots reach the GPU"},
+    {"gpu-memory", 0, "SIZE", "the most GPU memory to take"},
     {0},
 };
 
 const Option options_terms[] = {
     {"fixed", 'F', NULL, "take each argument as plain text"},
-    {"match-path", 'p', NULL, "let each plain word match anywhere in the path", true},
+    {"match-path", 'p', NULL, "let each plain word match anywhere in the path"},
     {0},
 };
 

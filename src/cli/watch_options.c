@@ -6,10 +6,10 @@
 #include "index-format/layout.h"
 
 const Option options_watch[] = {
-    {"method", 0, "auto|inotify", "auto uses fanotify where it may", true},
-    {"max-watches", 0, "N", "take at most N inotify watches", true},
-    {"fold-at", 0, "N", "fold N changed entries into the snapshot", true},
-    {"no-audit", 0, NULL, "do not reread a root some time after changes", true},
+    {"method", 0, "auto|inotify", "auto uses fanotify where it may"},
+    {"max-watches", 0, "N", "take at most N inotify watches"},
+    {"fold-at", 0, "N", "fold N changed entries into the snapshot"},
+    {"no-audit", 0, NULL, "do not reread a root some time after changes"},
     {0},
 };
 

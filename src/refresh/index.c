@@ -69,6 +69,27 @@ static void apply_options(const Indexing *indexing, RootOptions *options) {
         options->exclude_caches = wanted->exclude_caches;
 }
 
+static Status add_excludes(Indexing *indexing, RootOptions *options, Error *error) {
+    const RootOptions *wanted = &indexing->options;
+    size_t most = options->exclude_count + wanted->exclude_count;
+    const char **excludes = (const char **)arena_allocate(&indexing->strings, most * sizeof *excludes);
+    if (!excludes)
+        return error_no_memory(error);
+    size_t count = 0;
+    for (; count < options->exclude_count; count++)
+        excludes[count] = options->excludes[count];
+    for (size_t i = 0; i < wanted->exclude_count; i++) {
+        size_t same = 0;
+        while (same < count && strcmp(excludes[same], wanted->excludes[i]) != 0)
+            same++;
+        if (same == count)
+            excludes[count++] = wanted->excludes[i];
+    }
+    options->excludes = excludes;
+    options->exclude_count = count;
+    return STATUS_OK;
+}
+
 static Status queue_root(Indexing *indexing, KnownRoot *root, Error *error) {
     for (size_t i = 0; i < indexing->count; i++) {
         if (indexing->roots[i] == root)
@@ -78,7 +99,7 @@ static Status queue_root(Indexing *indexing, KnownRoot *root, Error *error) {
         return error_no_memory(error);
     indexing->roots[indexing->count++] = root;
     apply_options(indexing, &root->record.options);
-    return STATUS_OK;
+    return indexing->given & GIVEN_MORE_EXCLUDES ? add_excludes(indexing, &root->record.options, error) : STATUS_OK;
 }
 
 static KnownRoot *find_by_id(const Inventory *inventory, const char *id) {

@@ -70,6 +70,7 @@ enum {
     GIVEN_KEEP = 1 << 4,
     GIVEN_EXCLUDE_CACHES = 1 << 5,
     GIVEN_TEXT = 1 << 6,
+    GIVEN_MORE_EXCLUDES = 1 << 7, // they join the remembered ones
 };
 
 typedef struct {

@@ -33,8 +33,7 @@ def helps(box):
 
 def options_of(help):
     """The long name, the letter and the fixed values of each option."""
-    table = re.split(r"^(?:Terms|Examples):", help.split("\n\n", 1)[1], flags=re.M)[0]
-    found = re.findall(r"  (?:(-\w)(?:, |/))?(--[a-z-]+)(?: ([a-z]+\|[a-z|]+))?", table)
+    found = re.findall(r"^  +(?:(-\w), )?(--[a-z-]+)(?: ([a-z]+\|[a-z|]+))?", help, re.M)
     return [(name, letter, values.split("|") if values else []) for letter, name, values in found]
 
 
@@ -42,9 +41,11 @@ def names(text, word):
     return re.search(rf"(?<![\w-]){re.escape(word)}(?![\w-])", text)
 
 
-def test_help_fits_a_screen_and_has_examples(box, helps):
+def test_help_explains_every_option_and_has_examples(box, helps):
     for name, help in helps.items():
-        assert len(help.splitlines()) < 24 and max(map(len, help.splitlines())) <= 80, name
+        assert max(map(len, help.splitlines())) <= 80, name
+        explained = re.findall(r"^  (?:-\w, |    )(--[a-z-]+)(?: \S+)?(?:  +|\n {30})\w.{3}", help, re.M)
+        assert not name or explained == [option for option, _, _ in options_of(help)], name
         assert "\nExamples:\n  " in help
     assert box.run("help", "diff").stdout.decode() == box.run("diff", "-h").stdout.decode() == helps["diff"]
     assert re.fullmatch(rb"warpfind \d+\.\d+\.\d+\n", box.run("--version").stdout)

@@ -299,7 +299,7 @@ def test_configuration_mistakes_name_the_line(three):
         ("long = maybe\n", 2, "line 1: 'long' takes yes or no"),
         ("a = 1\n\0", 2, "line 2: "),
         ("[query]\nsrot = size\n", 0, "line 2: the unknown setting 'srot' is ignored; did you mean 'sort'?"),
-        ("[query]\ncount = yes\n", 0, "line 2: the unknown setting 'count'"),
+        ("[query]\nkeep = 3\n", 0, "line 2: the unknown setting 'keep'"),
         ("[colours]\nmatch = red\n", 0, "did you mean 'colors'?"),
     ]:
         configure(three, text)
