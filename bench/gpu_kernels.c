@@ -60,7 +60,11 @@ static double time_term(Trial *trial, const char *term, uint32_t *bitmap) {
     if (plan_leaf_count(plan) != 1 || plan_leaf(plan, 0)->kind > LEAF_FUZZY)
         stop("a term must be text, a glob, a regex or fuzzy, on the name");
     MUST(gpu_run(&trial->gpu->engine, &(EngineJob){trial->snapshot, plan}, &hits, &error));
-    trial->match = gpu_name_match((GpuHits *)hits, plan_leaf(plan, 0));
+    // The same program lies on the card, at the start of the Hits' block.
+    GpuProgram program;
+    MUST(gpu_program_make(plan, &program, &error));
+    trial->match = gpu_pass_name_match(&program, program.passes, &trial->gpu->residents->view, ((GpuHits *)hits)->plan);
+    gpu_program_free(&program);
     trial->match.outcomes.yes = bitmap;
     uint32_t names = count_names(trial);
     trial->match.row_count = 0;

@@ -1,6 +1,6 @@
 // Times queries in a process that stays up, on both engines, and checks one's answers against the other's:
 //
-//     resident STORE < QUERIES
+//     resident STORE GPU_BYTES < QUERIES
 //
 // A query is a line of tab-separated fields: the terms, the sort keys or nothing, and `first`, `middle`, `last` or `=`
 // and the keys of groups. Each run goes from the query's text to the count and 100 formatted rows, and keeps nothing
@@ -100,13 +100,15 @@ static void complain(void *context, const char *message) {
 }
 
 int main(int count, char **arguments) {
-    if (count != 2)
-        stop("usage: resident STORE < QUERIES");
+    if (count != 3)
+        stop("usage: resident STORE GPU_BYTES < QUERIES");
     Error error;
     StoreView *view;
     Searcher *searcher;
     MUST(view_open(arguments[1], NULL, &view, &error));
-    MUST(searcher_open(&(SearcherOptions){.engine = ENGINE_AUTO, .notify = complain}, &searcher, &error));
+    SearcherOptions options = {
+        .engine = ENGINE_AUTO, .gpu.memory_limit = strtoull(arguments[2], NULL, 10), .notify = complain};
+    MUST(searcher_open(&options, &searcher, &error));
     MUST(searcher_warm(searcher, view, &error));
     bool has_gpu = searcher_gpu(searcher, view).usable;
     static const EngineChoice choices[] = {ENGINE_GPU, ENGINE_CPU, ENGINE_AUTO};

@@ -46,6 +46,9 @@ class Result(NamedTuple):
 
 
 REPORTS = [Query("", "", "user,idle"), Query("", "", "folder:3,user")]
+ONE_WORD = Query("py", "-size")
+EIGHT_WORDS = Query("mp3|ogg|flac|wav|opus|m4a|aac|wma", "-size")
+BACK_REFERENCE = Query(r"re:(..)\1\1")  # only PCRE2 decides it, so it stays out of the median and the slowest
 
 SUITE = [
     Query("libssl"),
@@ -76,12 +79,27 @@ SUITE = [
     Query("conf", "best"),
     Query("python test", "best"),
     *REPORTS,
+    # Harder kinds: several terms on paths or names, look-ahead, long counted gaps, and orders that read the names.
+    Query("path:usr path:lib path:python"),
+    Query(r"path:re:/(doc|man)s?/.*\.gz$"),
+    Query("/usr/share/icons", "-size"),
+    Query("**/tests/**/*.json", "-modified"),
+    Query("!path:include !path:examples !path:lib ext:cpp,hpp"),
+    EIGHT_WORDS,
+    Query(r"re:^(?!test).*\.py$"),
+    Query("re:^(?=.*_)(?=.*[0-9]).{30,}$"),
+    Query("re:e.{18}x"),
+    Query("fuzzy:main", "rank"),
+    Query("a", "name", "middle"),
+    ONE_WORD,
+    Query("lib", "accessed"),
+    BACK_REFERENCE,
 ]
 
 
-def measure(bench: Bench, store: Path, queries: list[Query]) -> Result:
+def measure(bench: Bench, store: Path, queries: list[Query], gpu_memory: int = 0) -> Result:
     lines = "".join(f"{terms}\t{order}\t{'' if page in PAGES else '='}{page}\n" for terms, order, page in queries)
-    command = [bench.build / "bench" / "resident", store]
+    command: list[str | Path] = [bench.build / "bench" / "resident", store, str(gpu_memory)]
     process = subprocess.run(command, input=lines.encode(), env=bench.env, capture_output=True, check=False)
     bench.check(process.returncode == 0, process.stderr.decode(errors="replace"))
     *rows, (entries, device_bytes, card) = (line.split("\t") for line in process.stdout.decode().splitlines())
@@ -97,16 +115,20 @@ def report(bench: Bench, result: Result, median: float | None = None, slowest: f
             bench.figure(f"{query}: {matches:,}, CPU engine", cpu, "ms")
     if result.card:
         where = f"{result.entries:,} entries, {result.card}"
-        times = [timing.gpu for timing in result.timings]
+        times = [timing.gpu for timing in result.timings if timing.query != BACK_REFERENCE]
         bench.figure(f"median query, {where}", statistics.median(times), "ms", at_most=median)
         bench.figure("slowest query", max(times), "ms", at_most=slowest)
         bench.figure("all queries, the faster engine for each", sum(min(t.gpu, t.cpu) for t in result.timings), "ms")
         bench.figure("all queries, `--engine auto`", sum(timing.auto for timing in result.timings), "ms")
+        worst = max(result.timings, key=lambda timing: timing.auto / timing.cpu)
+        bench.ratio(f"`--engine auto` at its worst: {worst.query}", worst.auto, "CPU engine", worst.cpu, 1 / 1.1)
+        on_gpu = {timing.query: timing.gpu for timing in result.timings}
+        bench.ratio("eight words joined by OR", on_gpu[EIGHT_WORDS], "one word", on_gpu[ONE_WORD], 1 / 1.5)
 
 
 def compare_with_pcre(bench: Bench, store: Path, result: Result, at_least: float | None) -> None:
     for timing in result.timings:
-        if result.card and timing.query.terms.startswith("re:"):
+        if result.card and timing.query.terms.startswith("re:") and timing.query != BACK_REFERENCE:
             count, milliseconds = bench.output(
                 [bench.build / "bench" / "pcre_scan", store, timing.query.terms[3:]]
             ).split()

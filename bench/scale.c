@@ -3,8 +3,9 @@
 //     scale FROM TO                    the same paths, as an import
 //     scale FROM TO COPIES SNAPSHOTS   the roots /corpus0, /corpus1, ..., each with COPIES copies of the corpus
 //
-// Each copy's names get their own tag before their first dot, so libssl.so.3 becomes libssl~~ab.so.3, and the
-// dictionary grows in proportion. The tag decides between copies of one stem and nothing else. So the names are sorted
+// Each copy lies in a folder of its own, and its files get their own tag before their first dot, so libssl.so.3 becomes
+// libssl~~ab.so.3, and the dictionary grows in proportion. Names that a folder has stay as they are, so that a query on
+// paths matches in every copy. The tag decides between copies of one stem and nothing else. So the names are sorted
 // once, for one tag, and the order of all copies follows: stem by stem, then copy by copy. The writer is fed directly.
 #include <stdio.h>
 
@@ -17,11 +18,12 @@
 enum { TAG_SIZE = 4, MAX_TAGS = 26, SYNTHETIC_NOW = 1767225600, BLOCK_SIZE = 4096 };
 
 typedef struct {
-    KeyedName tagged;     // for the first copy
-    uint32_t source;      // its id in the corpus
-    uint32_t stem;        // the size of what precedes the tag
-    uint32_t group_first; // the sorted names with the same stem
-    uint32_t group_size;
+    KeyedName tagged; // for the first copy
+    uint32_t source;  // its id in the corpus
+    uint32_t stem;    // the size of what precedes the tag
+    bool has_tag;
+    uint32_t first_id; // in the first copy, among all copies' names
+    uint32_t stride;   // from one copy's id to the next: the tagged names with the same stem, or 0
 } Name;
 
 // An entry of one copy.
@@ -38,8 +40,10 @@ typedef struct {
     const Snapshot *corpus;
     bool tagging;
     uint32_t copies;
-    Name *names;
-    uint32_t *places; // by the corpus's name id: the index in `names`
+    Name *names; // the corpus's, and that of a copy's folder
+    uint32_t name_count;
+    uint32_t id_count; // the names of all copies
+    uint32_t *places;  // by the corpus's name id: the index in `names`
     Node *nodes;
     uint32_t node_count;
     // The snapshot being made.
@@ -71,35 +75,51 @@ static Text key_stem(const Name *name) {
     return (Text){name->tagged.key.data, tag ? (size_t)(tag - name->tagged.key.data) : name->tagged.key.size};
 }
 
+static void number_names(Scaler *scaler) {
+    Name *names = scaler->names;
+    scaler->places = allocate(scaler->name_count, sizeof(uint32_t));
+    for (uint32_t first = 0, end = 0; first < scaler->name_count; first = end) {
+        bool has_tag = names[first].has_tag;
+        end = first + 1;
+        while (has_tag && end < scaler->name_count && names[end].has_tag &&
+               text_compare_keys(key_stem(&names[first]), key_stem(&names[end])) == 0)
+            end++;
+        for (uint32_t i = first; i < end; i++) {
+            names[i].first_id = scaler->id_count + i - first;
+            names[i].stride = has_tag ? end - first : 0;
+            scaler->places[names[i].source] = i;
+        }
+        scaler->id_count += has_tag ? (end - first) * scaler->copies : 1;
+    }
+}
+
 static void sort_names(Scaler *scaler, Arena *arena) {
-    uint32_t count = scaler->corpus->header.names;
+    const Snapshot *corpus = scaler->corpus;
+    uint32_t count = scaler->name_count = corpus->header.names + scaler->tagging;
     Name *names = scaler->names = allocate(count, sizeof(Name));
+    for (uint32_t id = 0; id < count; id++)
+        names[id] = (Name){.source = id, .has_tag = scaler->tagging};
+    for (uint32_t entry = 0; entry < corpus->header.entries; entry++)
+        if (entry_type(corpus, entry) == TYPE_DIR)
+            names[entry_name(corpus, entry)].has_tag = false;
     Buffer text = {0};
     Buffer key = {0};
     for (uint32_t id = 0; id < count; id++) {
-        Text name = name_text(scaler->corpus, id);
+        Text name = id < corpus->header.names ? name_text(corpus, id) : text_of("corpus copy");
         size_t stem = name.size ? 1 + strcspn(name.data + 1, ".") : 0;
         text.size = 0;
         buffer_append(&text, name.data, stem);
-        buffer_append_string(&text, scaler->tagging ? "~~aa" : "");
+        buffer_append_string(&text, names[id].has_tag ? "~~aa" : "");
         buffer_append(&text, name.data + stem, name.size - stem);
         KeyedName tagged = text_keyed((Text){arena_copy(arena, buffer_text(&text)), text.size}, &key);
         if (tagged.key.data != tagged.name.data)
             tagged.key.data = arena_copy(arena, tagged.key);
-        names[id] = (Name){tagged, id, (uint32_t)stem};
+        names[id].tagged = tagged;
+        names[id].stem = (uint32_t)stem;
     }
     if (scaler->tagging)
         qsort(names, count, sizeof *names, compare_names);
-    scaler->places = allocate(count, sizeof(uint32_t));
-    for (uint32_t first = 0, end = 0; first < count; first = end) {
-        while (end < count && text_compare_keys(key_stem(&names[first]), key_stem(&names[end])) == 0)
-            end++;
-        for (uint32_t i = first; i < end; i++) {
-            names[i].group_first = first;
-            names[i].group_size = end - first;
-            scaler->places[names[i].source] = i;
-        }
-    }
+    number_names(scaler);
     buffer_free(&text);
     buffer_free(&key);
 }
@@ -133,7 +153,7 @@ static void add_nodes(Scaler *scaler, uint32_t first, uint32_t end, uint32_t par
 // A name's id among all copies' names, without the root's.
 static uint32_t plain_id(const Scaler *scaler, uint32_t place, uint32_t copy) {
     const Name *name = &scaler->names[place];
-    return name->group_first * scaler->copies + copy * name->group_size + (place - name->group_first);
+    return name->first_id + copy * name->stride;
 }
 
 // Makes one copy's names and sizes. A size's logarithm is the sum of three dice, so most are a few KiB and few are
@@ -142,12 +162,13 @@ static void make_copy(void *context, size_t task, unsigned worker) {
     (void)worker;
     Scaler *scaler = context;
     uint32_t copy = (uint32_t)task;
-    uint32_t count = scaler->corpus->header.names;
     char *out = scaler->heaps[copy];
-    for (uint32_t place = 0; place < count; place++) {
+    for (uint32_t place = 0; place < scaler->name_count; place++) {
         const Name *name = &scaler->names[place];
+        if (copy && !name->has_tag)
+            continue;
         memcpy(out, name->tagged.name.data, name->tagged.name.size + 1);
-        if (scaler->tagging) {
+        if (name->has_tag) {
             out[name->stem + 2] = (char)('a' + scaler->snapshot);
             out[name->stem + 3] = (char)('a' + copy);
         }
@@ -267,17 +288,16 @@ static void publish(const Scaler *scaler, const SnapshotDraft *draft, const char
 }
 
 static void make_snapshots(Scaler *scaler, uint32_t snapshots, const char *store) {
-    const Snapshot *corpus = scaler->corpus;
     size_t entries = (size_t)scaler->node_count * scaler->copies + 1;
-    uint32_t names = corpus->header.names * scaler->copies;
+    uint32_t names = scaler->id_count;
     Pool *pool = pool_create(0);
     scaler->texts = allocate(names, sizeof *scaler->texts);
     scaler->origins = allocate(entries, sizeof *scaler->origins);
     scaler->sizes = allocate(entries, sizeof *scaler->sizes);
     scaler->heaps = allocate(scaler->copies, sizeof *scaler->heaps);
     size_t heap_size = 1;
-    for (uint32_t name = 0; name < corpus->header.names; name++)
-        heap_size += name_text(corpus, name).size + 1 + TAG_SIZE;
+    for (uint32_t name = 0; name < scaler->name_count; name++)
+        heap_size += scaler->names[name].tagged.name.size + 1;
     for (uint32_t copy = 0; copy < scaler->copies; copy++)
         scaler->heaps[copy] = allocate(heap_size, 1);
     uint32_t *entry_names = allocate(entries, sizeof *entry_names);
@@ -332,9 +352,12 @@ int main(int count, char **arguments) {
         stop("COPIES and SNAPSHOTS go from 1 to 26");
     scaler.copies = (uint32_t)copies;
     sort_names(&scaler, &arena);
-    scaler.nodes = allocate(entries, sizeof(Node));
+    scaler.nodes = allocate(entries + 1, sizeof(Node));
     uint64_t *stack = allocate(entries, sizeof *stack);
-    add_nodes(&scaler, 0, entries, NO_ID, stack);
+    if (scaler.tagging)
+        scaler.nodes[scaler.node_count++] =
+            (Node){scaler.places[scaler.name_count - 1], entries + 1, NO_ID, .folder = true};
+    add_nodes(&scaler, 0, entries, scaler.tagging ? 0 : NO_ID, stack);
     free(stack);
     MUST(snapshot_status(scaler.corpus, &error));
     make_snapshots(&scaler, (uint32_t)snapshots, arguments[2]);

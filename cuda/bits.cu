@@ -70,6 +70,14 @@ __global__ void set_kernel(ARGUMENTS GpuSetBits set) {
         atomicOr(set.bits + set.ids[i] / 32, 1U << set.ids[i] % 32);
 }
 
+__global__ void join_kernel(ARGUMENTS GpuJoinBits join) {
+    for (uint32_t word = thread_id(); word < join.words; word += thread_count()) {
+        uint32_t target = join.negate_target ? ~join.target[word] : join.target[word];
+        uint32_t source = join.negate_source ? ~join.source[word] : join.source[word];
+        join.target[word] = join.is_and ? target & source : target | source;
+    }
+}
+
 __global__ void count_range_kernel(ARGUMENTS GpuCountBits count) {
     uint32_t own = 0;
     for (uint32_t word = count.ids.first / 32 + thread_id(); word * 32 < count.ids.end; word += thread_count())
@@ -90,6 +98,10 @@ void bits_list(GpuStream *stream, const GpuList *list) {
 
 void bits_set(GpuStream *stream, const GpuSetBits *set) {
     launch(stream, set_kernel, *set, groups_of(set->count, WARP));
+}
+
+void bits_join(GpuStream *stream, const GpuJoinBits *join) {
+    launch(stream, join_kernel, *join, join->words / WARP);
 }
 
 void bits_count(GpuStream *stream, const GpuCountBits *count) {

@@ -50,11 +50,12 @@ template <class Part, class Test> __device__ bool all_sound(const Part &part, ui
 
 __global__ void check_kernel(ARGUMENTS GpuCheck check) {
     const GpuSnapshot &snapshot = check.snapshot;
-    bool sound = all_sound(snapshot, snapshot.names, name_is_sound) &&
-                 all_sound(snapshot, groups_of(snapshot.names, NAME_BLOCK), name_block_is_sound) &&
-                 all_sound(snapshot, snapshot.keys, key_is_sound) &&
-                 all_sound(snapshot, snapshot.entries, entry_is_sound) &&
-                 all_sound(snapshot, snapshot.folder_count, folder_is_sound);
+    bool sound =
+        check.only_columns ||
+        (all_sound(snapshot, snapshot.names, name_is_sound) &&
+         all_sound(snapshot, groups_of(snapshot.names, NAME_BLOCK), name_block_is_sound) &&
+         all_sound(snapshot, snapshot.keys, key_is_sound) && all_sound(snapshot, snapshot.entries, entry_is_sound) &&
+         all_sound(snapshot, snapshot.folder_count, folder_is_sound));
     for (int column = 0; column < COLUMN_COUNT; column++) {
         uint32_t values = column == COLUMN_EXTENSION ? snapshot.names : snapshot.entries;
         if (snapshot.columns[column].blocks)

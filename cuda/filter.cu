@@ -1,5 +1,9 @@
 // The one pass over the entries. A warp takes a tile, which is also a block of every column, and each lane holds 32 of
 // its bits. So the program's NOT, AND and OR cost an instruction for 1,024 entries, and only its leaves read memory.
+//
+// A name leaf makes each entry look up its name's bit, which costs the cache a cycle for each lane and so takes three
+// times as long as reading the ids. Most names match nothing, so a summary of the first such bitmap lies in shared
+// memory, with a bit for each run of names, and spares most look-ups.
 #include "cuda/kernels.cuh"
 #include "cuda/snapshot.cuh"
 #include "index-format/id_range.h"
@@ -64,6 +68,10 @@ __device__ uint32_t test_column(const GpuSnapshot &snapshot, const PlanLeaf &lea
     }
 }
 
+__device__ uint32_t *shared_summary() {
+    return reinterpret_cast<uint32_t *>(shared_memory);
+}
+
 // Only the `wanted` bits of the result mean anything.
 __device__ uint32_t test_leaf(const GpuFilter &filter, uint32_t index, uint32_t tile, uint32_t wanted) {
     const GpuSnapshot &snapshot = filter.snapshot;
@@ -72,6 +80,12 @@ __device__ uint32_t test_leaf(const GpuFilter &filter, uint32_t index, uint32_t 
     const uint32_t *bits = bound.bits;
     const uint32_t first = tile * GPU_TILE;
     const uint32_t last = snapshot.entries - 1;
+    if (index == filter.summary.leaf)
+        return test_tile(wanted, [&](uint32_t at) {
+            uint32_t name = __ldg(snapshot.entry_names + min(first + at, last));
+            uint32_t run = name >> filter.summary.shift;
+            return shared_summary()[run / 32] >> run % 32 & 1 && bit_at(bits, name);
+        });
     if (leaf_is_name(&leaf))
         return test_tile(
             wanted, [&](uint32_t at) { return bit_at(bits, __ldg(snapshot.entry_names + min(first + at, last))); });
@@ -108,8 +122,8 @@ __device__ uint32_t undecided_word(const uint16_t *steps, uint32_t step, uint32_
 }
 
 __device__ uint32_t run_program(const GpuFilter &filter, uint32_t tile, uint32_t visible) {
-    const uint16_t *steps = plan_steps(filter.plan);
-    const uint32_t count = plan_step_count(filter.plan);
+    const uint16_t *steps = filter.steps;
+    const uint32_t count = filter.step_count;
     uint32_t stack[PLAN_MAX_STACK];
     uint32_t depth = 0;
     uint32_t top = 0;
@@ -133,7 +147,26 @@ __device__ uint32_t run_program(const GpuFilter &filter, uint32_t tile, uint32_t
     return top & visible;
 }
 
+__global__ void __launch_bounds__(BLOCK_THREADS) summary_kernel(ARGUMENTS GpuFilter filter) {
+    const GpuSummary &summary = filter.summary;
+    const uint4 *quads = reinterpret_cast<const uint4 *>(filter.leaves[summary.leaf].bits);
+    const uint32_t quad_count = gpu_tiles(filter.snapshot.names) * (GPU_TILE / 128);
+    const uint32_t run_quads = 1U << (summary.shift - GPU_SUMMARY_LEAST_SHIFT);
+    for (uint32_t word = warp_id(); word < summary.words; word += warp_count()) {
+        uint32_t first = (word * WARP + lane_id()) * run_quads;
+        uint32_t any = 0;
+        for (uint32_t quad = first; quad < min(first + run_quads, quad_count); quad++)
+            any |= quads[quad].x | quads[quad].y | quads[quad].z | quads[quad].w;
+        uint32_t bits = __ballot_sync(ALL_LANES, any != 0);
+        if (lane_id() == 0)
+            summary.bits[word] = bits;
+    }
+}
+
 __global__ void __launch_bounds__(BLOCK_THREADS) filter_kernel(ARGUMENTS GpuFilter filter) {
+    for (uint32_t word = threadIdx.x; word < filter.summary.words; word += BLOCK_THREADS)
+        shared_summary()[word] = filter.summary.bits[word];
+    __syncthreads();
     uint32_t count = 0;
     for (uint32_t tile = warp_id(); tile < gpu_tiles(filter.snapshot.entries); tile += warp_count()) {
         uint32_t hits = run_program(filter, tile, visible_word(filter, tile));
@@ -146,5 +179,7 @@ __global__ void __launch_bounds__(BLOCK_THREADS) filter_kernel(ARGUMENTS GpuFilt
 } // namespace
 
 void filter_entries(GpuStream *stream, const GpuFilter *filter) {
-    launch(stream, filter_kernel, *filter, gpu_tiles(filter->snapshot.entries));
+    launch(stream, summary_kernel, *filter, filter->summary.words);
+    launch(stream, filter_kernel, *filter, gpu_tiles(filter->snapshot.entries),
+           filter->summary.words * sizeof(uint32_t));
 }

@@ -6,12 +6,12 @@
 void check_snapshot(GpuStream *stream, const GpuCheck *check);
 void check_read(GpuStream *stream, const GpuRead *read);
 void names_match(GpuStream *stream, const GpuNameMatch *match);
-void paths_match_folders(GpuStream *stream, const GpuPathMatch *match);
-void paths_match_entries(GpuStream *stream, const GpuPathMatch *match);
+void paths_match(GpuStream *stream, const GpuPathMatch *match);
 void filter_entries(GpuStream *stream, const GpuFilter *filter);
 void bits_rank(GpuStream *stream, const GpuRanked *ranked);
 void bits_list(GpuStream *stream, const GpuList *list);
 void bits_set(GpuStream *stream, const GpuSetBits *set);
+void bits_join(GpuStream *stream, const GpuJoinBits *join);
 void bits_count(GpuStream *stream, const GpuCountBits *count);
 void order_select(GpuStream *stream, const GpuSelect *select);
 void order_make_keys(GpuStream *stream, const GpuMakeKeys *make);

@@ -6,8 +6,7 @@
 // and decide(), one lane's outcome for a name.
 #include "cuda/kernels.cuh"
 #include "cuda/snapshot.cuh"
-
-extern __shared__ uint64_t shared_memory[];
+#include "pattern/shift_and.h"
 
 namespace {
 
@@ -114,59 +113,132 @@ class TextMatcher {
     }
 };
 
-__device__ uint32_t start_state(const GpuNameMatch &match) {
-    return match.start ? *match.start : static_cast<const Dfa *>(match.pattern)->start;
+// The slow way, through the cache, for the few names that a matcher for ASCII cannot decide.
+__device__ __noinline__ DfaOutcome decide_slowly(const GpuNameMatch &match, uint32_t name) {
+    Bytes text = name_subject(match.snapshot, name, match.reads_keys);
+    if (match.is_fuzzy) {
+        const FuzzyWord *word = static_cast<const FuzzyWord *>(match.pattern);
+        return fuzzy_edits(word, text.data, text.size) <= word->limit ? DFA_YES : DFA_NO;
+    }
+    const Dfa *dfa = static_cast<const Dfa *>(match.pattern);
+    return dfa_outcome(dfa, dfa_read(dfa, dfa->start, text));
 }
 
-// A small automaton, spread out in shared memory to a byte for each state and input: one look-up a step. The NUL after
-// a name leads to the settled state of its outcome, so no step asks where the name ends.
+// The bytes after a name's NUL may be any, and must stay within a table's row.
+__device__ uint2 next_ascii(WordReader &reader) {
+    uint2 bytes = reader.next();
+    return make_uint2(bytes.x & 0x7f7f7f7f, bytes.y & 0x7f7f7f7f);
+}
+
+// An AsciiTable in shared memory.
+class NameTable {
+    const GpuSnapshot &snapshot;
+    uint32_t start;
+    uint32_t results;
+
+  public:
+    static constexpr uint32_t ROW = ASCII_TABLE_INPUTS + 4; // so that one letter lies in another bank for each state
+
+    __device__ explicit NameTable(const GpuNameMatch &match) : snapshot(match.snapshot) {
+        constexpr uint32_t ROW_WORDS = ASCII_TABLE_INPUTS / 4;
+        const AsciiTable *table = static_cast<const AsciiTable *>(match.table);
+        const uint32_t *words = reinterpret_cast<const uint32_t *>(ascii_table_next(table));
+        for (uint32_t i = threadIdx.x; i < match.table_states * ROW_WORDS; i += BLOCK_THREADS)
+            reinterpret_cast<uint32_t *>(shared_memory)[i + i / ROW_WORDS] = __ldg(words + i);
+        start = table->start;
+        results = table->results;
+        __syncthreads();
+    }
+
+    __device__ uint32_t read(uint32_t name) const {
+        const NameBlock &block = snapshot.name_blocks[name / NAME_BLOCK];
+        if (block.keyed >> name % NAME_BLOCK & 1)
+            return ASCII_UNKNOWN;
+        Bytes text = stored_name(snapshot, block, name);
+        WordReader reader(text.data);
+        uint32_t state = start;
+        for (uint32_t at = 0; at <= text.size && state >= results; at += 8) {
+            uint2 bytes = next_ascii(reader);
+#pragma unroll
+            for (uint32_t i = 0; i < 8; i++)
+                state = reinterpret_cast<const uint8_t *>(shared_memory)[state * ROW + byte_of(bytes, i)];
+        }
+        return state < results ? state : uint32_t(ASCII_UNKNOWN);
+    }
+};
+
 class TableMatcher : public NoBlockFilter {
     const GpuNameMatch &match;
-    uint32_t start;
+    const NameTable table;
 
-    __device__ static uint8_t *table() {
-        return reinterpret_cast<uint8_t *>(shared_memory);
+  public:
+    __device__ explicit TableMatcher(const GpuNameMatch &of) : match(of), table(of) {}
+
+    __device__ DfaOutcome decide(uint32_t name) const {
+        uint32_t result = table.read(name);
+        return result == ASCII_UNKNOWN ? decide_slowly(match, name) : DfaOutcome(result);
+    }
+};
+
+// For a path leaf: says yes to a name whose result is not the common one, and stores that.
+class PathTableMatcher : public NoBlockFilter {
+    const GpuNameMatch &match;
+    const NameTable table;
+
+  public:
+    __device__ explicit PathTableMatcher(const GpuNameMatch &of) : match(of), table(of) {}
+
+    __device__ DfaOutcome decide(uint32_t name) const {
+        uint32_t result = table.read(name);
+        if (result == ASCII_COMMON)
+            return DFA_NO;
+        match.results[name] = uint8_t(result);
+        return DFA_YES;
+    }
+};
+
+// shift_and_matches() in words of either width, and without the steps that only optional characters need.
+template <class Word, bool SKIPS> class ShiftMatcher : public NoBlockFilter {
+    const GpuNameMatch &match;
+    Word initial, loops, optional, before_optional, last_optional, finals;
+
+    __device__ static Word *masks() {
+        return reinterpret_cast<Word *>(shared_memory);
     }
 
   public:
-    static constexpr uint32_t ROW = 256 + 4;                // so that one letter lies in another bank for each state
-    static constexpr uint32_t MAX_STATES = 48 * 1024 / ROW; // what a block gets on any card
-
-    __device__ explicit TableMatcher(const GpuNameMatch &of) : match(of), start(start_state(of)) {
-        static_assert(BLOCK_THREADS == 256, "a thread for each byte");
-        const Dfa *dfa = static_cast<const Dfa *>(match.pattern);
-        uint8_t byte = uint8_t(threadIdx.x);
-        for (uint32_t state = 0; state < match.pattern_size; state++)
-            table()[state * ROW + byte] =
-                uint8_t(byte ? dfa_step(dfa, state, byte) : uint32_t(dfa_outcome(dfa, state)));
+    __device__ explicit ShiftMatcher(const GpuNameMatch &of) : match(of) {
+        const ShiftAnd *nfa = static_cast<const ShiftAnd *>(match.table);
+        if (threadIdx.x < COUNT_OF(nfa->masks))
+            masks()[threadIdx.x] = Word(nfa->masks[threadIdx.x]);
+        initial = Word(nfa->initial);
+        loops = Word(nfa->loops);
+        optional = Word(nfa->optional);
+        before_optional = Word(nfa->before_optional);
+        last_optional = Word(nfa->last_optional);
+        finals = Word(nfa->finals);
         __syncthreads();
     }
 
     __device__ DfaOutcome decide(uint32_t name) const {
-        Bytes text = name_subject(match.snapshot, name, match.reads_keys);
+        const NameBlock &block = match.snapshot.name_blocks[name / NAME_BLOCK];
+        if (block.keyed >> name % NAME_BLOCK & 1)
+            return decide_slowly(match, name);
+        Bytes text = stored_name(match.snapshot, block, name);
         WordReader reader(text.data);
-        uint32_t state = start;
-        for (uint32_t at = 0; at <= text.size && state >= DFA_SETTLED_STATES; at += 8) {
-            uint2 bytes = reader.next();
+        Word state = initial;
+        Word seen = state;
+        for (uint32_t at = 0; at <= text.size && state; at += 8) {
+            uint2 bytes = next_ascii(reader);
 #pragma unroll
-            for (uint32_t i = 0; i < 8; i++)
-                state = table()[state * ROW + byte_of(bytes, i)];
+            for (uint32_t i = 0; i < 8; i++) {
+                state = (state << 1 | (state & loops)) & masks()[byte_of(bytes, i)];
+                if (SKIPS)
+                    state = SHIFT_AND_SKIP(state, optional, before_optional, last_optional);
+                seen |= state;
+            }
         }
-        return state < DFA_SETTLED_STATES ? DfaOutcome(state) : DFA_NO;
-    }
-};
-
-// Any automaton, read from the plan through the cache.
-class DfaMatcher : public NoBlockFilter {
-    const GpuNameMatch &match;
-    uint32_t start;
-
-  public:
-    __device__ explicit DfaMatcher(const GpuNameMatch &of) : match(of), start(start_state(of)) {}
-
-    __device__ DfaOutcome decide(uint32_t name) const {
-        const Dfa *dfa = static_cast<const Dfa *>(match.pattern);
-        return dfa_outcome(dfa, dfa_read(dfa, start, name_subject(match.snapshot, name, match.reads_keys)));
+        return seen & finals ? DFA_YES : DFA_NO;
     }
 };
 
@@ -298,14 +370,25 @@ __global__ void __launch_bounds__(BLOCK_THREADS, 4) names_kernel(ARGUMENTS GpuNa
 
 void names_match(GpuStream *stream, const GpuNameMatch *match) {
     uint64_t blocks = groups_of(match->snapshot.names, NAME_BLOCK);
-    if (match->kind == LEAF_TEXT)
-        launch(stream, names_kernel<TextMatcher>, *match, blocks);
-    else if (match->kind == LEAF_FUZZY)
-        launch(stream, names_kernel<FuzzyMatcher>, *match, blocks, sizeof(FuzzyWord));
-    else if (match->kind == LEAF_EXTENSION)
-        launch(stream, names_kernel<ExtensionMatcher>, *match, blocks);
-    else if (match->pattern_size <= TableMatcher::MAX_STATES)
-        launch(stream, names_kernel<TableMatcher>, *match, blocks, match->pattern_size * TableMatcher::ROW);
-    else
-        launch(stream, names_kernel<DfaMatcher>, *match, blocks);
+    size_t table_size = match->table_states * NameTable::ROW;
+    switch (match->method) {
+    case GPU_BY_TEXT:
+        return launch(stream, names_kernel<TextMatcher>, *match, blocks);
+    case GPU_BY_EXTENSION:
+        return launch(stream, names_kernel<ExtensionMatcher>, *match, blocks);
+    case GPU_BY_EDITS:
+        return launch(stream, names_kernel<FuzzyMatcher>, *match, blocks, sizeof(FuzzyWord));
+    case GPU_BY_TABLE:
+        return launch(stream, names_kernel<TableMatcher>, *match, blocks, table_size);
+    case GPU_BY_PATH_TABLE:
+        return launch(stream, names_kernel<PathTableMatcher>, *match, blocks, table_size);
+    case GPU_BY_SHIFT_32:
+        return launch(stream, names_kernel<ShiftMatcher<uint32_t, false>>, *match, blocks, sizeof(ShiftAnd));
+    case GPU_BY_SHIFT_64:
+        return launch(stream, names_kernel<ShiftMatcher<uint64_t, false>>, *match, blocks, sizeof(ShiftAnd));
+    case GPU_BY_SHIFT_AND_SKIP_32:
+        return launch(stream, names_kernel<ShiftMatcher<uint32_t, true>>, *match, blocks, sizeof(ShiftAnd));
+    case GPU_BY_SHIFT_AND_SKIP_64:
+        return launch(stream, names_kernel<ShiftMatcher<uint64_t, true>>, *match, blocks, sizeof(ShiftAnd));
+    }
 }

@@ -115,13 +115,13 @@ __global__ void __launch_bounds__(BLOCK_THREADS) limits_kernel(ARGUMENTS GpuSele
     }
 }
 
-// Appends the ids of each lane's word, with one atomic for the warp.
-__device__ void append_ids(const GpuSelect &select, uint32_t first_id, uint32_t word) {
+// Appends each lane's ids at the steps in `word`, with one atomic for the warp.
+__device__ void append_ids(const GpuSelect &select, const StripWalk &walk, uint32_t word) {
     uint32_t end = warp_running_sum(uint32_t(__popc(word)));
     uint32_t start = lane_id() == WARP - 1 && end ? atomicAdd(&select.selection->found.within, end) : 0;
     uint32_t at = __shfl_sync(ALL_LANES, start, WARP - 1) + end - __popc(word);
     for (; word && at < select.capacity; word &= word - 1)
-        select.ids[at++] = first_id + lowest_bit(word);
+        select.ids[at++] = walk.id_at(lowest_bit(word));
 }
 
 __global__ void __launch_bounds__(BLOCK_THREADS) narrow_kernel(ARGUMENTS GpuSelect select) {
@@ -137,10 +137,9 @@ __global__ void __launch_bounds__(BLOCK_THREADS) narrow_kernel(ARGUMENTS GpuSele
         while (walk.next()) {
             uint64_t key = walk.is_set ? key_of(select.key, walk.id) ^ select.flip : 0;
             below += walk.is_set && key < low;
-            uint32_t word = __ballot_sync(ALL_LANES, walk.is_set && key >= low && key <= high);
-            kept = lane_id() == walk.step ? word : kept;
+            kept |= uint32_t(walk.is_set && key >= low && key <= high) << walk.step;
         }
-        append_ids(select, walk.first_id(lane_id()), kept);
+        append_ids(select, walk, kept);
     }
     warp_add(&select.selection->found.below, below);
 }

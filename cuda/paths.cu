@@ -1,17 +1,42 @@
 // Path leaves. Each folder gets the automaton's state after its path, and each entry goes on from its parent's.
 //
-// Reading an entry's name means a random access to the dictionary. But most folders leave an automaton in one and the
-// same state, so the dictionary is first matched in order from that state, and their entries only look up a bit.
+// Reading an entry's name means a random access to the dictionary. But an automaton can be in only a few states after a
+// slash, so the dictionary has been read in order from all of those at once (see pattern/ascii_table.h). A folder or an
+// entry then looks up its name's result: a bit says that it is the common one, and a byte gives any other.
 #include "cuda/kernels.cuh"
 #include "cuda/snapshot.cuh"
 
 namespace {
 
-// No automaton has this state. It also stays in the extra place, which stands for the parent of top entries.
-constexpr uint16_t NO_STATE = 0xffff;
+// No state has this code. It also stays in the extra place, which stands for the parent of top entries.
+constexpr uint16_t NO_CODE = 0xffff;
 
-__device__ uint32_t top_state(const GpuPathMatch &match, uint32_t entry) {
-    return column_at(match.snapshot, COLUMN_FLAGS, entry) & ENTRY_WINDOWS ? match.dfa->start : match.top_state;
+__device__ bool is_table_start(uint32_t code) {
+    return code - DFA_SETTLED_STATES < ASCII_TABLE_STARTS;
+}
+
+__device__ uint32_t result_of(const GpuPathMatch &match, uint32_t name) {
+    return bit_at(match.uncommon, name) ? __ldg(match.results + name) : uint32_t(ASCII_COMMON);
+}
+
+// The slow way: the automaton's state after an entry's name.
+__device__ __noinline__ uint32_t read_name(const GpuPathMatch &match, uint32_t entry, uint32_t name, uint32_t code) {
+    uint32_t state = match.top_state;
+    if (code != NO_CODE)
+        state = ascii_table_state(match.table, code);
+    else if (column_at(match.snapshot, COLUMN_FLAGS, entry) & ENTRY_WINDOWS)
+        state = match.dfa->start;
+    return dfa_read(match.dfa, state, name_subject(match.snapshot, name, match.reads_keys));
+}
+
+__device__ uint32_t enter_folder(const GpuPathMatch &match, const Folder &folder, uint32_t result, uint32_t code) {
+    if (code < DFA_SETTLED_STATES)
+        return code;
+    if (is_table_start(code) && result != ASCII_UNKNOWN)
+        return __ldg(&match.table->cells[result][code - DFA_SETTLED_STATES]) >> 2;
+    bool is_slash = folder.parent == NO_ID && !name_subject(match.snapshot, folder.name, false).size;
+    uint32_t state = read_name(match, folder.entry, folder.name, code);
+    return ascii_table_code(match.table, is_slash ? state : dfa_step(match.dfa, state, '/'));
 }
 
 // One launch for a tree of any depth: a folder waits for its parent's state. A parent has the smaller id, and blocks
@@ -22,74 +47,58 @@ __global__ void __launch_bounds__(BLOCK_THREADS) folders_kernel(ARGUMENTS GpuPat
         ticket = atomicAdd(match.ticket, 1);
     __syncthreads();
     const GpuSnapshot &snapshot = match.snapshot;
-    volatile uint16_t *states = match.folder_states;
+    volatile uint16_t *codes = match.folder_codes;
     uint32_t index = ticket * BLOCK_THREADS + threadIdx.x;
     bool waiting = index < snapshot.folder_count;
     const Folder folder = snapshot.folders[waiting ? index : 0];
-    Bytes name = name_subject(snapshot, folder.name, match.reads_keys);
-    uint32_t stored_size = name_subject(snapshot, folder.name, false).size;
+    const uint32_t result = result_of(match, folder.name);
     while (__any_sync(ALL_LANES, waiting)) {
         if (!waiting)
             continue;
-        uint32_t state = folder.parent == NO_ID ? top_state(match, folder.entry) : states[folder.parent];
-        if (state == NO_STATE)
+        uint32_t code = folder.parent == NO_ID ? uint16_t(NO_CODE) : codes[folder.parent];
+        if (code == NO_CODE && folder.parent != NO_ID)
             continue;
-        if (state >= DFA_SETTLED_STATES)
-            state = dfa_enter_folder(match.dfa, dfa_read(match.dfa, state, name), stored_size);
-        states[index] = uint16_t(state);
+        codes[index] = uint16_t(enter_folder(match, folder, result, code));
         waiting = false;
     }
 }
 
-// One warp: the most frequent unsettled state among the parents of 32 entries, or else a settled one.
-__global__ void common_state_kernel(ARGUMENTS GpuPathMatch match) {
-    // Multiples of the golden ratio spread evenly and follow no period of the tree.
-    uint32_t entry = __umulhi((lane_id() + 1) * 0x9e3779b9U, match.snapshot.entries);
-    uint32_t state = match.folder_states[min(match.snapshot.entry_parents[entry], match.snapshot.folder_count)];
-    uint32_t votes = __popc(__match_any_sync(ALL_LANES, state));
-    uint32_t best = state >= DFA_SETTLED_STATES && state != NO_STATE ? votes << 16 | state : 0;
-    for (uint32_t distance = 1; distance < WARP; distance *= 2)
-        best = max(best, __shfl_xor_sync(ALL_LANES, best, distance));
-    if (lane_id() == 0)
-        *match.common_state = best & 0xffff;
-}
-
-__device__ __noinline__ uint32_t read_entry(const GpuPathMatch &match, uint32_t entry, uint32_t name, uint32_t state) {
-    if (state == NO_STATE)
-        state = top_state(match, entry);
-    return dfa_outcome(match.dfa, dfa_read(match.dfa, state, name_subject(match.snapshot, name, match.reads_keys)));
-}
-
 __global__ void __launch_bounds__(BLOCK_THREADS) entries_kernel(ARGUMENTS GpuPathMatch match) {
-    constexpr uint32_t BATCH = 4; // words whose three dependent loads are in flight together
+    constexpr uint32_t BATCH = 8; // words whose dependent loads are in flight together
     const GpuSnapshot &snapshot = match.snapshot;
-    const uint32_t common = *match.common_state >= DFA_SETTLED_STATES ? *match.common_state : NO_ID;
     uint32_t maybe_count = 0;
     for (uint32_t tile = warp_id(); tile < gpu_tiles(snapshot.entries); tile += warp_count()) {
         uint32_t yes = 0;
         uint32_t maybe = 0;
+#pragma unroll 1
         for (uint32_t first = 0; first < WARP; first += BATCH) {
-            uint32_t entries[BATCH], names[BATCH], states[BATCH];
+            auto entry = [&](uint32_t i) {
+                return min(tile * GPU_TILE + (first + i) * 32 + lane_id(), snapshot.entries - 1);
+            };
+            uint32_t names[BATCH], codes[BATCH], results[BATCH];
 #pragma unroll
             for (uint32_t i = 0; i < BATCH; i++) {
-                entries[i] = min(tile * GPU_TILE + (first + i) * 32 + lane_id(), snapshot.entries - 1);
-                names[i] = __ldg(snapshot.entry_names + entries[i]);
-                uint32_t parent = __ldg(snapshot.entry_parents + entries[i]);
-                states[i] = __ldg(match.folder_states + min(parent, snapshot.folder_count));
+                names[i] = __ldg(snapshot.entry_names + entry(i));
+                codes[i] = __ldg(snapshot.entry_parents + entry(i));
             }
 #pragma unroll
-            for (uint32_t i = 0; i < BATCH; i++) {
-                bool known = states[i] == common;
-                bool is_yes = known && bit_at(match.common.yes, names[i]);
-                bool is_maybe = known && match.common.maybe && bit_at(match.common.maybe, names[i]);
-                states[i] = known ? is_yes * DFA_YES + is_maybe * DFA_MAYBE : states[i];
-            }
+            for (uint32_t i = 0; i < BATCH; i++)
+                codes[i] = __ldg(match.folder_codes + min(codes[i], snapshot.folder_count));
+#pragma unroll
+            for (uint32_t i = 0; i < BATCH; i++)
+                results[i] = is_table_start(codes[i]) && bit_at(match.uncommon, names[i]);
+#pragma unroll
+            for (uint32_t i = 0; i < BATCH; i++)
+                results[i] = results[i] ? __ldg(match.results + names[i]) : uint32_t(ASCII_COMMON);
 #pragma unroll
             for (uint32_t i = 0; i < BATCH; i++) {
-                if (states[i] >= DFA_SETTLED_STATES)
-                    states[i] = read_entry(match, entries[i], names[i], states[i]);
-                uint32_t yes_word = __ballot_sync(ALL_LANES, states[i] == DFA_YES);
-                uint32_t maybe_word = __ballot_sync(ALL_LANES, states[i] == DFA_MAYBE);
+                uint32_t outcome = codes[i];
+                if (is_table_start(codes[i]) && results[i] != ASCII_UNKNOWN)
+                    outcome = __ldg(&match.table->cells[results[i]][codes[i] - DFA_SETTLED_STATES]) & 3;
+                else if (codes[i] >= DFA_SETTLED_STATES)
+                    outcome = dfa_outcome(match.dfa, read_name(match, entry(i), names[i], codes[i]));
+                uint32_t yes_word = __ballot_sync(ALL_LANES, outcome == DFA_YES);
+                uint32_t maybe_word = __ballot_sync(ALL_LANES, outcome == DFA_MAYBE);
                 yes = lane_id() == first + i ? yes_word : yes;
                 maybe = lane_id() == first + i ? maybe_word : maybe;
             }
@@ -107,13 +116,9 @@ __global__ void __launch_bounds__(BLOCK_THREADS) entries_kernel(ARGUMENTS GpuPat
 
 } // namespace
 
-void paths_match_folders(GpuStream *stream, const GpuPathMatch *match) {
+void paths_match(GpuStream *stream, const GpuPathMatch *match) {
     uint64_t folders = match->snapshot.folder_count;
-    gpu_runtime.fill(stream, match->folder_states, NO_STATE & 0xff, (folders + 1) * sizeof(uint16_t));
+    gpu_runtime.fill(stream, match->folder_codes, NO_CODE & 0xff, (folders + 1) * sizeof(uint16_t));
     launch_grid(stream, folders_kernel, *match, groups_of(folders, BLOCK_THREADS));
-    launch_grid(stream, common_state_kernel, *match, 1, WARP);
-}
-
-void paths_match_entries(GpuStream *stream, const GpuPathMatch *match) {
     launch(stream, entries_kernel, *match, gpu_tiles(match->snapshot.entries));
 }

@@ -10,6 +10,8 @@ constexpr uint32_t ALL_LANES = 0xffffffff;
 constexpr uint32_t BLOCK_THREADS = 256; // eight warps: small enough that any register count fills a multiprocessor
 constexpr uint32_t BLOCK_WARPS = BLOCK_THREADS / WARP;
 
+extern __shared__ uint64_t shared_memory[];
+
 // A kernel takes one struct, which stays in constant memory even when its arrays are indexed.
 #define ARGUMENTS const __grid_constant__
 
@@ -97,35 +99,45 @@ __device__ inline uint32_t range_word(IdRange range, uint32_t first) {
     return (low < 32 ? ALL_LANES << low : 0) & (high < 32 ? ~(ALL_LANES << high) : ALL_LANES);
 }
 
-// A warp's walk over one strip of a bitmap (see gpu_strips), a word at a time and a lane a bit. It skips empty words.
+// Lane i gets bit i of each lane's word.
+__device__ inline uint32_t warp_transpose(uint32_t word) {
+    uint32_t low = 0x0000ffff;
+#pragma unroll
+    for (uint32_t distance = WARP / 2; distance; distance /= 2, low ^= low << distance) {
+        uint32_t other = __shfl_xor_sync(ALL_LANES, word, distance);
+        word =
+            lane_id() & distance ? (word & ~low) | (other >> distance & low) : (word & low) | (other & low) << distance;
+    }
+    return word;
+}
+
+// A warp's walk over one strip of a bitmap (see gpu_strips). A lane takes the same bit of each word, and skips those
+// that are clear. So dense hits are read a word at a time, and sparse ones still keep most lanes busy.
 struct StripWalk {
     uint32_t first_word;
-    uint32_t held;    // the strip's word of this lane's number
-    uint32_t pending; // the lanes whose words are still to come
+    uint32_t pending; // the steps at which this lane's bit is set
     uint32_t step = 0;
-    uint32_t id = 0; // this lane's, in the present word
+    uint32_t id = 0;
     bool is_set = false;
 
     static constexpr uint32_t STRIDE = GPU_MARKS / 32;
 
     __device__ StripWalk(const uint32_t *bits, uint32_t bit_count, uint32_t strip) {
         first_word = strip / STRIDE * STRIDE * WARP + strip % STRIDE;
-        held = first_id(lane_id()) < bit_count ? __ldg(bits + first_word + lane_id() * STRIDE) : 0;
-        pending = __ballot_sync(ALL_LANES, held != 0);
+        uint32_t word = first_word + lane_id() * STRIDE;
+        pending = warp_transpose(word < groups_of(bit_count, 32) ? __ldg(bits + word) : 0);
     }
 
-    __device__ uint32_t first_id(uint32_t of_step) const {
-        return (first_word + of_step * STRIDE) * 32;
+    __device__ uint32_t id_at(uint32_t of_step) const {
+        return (first_word + of_step * STRIDE) * 32 + lane_id();
     }
 
     __device__ bool next() {
-        if (!pending)
-            return false;
-        step = lowest_bit(pending);
+        is_set = pending != 0;
+        step = is_set ? lowest_bit(pending) : step;
         pending &= pending - 1;
-        id = first_id(step) + lane_id();
-        is_set = __shfl_sync(ALL_LANES, held, step) >> lane_id() & 1;
-        return true;
+        id = id_at(step);
+        return __any_sync(ALL_LANES, is_set);
     }
 };
 

@@ -14,6 +14,7 @@ typedef struct {
     bool offline;
     const Cancel *cancel;           // also stops later calls on the Hits; may be NULL
     const struct StoredText *texts; // the snapshot's, for LEAF_STORED_TEXT; without it every file is unread
+    bool may_decline; // an engine that finds the CPU faster may say STATUS_UNAVAILABLE, with an empty message
 } EngineJob;
 
 // What a leaf means in one snapshot.

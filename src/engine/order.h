@@ -24,6 +24,15 @@ SHARED_INLINE Column order_column(SortField field) {
     return (Column)((int)field - SORT_COLUMNS);
 }
 
+// Essential columns aside.
+SHARED_INLINE bool order_reads_column(const SortOrder *order, Column column) {
+    for (uint32_t i = 0; i < order->count; i++)
+        if (order_column((SortField)order->keys[i].field) == column ||
+            (order->keys[i].field == SORT_BEST && column == COLUMN_MODIFIED))
+            return true;
+    return false;
+}
+
 // A place in the order: an encoded value for each sort key. They need not be those of any entry.
 typedef struct {
     uint64_t keys[PLAN_MAX_SORT_KEYS];

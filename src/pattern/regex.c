@@ -51,6 +51,7 @@ static Pattern *perhaps_here(RegexParser *parser) {
 }
 
 static Pattern *perhaps_anything(RegexParser *parser) {
+    parser->refers = true;
     return pattern_doubt(parser->heap, pattern_repeat(parser->heap, regex_any_character(parser, true), 0, REPEAT_ANY));
 }
 
@@ -92,6 +93,7 @@ static Pattern *read_reference(RegexParser *parser) {
 static Pattern *read_backslash(RegexParser *parser) {
     // More digits may be a character in octal.
     bool is_reference = next_is_among(parser, 1, "123456789") && !next_is_among(parser, 2, "0123456789");
+    parser->refers |= next_is_among(parser, 1, "123456789");
     if (!is_reference && !next_is_among(parser, 1, "AGzZbBKNgkRX"))
         return regex_read_escaped(parser);
     int letter = regex_peek(parser, 1);
@@ -276,6 +278,23 @@ static void add_tree(ParsedPattern *parsed, Heap *heap, Text text, Reading readi
     RegexParser parser = {heap, text, 0, reading, REGEX_DOT_ALL | (has_case ? 0 : REGEX_CASELESS)};
     parsed->trees[parsed->count++] = read_tree(&parser);
     parsed->may_differ |= parser.probed;
+}
+
+size_t regex_find_look_aheads(Heap *heap, Text text, size_t *ends, size_t capacity) {
+    RegexParser parser = {heap, text, 0, READING_UNICODE, REGEX_DOT_ALL};
+    size_t count = 0;
+    if (!regex_take(&parser, "^"))
+        return 0;
+    while (count < capacity && (regex_take(&parser, "(?=") || regex_take(&parser, "(?!"))) {
+        read_body(&parser, parser.options);
+        ends[count++] = parser.at;
+        RegexParser after = parser;
+        if (read_quantifier(&after, &(uint32_t){0}, &(uint32_t){0}))
+            return 0;
+    }
+    if (count)
+        read_sequence(&parser);
+    return parser.lost || parser.refers || parser.at < text.size ? 0 : count;
 }
 
 const Pattern *regex_to_line_pattern(Heap *heap, Text text, bool has_case, bool *confined) {

@@ -11,6 +11,10 @@ uint32_t regex_options(Reading reading, bool has_case);
 // A pattern that PCRE2 refuses is STATUS_BAD_INPUT, with its place in `error_at`. The trees lie in `heap`.
 Status regex_to_pattern(Heap *heap, Text text, bool has_case, ParsedPattern *parsed, size_t *error_at, Error *error);
 
+// Where a valid regex is ^, some look-aheads, and a rest, and each can be decided alone: gives how many look-aheads
+// there are, at most `capacity`, and the offset at which each ends. Otherwise 0.
+size_t regex_find_look_aheads(Heap *heap, Text text, size_t *ends, size_t capacity);
+
 // The tree of a valid regex on the lines of a text, or NULL without memory. `confined` says that it can neither match
 // nor see a newline, so that many lines can be searched in one call.
 const Pattern *regex_to_line_pattern(Heap *heap, Text text, bool has_case, bool *confined);

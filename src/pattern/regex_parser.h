@@ -16,6 +16,7 @@ typedef struct {
     bool verbatim; // between \Q and \E
     bool probed;   // a class is what PCRE2 says it is, which may hang on the reading
     bool outward;  // it tests what lies around a match, other than by ^, $ and \b
+    bool refers;   // it may refer to a group, by number or by name
     bool lost;     // it has met syntax that it is not sure of, and the tree is of no use
 } RegexParser;
 

@@ -184,6 +184,39 @@ Status leaves_glob(Draft *draft, Text glob, bool on_path, unsigned flags, DraftN
     return status;
 }
 
+// Narrows `*node` by what one part of a regex says of a subject's start.
+static Status add_regex_part(Draft *draft, Heap *heap, DraftLeaf leaf, Buffer *part, bool negated, DraftNode *node,
+                             Error *error) {
+    ParsedPattern parsed = {0};
+    leaf.text = (Text){part->failed ? NULL : arena_copy(&draft->arena, buffer_text(part)), part->size};
+    buffer_free(part);
+    if (!leaf.text.data)
+        return error_no_memory(error);
+    TRY(regex_to_pattern(heap, leaf.text, leaf.flags & LEAF_HAS_CASE, &parsed, &(size_t){0}, error));
+    DraftNode own = add_pattern(draft, heap, leaf, parsed);
+    *node = draft_and(draft, *node, negated ? draft_not(draft, own) : own);
+    return STATUS_OK;
+}
+
+// No automaton follows a look-ahead, but ^(?=A)(?!B)C means ^A and not ^B and ^C.
+static Status add_regex(Draft *draft, Heap *heap, DraftLeaf leaf, ParsedPattern parsed, DraftNode *node, Error *error) {
+    enum { MOST_LOOK_AHEADS = 8, OPENER_SIZE = 3 };
+    const char *text = leaf.text.data;
+    size_t ends[MOST_LOOK_AHEADS];
+    size_t count = parsed.may_differ ? 0 : regex_find_look_aheads(heap, leaf.text, ends, COUNT_OF(ends));
+    *node = count ? NODE_TRUE : add_pattern(draft, heap, leaf, parsed);
+    for (size_t i = 0; count && i <= count; i++) {
+        Buffer part = {0};
+        size_t start = i ? ends[i - 1] : 1;
+        if (i < count)
+            buffer_printf(&part, "^(?:%.*s", (int)(ends[i] - start - OPENER_SIZE), text + start + OPENER_SIZE);
+        else
+            buffer_printf(&part, "^%.*s", (int)(leaf.text.size - start), text + start);
+        TRY(add_regex_part(draft, heap, leaf, &part, i < count && text[start + OPENER_SIZE - 1] == '!', node, error));
+    }
+    return STATUS_OK;
+}
+
 Status leaves_regex(Draft *draft, Text regex, bool on_path, unsigned flags, DraftNode *node, Text *fault,
                     Error *error) {
     DraftLeaf leaf = {on_path ? LEAF_PATH_DFA : LEAF_NAME_DFA, SUBJECT_STORED, .flags = flags | LEAF_IS_REGEX,
@@ -193,7 +226,7 @@ Status leaves_regex(Draft *draft, Text regex, bool on_path, unsigned flags, Draf
     size_t error_at = 0;
     Status status = regex_to_pattern(&heap, regex, flags & LEAF_HAS_CASE, &parsed, &error_at, error);
     if (status == STATUS_OK)
-        *node = add_pattern(draft, &heap, leaf, parsed);
+        status = add_regex(draft, &heap, leaf, parsed, node, error);
     *fault = (Text){regex.data + error_at, error_at < regex.size};
     arena_free(&heap.arena);
     return status;

@@ -4,7 +4,7 @@
 static bool moves_on(Route *route, Status status, const Error *error) {
     if (status != STATUS_UNAVAILABLE || route->stage == ROUTE_CPU)
         return false;
-    if (route->stage == ROUTE_GPU)
+    if (route->stage == ROUTE_GPU && *error->message)
         searcher_report(route->searcher, error);
     route->stage++;
     return true;
@@ -25,6 +25,7 @@ static Status run(Route *route, Hits **hits, Error *error) {
 
 Status route_start(Route *route, Error *error) {
     Hits *hits = NULL;
+    route->job.may_decline = !route->prefer_gpu && !searcher_prefers_gpu(route->searcher);
     TRY(run(route, &hits, error));
     route->hits = hits;
     return STATUS_OK;

@@ -28,5 +28,7 @@ void route_close(Route *route);
 // The searcher's engine for a route's stage, or NULL if it should be passed over.
 Engine *searcher_engine(Searcher *searcher, const Route *route);
 
+bool searcher_prefers_gpu(const Searcher *searcher);
+
 // Tells the user that the GPU gave up, unless that was the last thing said.
 void searcher_report(Searcher *searcher, const Error *reason);

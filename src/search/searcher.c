@@ -79,7 +79,7 @@ TextCache *searcher_text_cache(Searcher *searcher) {
     return &searcher->texts;
 }
 
-static bool searcher_prefers_gpu(const Searcher *searcher) {
+bool searcher_prefers_gpu(const Searcher *searcher) {
     return searcher->options.engine == ENGINE_GPU;
 }
 

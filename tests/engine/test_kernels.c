@@ -3,8 +3,8 @@
 
 #include "base/simd.h"
 #include "engine/cpu/dfa_stream.h"
-#include "engine/cpu/fuzzy_automaton.h"
 #include "engine/cpu/kernels.h"
+#include "pattern/fuzzy_automaton.h"
 #include "tests/engine/sample.h"
 #include "tests/support/rounds.h"
 #include "tests/support/testing.h"

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "engine/gpu/private.h"
+#include "query/query.h"
 #include "tests/gpu/engine_pair.h"
 #include "tests/gpu/sample.h"
 #include "tests/support/testing.h"
@@ -50,13 +51,13 @@ static void a_pinned_mapping_arrives_whole(void **state) {
     engines_close(&engines);
     if (!can_pin)
         skip();
+    setenv("WARPFIND_GPU_STAGING", "0", 1);
     check_upload(snapshot);
+    unsetenv("WARPFIND_GPU_STAGING");
 }
 
 static void a_staged_mapping_arrives_whole(void **state) {
-    setenv("WARPFIND_GPU_STAGING", "1", 1);
     check_upload(*state);
-    unsetenv("WARPFIND_GPU_STAGING");
 }
 
 static void ids_out_of_bounds_are_damage_despite_good_checksums(void **state) {
@@ -79,7 +80,7 @@ static void ids_out_of_bounds_are_damage_despite_good_checksums(void **state) {
         {SECTION_FOLDERS, 3 * sizeof(Folder) + offsetof(Folder, parent), 3},
         {SECTION_FOLDERS, offsetof(Folder, name), header->names},
         {SECTION_FOLDERS, offsetof(Folder, entry), header->entries},
-        {column_blocks_section(COLUMN_MODE), size_block, UINT32_MAX},
+        {column_blocks_section(COLUMN_FLAGS), size_block, UINT32_MAX},
         {column_blocks_section(COLUMN_EXTENSION), offsetof(ColumnBlock, width), 3},
     };
     Engines engines = engines_open((GpuOptions){0});
@@ -95,10 +96,59 @@ static void ids_out_of_bounds_are_damage_despite_good_checksums(void **state) {
     engines_close(&engines);
 }
 
+static Status run_once(const Engines *engines, const Snapshot *snapshot, const char *query, Error *error) {
+    Plan *plan = NULL;
+    Hits *hits = NULL;
+    REQUIRE(query_compile(text_of(query), &(QueryOptions){0}, &plan, NULL, error) == STATUS_OK);
+    Status status = engines->gpu->table->run(engines->gpu, &(EngineJob){snapshot, plan}, &hits, error);
+    engines->gpu->table->release(hits);
+    free(plan);
+    return status;
+}
+
+static void a_forged_column_is_damage_when_a_query_first_reads_it(void **state) {
+    Error error;
+    Engines engines = engines_open((GpuOptions){0});
+    Snapshot *forged = sample_alter(*state, column_blocks_section(COLUMN_SIZE), offsetof(ColumnBlock, position),
+                                    &(uint32_t){UINT32_MAX}, 4, true);
+    REQUIRE_OK(gpu_engine_load(engines.gpu, forged, &error));
+    REQUIRE_OK(run_once(&engines, forged, "lib", &error));
+    assert_int_equal(run_once(&engines, forged, "size:>1K", &error), STATUS_DAMAGED);
+    engines_close(&engines);
+    snapshot_close(forged);
+}
+
+static size_t column_size(const Snapshot *snapshot, Column column) {
+    size_t size = 0;
+    gpu_columns_place(snapshot, column, (GpuPart[2]){0}, NULL, &size);
+    return size;
+}
+
+static void columns_come_when_needed_and_make_room_for_each_other(void **state) {
+    Error error;
+    const Snapshot *snapshot = *state;
+    Engines engines = engines_open((GpuOptions){0});
+    GpuEngine *gpu = (GpuEngine *)engines.gpu;
+    engine_pair_check_all(&engines, (EngineJob){snapshot}, "lib", "name");
+    const GpuLoadedColumn *columns = gpu->residents->columns;
+    assert_null(columns[COLUMN_MODIFIED].block.memory);
+    size_t larger = max_u64(column_size(snapshot, COLUMN_MODIFIED), column_size(snapshot, COLUMN_CHANGED));
+    gpu->options.memory_limit = gpu_resident_size(snapshot) + larger + (16 << 10);
+    REQUIRE_OK(run_once(&engines, snapshot, "modified:2020", &error));
+    assert_non_null(columns[COLUMN_MODIFIED].block.memory);
+    REQUIRE_OK(run_once(&engines, snapshot, "changed:2020", &error));
+    assert_null(columns[COLUMN_MODIFIED].block.memory);
+    assert_int_equal(run_once(&engines, snapshot, "modified:2020 changed:2020", &error), STATUS_UNAVAILABLE);
+    gpu->options.memory_limit = 0;
+    engine_pair_check_all(&engines, (EngineJob){snapshot}, "modified:2020 changed:2020", "size");
+    engines_close(&engines);
+}
+
 static void the_memory_limit_holds(void **state) {
     Error error;
     const Snapshot *snapshot = *state;
-    GpuOptions options = {.memory_limit = gpu_resident_size(snapshot) + gpu_resident_reserve(snapshot)};
+    GpuOptions options = {.memory_limit = gpu_resident_size(snapshot) + gpu_resident_reserve(snapshot) +
+                                          column_size(snapshot, COLUMN_SIZE)};
     Engines engines = engines_open(options);
     EnginePair pair;
     engine_pair_open(&pair, &engines, (EngineJob){snapshot}, "", "size");
@@ -135,7 +185,9 @@ static void a_snapshot_leaves_with_its_last_hits(void **state) {
     engine_pair_check_page(&pair, 0, 100);
     uint64_t used = info_of(&engines).memory_used;
     engine_pair_close(&pair);
-    assert_int_equal(info_of(&engines).memory_used, used - gpu_resident_size(*state));
+    assert_int_equal(info_of(&engines).memory_used, used - gpu_resident_size(*state) -
+                                                        column_size(*state, COLUMN_SIZE) -
+                                                        column_size(*state, COLUMN_MODIFIED));
     engines_close(&engines);
 }
 
@@ -184,6 +236,23 @@ static void an_error_at_any_wait_is_passed_on_and_leaves_the_engine_usable(void 
     engines_close(&engines);
 }
 
+static void a_job_that_is_all_pcre2s_may_be_declined(void **state) {
+    Error error;
+    Engines engines = engines_open((GpuOptions){0});
+    for (int is_open = 0; is_open < 2; is_open++) {
+        EnginePair pair;
+        engine_pair_open(&pair, &engines, (EngineJob){*state}, is_open ? "re:(..)\\1" : "re:qwertz(?!x)", NULL);
+        EngineJob job = pair.job;
+        job.may_decline = true;
+        Hits *hits = NULL;
+        assert_int_equal(engines.gpu->table->run(engines.gpu, &job, &hits, &error),
+                         is_open ? STATUS_UNAVAILABLE : STATUS_OK);
+        engines.gpu->table->release(hits);
+        engine_pair_close(&pair);
+    }
+    engines_close(&engines);
+}
+
 static void a_cancelled_job_stops(void **state) {
     Error error;
     Cancel cancel = {0};
@@ -204,10 +273,13 @@ int main(void) {
         cmocka_unit_test(a_pinned_mapping_arrives_whole),
         cmocka_unit_test(a_staged_mapping_arrives_whole),
         cmocka_unit_test(ids_out_of_bounds_are_damage_despite_good_checksums),
+        cmocka_unit_test(a_forged_column_is_damage_when_a_query_first_reads_it),
+        cmocka_unit_test(columns_come_when_needed_and_make_room_for_each_other),
         cmocka_unit_test(the_memory_limit_holds),
         cmocka_unit_test(a_repeated_query_allocates_nothing),
         cmocka_unit_test(a_snapshot_leaves_with_its_last_hits),
         cmocka_unit_test(an_error_at_any_wait_is_passed_on_and_leaves_the_engine_usable),
+        cmocka_unit_test(a_job_that_is_all_pcre2s_may_be_declined),
         cmocka_unit_test(a_cancelled_job_stops),
     };
     return cmocka_run_group_tests(tests, set_up, tear_down);

@@ -97,6 +97,41 @@ static void regexes_equal_pcre2(void **state) {
     end_trial(&trial);
 }
 
+static void leading_look_aheads_equal_pcre2_and_need_none(void **state) {
+    (void)state;
+    Trial trial = {0};
+    Buffer pattern = {0};
+    for (uint64_t round = 0; round < test_rounds(600); round++) {
+        uint64_t seed = round;
+        bool on_path = test_below(&seed, 4) == 0;
+        pattern.size = 0;
+        buffer_append_byte(&pattern, '^');
+        for (uint32_t count = 1 + test_below(&seed, 3); count; count--) {
+            buffer_printf(&pattern, "(?%c%s", "=!"[test_below(&seed, 2)], test_below(&seed, 2) ? ".*" : "");
+            random_regex(&pattern, &seed, round % 2, on_path);
+            buffer_append_string(&pattern, test_below(&seed, 20) ? ")" : ")?");
+        }
+        if (test_below(&seed, 2))
+            random_regex(&pattern, &seed, round % 2, on_path);
+        NaiveRegex *naive = naive_regex_compile(buffer_text(&pattern), false);
+        assert_int_equal(start_plan(&trial, on_path ? "path:re:" : "re:", buffer_text(&pattern)), naive != NULL);
+        for (size_t i = 0; naive && i < SUBJECTS; i++) {
+            Text subject = next_subject(&trial, &seed, on_path);
+            int expected = naive_regex_matches(naive, subject);
+            if (expected >= 0)
+                expect(&trial, subject, expected);
+        }
+        naive_regex_free(naive);
+    }
+    assert_true(trial.hits > 1000);
+    REQUIRE(start_plan(&trial, "re:", text_of("^(?=.*_)(?!test).*\\.py$")));
+    expect(&trial, text_of("a_test.py"), true);
+    expect(&trial, text_of("test_a.py"), false);
+    assert_int_equal(trial.runner.settled, 0);
+    buffer_free(&pattern);
+    end_trial(&trial);
+}
+
 // Whatever PCRE2 takes as another case of a character, the automaton must not rule out.
 static void caseless_regexes_know_every_case(void **state) {
     (void)state;
@@ -358,6 +393,7 @@ static void everyday_patterns_need_no_exact_matcher(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(regexes_equal_pcre2),
+        cmocka_unit_test(leading_look_aheads_equal_pcre2_and_need_none),
         cmocka_unit_test(caseless_regexes_know_every_case),
         cmocka_unit_test(globs_equal_the_naive_matcher),
         cmocka_unit_test(exclusions_equal_the_naive_matcher),

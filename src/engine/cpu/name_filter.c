@@ -6,9 +6,9 @@
 
 #include "engine/cpu/column_filter.h"
 #include "engine/cpu/dfa_stream.h"
-#include "engine/cpu/fuzzy_automaton.h"
 #include "engine/cpu/needle.h"
 #include "pattern/fuzzy.h"
+#include "pattern/fuzzy_automaton.h"
 
 enum {
     MAX_NEEDLES = 64,     // of one leaf; clauses past that are left to the exact test

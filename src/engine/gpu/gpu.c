@@ -139,8 +139,10 @@ void gpu_engine_info(Engine *engine, GpuInfo *info) {
     pthread_mutex_unlock(&gpu->accounts_lock);
 }
 
-Status gpu_begin(GpuHits *hits, Error *error) {
+Status gpu_begin(GpuHits *hits, uint32_t columns, Error *error) {
+    Status status = gpu_columns_hold(hits, columns, error);
     pthread_mutex_lock(&hits->gpu->working);
+    TRY(status);
     return cancel_status(hits->job.cancel, error);
 }
 

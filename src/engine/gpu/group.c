@@ -88,7 +88,7 @@ static uint64_t next_slot_count(const GpuTotals *totals, const GpuGroupProgress 
 }
 
 static Status fill_table(GpuHits *hits, const GroupRequest *request, GpuTotals *totals, uint32_t *used, Error *error) {
-    *totals = (GpuTotals){.snapshot = hits->resident->view, .hits = hits->bits, .shape = request->shape};
+    *totals = (GpuTotals){.snapshot = hits->view, .hits = hits->bits, .shape = request->shape};
     uint64_t most = 0;
     TRY(plan_packing(hits, totals, &most, error));
     uint64_t most_slots = min_u64(most * 3 + LEAST_SLOTS, INT32_MAX);
@@ -157,12 +157,20 @@ static Status find_groups(GpuHits *hits, const GroupRequest *request, GroupList 
     return fetch_groups(gpu, &pick, count, list, error);
 }
 
+// The columns that the totals read, a bit for each.
+static uint32_t shape_columns(const GroupShape *shape) {
+    uint32_t columns = 1U << group_bytes_column(shape);
+    for (const GroupAxis *axis = shape->axes; axis < shape->axes + shape->axis_count; axis++)
+        columns |= 1U << axis->column;
+    return columns;
+}
+
 Status gpu_group(Hits *hits, const GroupRequest *request, Group **groups, size_t *count, Error *error) {
     GpuHits *own = (GpuHits *)hits;
     GroupList list = {&request->shape};
     *groups = NULL;
     *count = 0;
-    Status status = gpu_begin(own, error);
+    Status status = gpu_begin(own, shape_columns(&request->shape), error);
     if (status == STATUS_OK && hits->count && request->shape.limit)
         status = find_groups(own, request, &list, error);
     status = gpu_end(own->gpu, status, error);

@@ -1,240 +1,273 @@
-// Running a job: one upload, a kernel or a few for each name or path leaf, the filter, and one wait for the count. Only
-// a leaf that may answer DFA_MAYBE costs another wait.
+// Running a job: one upload, a kernel or a few for each pass of its program, the filter, and one wait for the count.
+//
+// A pass that may answer DFA_MAYBE costs another wait. If it does leave names open, the job lets go of the card while
+// PCRE2 decides them. So the passes' bitmaps lie in a block of the job's own, and not in the shared scratch.
 #include <stdlib.h>
 
 #include "engine/gpu/private.h"
-#include "index-format/signature.h"
-
-// Each row lets about a fifth of the blocks through, and the rows of one literal are far from independent.
-enum { ROWS_A_LITERAL = 6 };
 
 typedef struct {
     GpuHits *hits;
     LeafBinding *bindings;
-    // The head of the Hits' block, as offsets, and its image on the host.
-    size_t plan, leaves, hidden, ranks, count, head_size;
-    char *image;
-    // SCRATCH_MAIN, as offsets. The leaves' own bitmaps come last.
-    size_t maybe, common_yes, common_maybe, folder_states, leaf_bits;
+    GpuProgram program; // its image grows into the head of the Hits' block
+    // In that image.
+    size_t leaves, hidden, ranks, count;
+    // In SCRATCH_MAIN, while the passes run.
+    size_t maybe, uncommon, results, folder_codes;
     void *scratch;
+    GpuBlock bitmaps; // of the passes, and then the summary
+    GpuSummary summary;
+    GpuRecheck *rechecks; // by pass
+    bool has_rechecks;
+    Buffer prefixes[2]; // of the snapshot's paths: as it is, and its key
 } MatchRun;
 
-// Appends rows for trigrams from all along a literal. False if it has none, or they find no room.
-static bool add_literal(GpuNameMatch *match, Text literal) {
-    size_t trigrams = literal.size < 3 ? 0 : literal.size - 2;
-    size_t count = min_u64(trigrams, ROWS_A_LITERAL);
-    if (count == 0 || match->row_count + count > GPU_MAX_ROWS)
-        return false;
-    for (size_t i = 0; i < count; i++)
-        match->rows[match->row_count++] =
-            (uint16_t)signature_row(literal.data + i * (trigrams - 1) / max_u64(count - 1, 1));
-    match->rows[match->row_count - 1] |= GPU_ROW_ENDS_LITERAL;
-    return true;
+static uint32_t bits_of(const MatchRun *run, const GpuPass *pass) {
+    const GpuSnapshot *view = &run->hits->view;
+    return leaf_is_name(plan_leaf(run->program.plan, pass->leaf)) ? view->names : view->entries;
 }
 
-// A clause is left out, and so passes every block, unless each of its literals has rows.
-static void add_required(GpuNameMatch *match, const RequiredLiteral *literals, size_t count) {
-    for (size_t first = 0, end = 0; first < count; first = end) {
-        uint32_t rows_before = match->row_count;
-        bool usable = true;
-        for (end = first; end < count && literals[end].clause == literals[first].clause; end++)
-            usable = usable && add_literal(match, (Text){literals[end].bytes, literals[end].size});
-        if (usable)
-            match->rows[match->row_count - 1] |= GPU_ROW_ENDS_CLAUSE;
-        else
-            match->row_count = rows_before;
-    }
-}
-
-GpuNameMatch gpu_name_match(const GpuHits *hits, const PlanLeaf *leaf) {
-    const Plan *plan = hits->job.plan;
-    GpuNameMatch match = {
-        .snapshot = hits->resident->view,
-        .kind = leaf_is_path(leaf) ? LEAF_NAME_DFA : leaf->kind,
-        .reads_keys = leaf->subject == SUBJECT_KEY,
-        .pattern = plan_at(hits->plan, leaf->kind == LEAF_TEXT ? leaf->text : leaf->automaton),
-    };
-    if (match.kind == LEAF_NAME_DFA) {
-        match.pattern_size = ((const Dfa *)plan_at(plan, leaf->automaton))->states;
-        match.skips_ascii = leaf->kind == LEAF_NAME_DFA && leaf->subject == SUBJECT_NON_ASCII;
-    }
-    if (leaf->kind == LEAF_TEXT) {
-        Text text = {plan_at(plan, leaf->text), leaf->text.size};
-        match.pattern_size = leaf->text.size;
-        match.skips_ascii = !text_is_ascii(text);
-        if (add_literal(&match, text))
-            match.rows[match.row_count - 1] |= GPU_ROW_ENDS_CLAUSE;
-    } else if (leaf_is_name(leaf)) {
-        add_required(&match, plan_at(plan, leaf->required), leaf->required.size / sizeof(RequiredLiteral));
-    }
-    return match;
-}
-
-static size_t leaf_bitmap_size(const GpuSnapshot *view, const PlanLeaf *leaf) {
-    if (!leaf_is_name(leaf) && !leaf_is_path(leaf))
-        return 0;
-    return gpu_bitmap_size(leaf_is_name(leaf) ? view->names : view->entries);
-}
-
-static Status reserve_scratch(MatchRun *run, Error *error) {
-    const Plan *plan = run->hits->job.plan;
-    const GpuSnapshot *view = &run->hits->resident->view;
-    bool has_path = false;
-    size_t maybe_size = 0;
-    size_t leaves_size = 0;
-    for (uint32_t i = 0; i < plan_leaf_count(plan); i++) {
-        const PlanLeaf *leaf = plan_leaf(plan, i);
-        if (leaf->kind == LEAF_CONTENT || leaf->kind == LEAF_STORED_TEXT ||
-            (leaf_is_column(leaf) && !view->columns[leaf->column].blocks))
-            return error_set(error, STATUS_UNAVAILABLE, "the query reads something that is not kept on the GPU");
-        has_path |= leaf_is_path(leaf);
-        maybe_size = max_u64(maybe_size, leaf->pattern.size ? leaf_bitmap_size(view, leaf) : 0);
-        leaves_size += leaf_bitmap_size(view, leaf);
-    }
-    size_t size = 0;
-    run->maybe = gpu_place(&size, maybe_size);
-    run->common_yes = gpu_place(&size, has_path ? gpu_bitmap_size(view->names) : 0);
-    run->common_maybe = gpu_place(&size, has_path ? gpu_bitmap_size(view->names) : 0);
-    run->folder_states = gpu_place(&size, has_path ? (view->folder_count + 1) * sizeof(uint16_t) : 0);
-    run->leaf_bits = gpu_place(&size, leaves_size);
-    return gpu_memory_scratch(run->hits->gpu, SCRATCH_MAIN, size, &run->scratch, error);
-}
-
-static Status reserve_block(MatchRun *run, Error *error) {
-    GpuHits *hits = run->hits;
-    const Plan *plan = hits->job.plan;
-    size_t rank_count = 0;
-    for (uint32_t i = 0; i < plan_leaf_count(plan); i++)
-        rank_count += run->bindings[i].rank_count;
-    size_t size = 0;
-    run->plan = gpu_place(&size, plan->size);
-    run->leaves = gpu_place(&size, plan_leaf_count(plan) * sizeof(GpuLeaf));
-    run->hidden = gpu_place(&size, hits->job.hidden_count * sizeof(IdRange));
-    run->ranks = gpu_place(&size, rank_count * sizeof(uint32_t));
-    run->count = gpu_place(&size, sizeof(uint32_t));
-    run->head_size = gpu_place(&size, gpu_bitmap_size(hits->resident->view.entries));
-    TRY(gpu_memory_borrow(hits->gpu, size, &hits->block, error));
-    hits->plan = gpu_at(hits->block.memory, run->plan);
-    hits->bits = gpu_at(hits->block.memory, run->head_size);
-    return STATUS_OK;
-}
-
-static Status upload_head(MatchRun *run, Error *error) {
-    GpuHits *hits = run->hits;
-    const EngineJob *job = &hits->job;
-    run->image = calloc(1, run->head_size);
-    if (!run->image)
-        return error_no_memory(error);
-    memcpy(run->image + run->plan, job->plan, job->plan->size);
-    if (job->hidden_count)
-        memcpy(run->image + run->hidden, job->hidden, job->hidden_count * sizeof(IdRange));
-    GpuLeaf *leaves = gpu_at(run->image, run->leaves);
-    uint32_t *ranks = gpu_at(run->image, run->ranks);
-    size_t bits = run->leaf_bits;
-    for (uint32_t i = 0; i < plan_leaf_count(job->plan); i++) {
-        const LeafBinding *binding = &run->bindings[i];
-        leaves[i] = (GpuLeaf){.bits = gpu_at(run->scratch, bits), .range = binding->range, .folder = binding->folder};
-        bits += leaf_bitmap_size(&hits->resident->view, plan_leaf(job->plan, i));
-        for (uint32_t rank = 0; rank < binding->rank_count; rank++)
-            *ranks++ = binding->ranks[rank];
-    }
-    hits->gpu->runtime->upload(hits->gpu->stream, hits->block.memory, run->image, run->head_size);
-    return STATUS_OK;
+static GpuLeaf *host_leaf(const MatchRun *run, uint32_t leaf) {
+    return (GpuLeaf *)gpu_at(run->program.image.data, run->leaves) + leaf;
 }
 
 static GpuLeaf *device_leaf(const MatchRun *run, uint32_t leaf) {
     return (GpuLeaf *)gpu_at(run->hits->block.memory, run->leaves) + leaf;
 }
 
-static void match_path(const MatchRun *run, uint32_t index, GpuOutcomes outcomes) {
-    const GpuEngine *gpu = run->hits->gpu;
-    GpuNameMatch names = gpu_name_match(run->hits, plan_leaf(run->hits->job.plan, index));
-    GpuPathMatch path = {
-        .snapshot = names.snapshot,
-        .dfa = names.pattern,
-        .reads_keys = names.reads_keys,
-        .top_state = run->bindings[index].top_state,
-        .folder_states = gpu_at(run->scratch, run->folder_states),
-        .ticket = &device_leaf(run, index)->ticket,
-        .common_state = &device_leaf(run, index)->common_state,
-        .common.yes = gpu_at(run->scratch, run->common_yes),
-        .common.maybe = outcomes.maybe ? gpu_at(run->scratch, run->common_maybe) : NULL,
-        .outcomes = outcomes,
-    };
-    names.start = path.common_state;
-    names.outcomes = path.common;
-    gpu->kernels->match_folders(gpu->stream, &path);
-    gpu->kernels->match_names(gpu->stream, &names);
-    gpu->kernels->match_paths(gpu->stream, &path);
-}
+#define EACH_PASS(pass, run)                                                                                           \
+    for (const GpuPass *pass = (run)->program.passes; pass < (run)->program.passes + (run)->program.pass_count;        \
+         pass++)                                                                                                       \
+        if (!pass->absorbed)
 
-static void match_name(const MatchRun *run, uint32_t index, const uint32_t *ranks, GpuOutcomes outcomes) {
-    const GpuEngine *gpu = run->hits->gpu;
-    GpuNameMatch match = gpu_name_match(run->hits, plan_leaf(run->hits->job.plan, index));
-    match.outcomes = outcomes;
-    if (match.kind == LEAF_EXTENSION) {
-        match.pattern = ranks;
-        match.pattern_size = run->bindings[index].rank_count;
-    }
-    gpu->kernels->match_names(gpu->stream, &match);
-}
-
-static Status match_leaves(const MatchRun *run, Error *error) {
-    const Plan *plan = run->hits->job.plan;
-    const GpuLeaf *leaves = gpu_at(run->image, run->leaves);
-    const uint32_t *ranks = gpu_at(run->hits->block.memory, run->ranks);
-    for (uint32_t i = 0; i < plan_leaf_count(plan); ranks += run->bindings[i++].rank_count) {
+// The columns that the filter reads, a bit for each.
+static Status find_columns(const Plan *plan, uint32_t *columns, Error *error) {
+    for (uint32_t i = 0; i < plan_leaf_count(plan); i++) {
         const PlanLeaf *leaf = plan_leaf(plan, i);
-        if (!leaf_is_name(leaf) && !leaf_is_path(leaf))
-            continue;
-        TRY(cancel_status(run->hits->job.cancel, error));
-        GpuOutcomes outcomes = {.yes = (uint32_t *)leaves[i].bits};
-        if (leaf->pattern.size) {
-            outcomes.maybe = gpu_at(run->scratch, run->maybe);
-            outcomes.maybe_count = &device_leaf(run, i)->maybe_count;
-        }
-        if (leaf_is_path(leaf))
-            match_path(run, i, outcomes);
-        else
-            match_name(run, i, ranks, outcomes);
-        if (outcomes.maybe)
-            TRY(gpu_recheck(run->hits, i, &outcomes, error));
+        if (leaf->kind == LEAF_CONTENT || leaf->kind == LEAF_STORED_TEXT ||
+            (leaf_is_column(leaf) && !(column_table[leaf->column].traits & COLUMN_IS_ON_GPU)))
+            return error_set(error, STATUS_UNAVAILABLE, "the query reads something that is not kept on the GPU");
+        if (leaf_is_column(leaf))
+            *columns |= 1U << leaf->column;
     }
     return STATUS_OK;
 }
 
-static Status match(MatchRun *run, Error *error) {
+static Status complete_image(MatchRun *run, Error *error) {
+    const EngineJob *job = &run->hits->job;
+    GpuProgram *program = &run->program;
+    uint32_t leaves = plan_leaf_count(job->plan);
+    run->leaves = gpu_program_align(program);
+    for (const LeafBinding *binding = run->bindings; binding < run->bindings + leaves; binding++)
+        buffer_append(&program->image, &(GpuLeaf){.range = binding->range, .folder = binding->folder}, sizeof(GpuLeaf));
+    run->hidden = gpu_program_align(program);
+    buffer_append(&program->image, job->hidden, job->hidden_count * sizeof(IdRange));
+    run->ranks = gpu_program_align(program);
+    for (const LeafBinding *binding = run->bindings; binding < run->bindings + leaves; binding++)
+        buffer_append(&program->image, binding->ranks, binding->rank_count * sizeof *binding->ranks);
+    run->count = gpu_program_align(program);
+    buffer_append_zeros(&program->image, sizeof(uint32_t));
+    return buffer_status(&program->image, error);
+}
+
+static Status reserve_scratch(MatchRun *run, Error *error) {
+    const GpuSnapshot *view = &run->hits->view;
+    bool has_path = false;
+    size_t maybe_size = 0;
+    EACH_PASS(pass, run) {
+        has_path |= pass->method == GPU_BY_PATH_TABLE;
+        maybe_size = max_u64(maybe_size, pass->unsettled ? gpu_bitmap_size(bits_of(run, pass)) : 0);
+    }
+    size_t size = 0;
+    run->maybe = gpu_place(&size, maybe_size);
+    run->uncommon = gpu_place(&size, has_path ? gpu_bitmap_size(view->names) : 0);
+    run->results = gpu_place(&size, has_path ? view->names : 0);
+    run->folder_codes = gpu_place(&size, has_path ? (view->folder_count + 1) * sizeof(uint16_t) : 0);
+    return gpu_memory_scratch(run->hits->gpu, SCRATCH_MAIN, size, &run->scratch, error);
+}
+
+static Status reserve_bitmaps(MatchRun *run, Error *error) {
+    uint32_t names = run->hits->view.names;
+    GpuSummary *summary = &run->summary;
+    *summary = (GpuSummary){run->program.first_name_leaf, GPU_SUMMARY_LEAST_SHIFT};
+    while (names >> summary->shift >= GPU_SUMMARY_BITS)
+        summary->shift++;
+    summary->words = summary->leaf == NO_ID ? 0 : (names >> summary->shift) / 32 + 1;
+    size_t size = 0;
+    gpu_place(&size, summary->words * sizeof(uint32_t));
+    size_t next = size;
+    EACH_PASS(pass, run)
+    gpu_place(&size, gpu_bitmap_size(bits_of(run, pass)));
+    if (size)
+        TRY(gpu_memory_borrow(run->hits->gpu, size, &run->bitmaps, error));
+    summary->bits = run->bitmaps.memory;
+    EACH_PASS(pass, run)
+    host_leaf(run, pass->leaf)->bits =
+        gpu_at(run->bitmaps.memory, gpu_place(&next, gpu_bitmap_size(bits_of(run, pass))));
+    return STATUS_OK;
+}
+
+static Status upload_image(MatchRun *run, Error *error) {
     GpuHits *hits = run->hits;
+    const Buffer *image = &run->program.image;
+    size_t size = 0;
+    gpu_place(&size, image->size);
+    size_t bits = gpu_place(&size, gpu_bitmap_size(hits->view.entries));
+    TRY(gpu_memory_borrow(hits->gpu, size, &hits->block, error));
+    hits->plan = hits->block.memory;
+    hits->bits = gpu_at(hits->block.memory, bits);
+    hits->gpu->runtime->upload(hits->gpu->stream, hits->block.memory, image->data, image->size);
+    return STATUS_OK;
+}
+
+static void match_path(const MatchRun *run, const GpuPass *pass, GpuNameMatch *names) {
+    const GpuEngine *gpu = run->hits->gpu;
+    const Dfa *dfa = gpu_at(run->program.image.data, pass->dfa_offset);
+    GpuPathMatch path = {
+        .snapshot = names->snapshot,
+        .dfa = names->pattern,
+        .table = names->table,
+        .reads_keys = names->reads_keys,
+        .top_state =
+            dfa_run(dfa, dfa->start, run->prefixes[names->reads_keys].data, run->prefixes[names->reads_keys].size),
+        .uncommon = gpu_at(run->scratch, run->uncommon),
+        .results = gpu_at(run->scratch, run->results),
+        .folder_codes = gpu_at(run->scratch, run->folder_codes),
+        .ticket = &device_leaf(run, pass->leaf)->ticket,
+        .outcomes = names->outcomes,
+    };
+    names->results = gpu_at(run->scratch, run->results);
+    names->outcomes = (GpuOutcomes){gpu_at(run->scratch, run->uncommon)};
+    gpu->kernels->match_names(gpu->stream, names);
+    gpu->kernels->match_paths(gpu->stream, &path);
+}
+
+static const uint32_t *device_ranks(const MatchRun *run, uint32_t leaf) {
+    const uint32_t *ranks = gpu_at(run->hits->block.memory, run->ranks);
+    for (uint32_t i = 0; i < leaf; i++)
+        ranks += run->bindings[i].rank_count;
+    return ranks;
+}
+
+// The CPU engine spares PCRE2 the lists, and whatever the other terms rule out.
+static bool is_work_for_the_cpu(const MatchRun *run, uint32_t open, uint32_t all) {
+    return open > all / (run->program.step_count > 1 ? 256 : 4);
+}
+
+static Status run_pass(MatchRun *run, const GpuPass *pass, Error *error) {
+    GpuHits *hits = run->hits;
+    GpuNameMatch match = gpu_pass_name_match(&run->program, pass, &hits->view, hits->block.memory);
+    GpuOutcomes outcomes = {host_leaf(run, pass->leaf)->bits};
+    if (pass->unsettled) {
+        outcomes.maybe = gpu_at(run->scratch, run->maybe);
+        outcomes.maybe_count = &device_leaf(run, pass->leaf)->maybe_count;
+    }
+    match.outcomes = outcomes;
+    if (pass->method == GPU_BY_EXTENSION) {
+        match.pattern = device_ranks(run, pass->leaf);
+        match.pattern_size = run->bindings[pass->leaf].rank_count;
+    }
+    if (pass->method == GPU_BY_PATH_TABLE)
+        match_path(run, pass, &match);
+    else
+        hits->gpu->kernels->match_names(hits->gpu->stream, &match);
+    if (!pass->unsettled)
+        return STATUS_OK;
+    GpuRecheck *recheck = &run->rechecks[pass - run->program.passes];
+    TRY(gpu_fetch(hits->gpu, &recheck->count, outcomes.maybe_count, sizeof recheck->count, error));
+    if (hits->job.may_decline && is_work_for_the_cpu(run, recheck->count, bits_of(run, pass)))
+        return error_set(error, STATUS_UNAVAILABLE, "%s", "");
+    TRY(gpu_recheck_fetch(hits->gpu, outcomes.maybe, bits_of(run, pass), recheck, error));
+    run->has_rechecks |= recheck->count > 0;
+    return STATUS_OK;
+}
+
+static Status run_passes(MatchRun *run, Error *error) {
     TRY(reserve_scratch(run, error));
-    TRY(reserve_block(run, error));
-    TRY(upload_head(run, error));
-    TRY(match_leaves(run, error));
+    TRY(reserve_bitmaps(run, error));
+    TRY(upload_image(run, error));
+    EACH_PASS(pass, run) {
+        TRY(cancel_status(run->hits->job.cancel, error));
+        TRY(run_pass(run, pass, error));
+    }
+    return STATUS_OK;
+}
+
+static Status run_filter(MatchRun *run, Error *error) {
+    GpuHits *hits = run->hits;
+    GpuEngine *gpu = hits->gpu;
+    const GpuProgram *program = &run->program;
+    for (size_t i = 0; i < program->pass_count; i++)
+        TRY(gpu_recheck_send(gpu, &run->rechecks[i], host_leaf(run, program->passes[i].leaf)->bits, error));
+    uint32_t words = (uint32_t)(gpu_bitmap_size(hits->view.names) / sizeof(uint32_t));
+    for (const GpuJoin *join = program->joins; join < program->joins + program->join_count; join++)
+        gpu->kernels->join_bits(gpu->stream,
+                                &(GpuJoinBits){host_leaf(run, join->target)->bits, host_leaf(run, join->source)->bits,
+                                               words, join->negate_target, join->negate_source, join->is_and});
     GpuFilter filter = {
-        .snapshot = hits->resident->view,
+        .snapshot = hits->view,
         .plan = hits->plan,
+        .steps = gpu_at(hits->block.memory, program->steps_offset),
+        .step_count = program->step_count,
         .leaves = device_leaf(run, 0),
+        .summary = run->summary,
         .hidden = gpu_at(hits->block.memory, run->hidden),
         .hidden_count = hits->job.hidden_count,
         .hits = hits->bits,
         .count = gpu_at(hits->block.memory, run->count),
     };
-    hits->gpu->kernels->filter(hits->gpu->stream, &filter);
-    hits->gpu->runtime->download(hits->gpu->stream, &hits->hits.count, filter.count, sizeof hits->hits.count);
+    gpu->kernels->filter(gpu->stream, &filter);
+    gpu->runtime->download(gpu->stream, &hits->hits.count, filter.count, sizeof hits->hits.count);
     return STATUS_OK;
+}
+
+static Status prepare(MatchRun *run, Error *error) {
+    const EngineJob *job = &run->hits->job;
+    TRY(binding_make(job, &run->bindings, error));
+    TRY(gpu_program_make(job->plan, &run->program, error));
+    TRY(complete_image(run, error));
+    buffer_append_string(&run->prefixes[0], job->snapshot->prefix);
+    text_append_key(&run->prefixes[1], text_of(job->snapshot->prefix));
+    run->rechecks = calloc(run->program.pass_count + 1, sizeof *run->rechecks);
+    return run->rechecks && !run->prefixes[0].failed && !run->prefixes[1].failed ? STATUS_OK : error_no_memory(error);
+}
+
+static Status match(MatchRun *run, Error *error) {
+    GpuHits *hits = run->hits;
+    uint32_t columns = 0;
+    TRY(find_columns(hits->job.plan, &columns, error));
+    TRY(prepare(run, error));
+    Status status = gpu_begin(hits, columns, error);
+    if (status == STATUS_OK)
+        status = run_passes(run, error);
+    if (status == STATUS_OK && run->has_rechecks) {
+        TRY(gpu_end(hits->gpu, status, error));
+        for (uint32_t i = 0; i < run->program.pass_count; i++)
+            TRY(gpu_recheck_decide(hits, &run->program, i, &run->rechecks[i], error));
+        status = gpu_begin(hits, 0, error);
+    }
+    if (status == STATUS_OK)
+        status = run_filter(run, error);
+    return gpu_end(hits->gpu, status, error);
 }
 
 static Status find_hits(GpuHits *hits, Error *error) {
     hits->resident = gpu_resident_find(hits->gpu, hits->job.snapshot);
     if (!hits->resident)
         return error_set(error, STATUS_UNAVAILABLE, "the snapshot is not on the GPU");
+    hits->view = hits->resident->view;
+    if (!hits->view.entries)
+        return cancel_status(hits->job.cancel, error);
     MatchRun run = {.hits = hits};
-    TRY(binding_make(&hits->job, &run.bindings, error));
-    Status status = gpu_begin(hits, error);
-    if (status == STATUS_OK && hits->resident->view.entries)
-        status = match(&run, error);
-    status = gpu_end(hits->gpu, status, error);
-    free(run.image);
+    Status status = match(&run, error);
+    for (size_t i = 0; run.rechecks && i < run.program.pass_count; i++)
+        free(run.rechecks[i].ids);
+    free(run.rechecks);
+    gpu_memory_give_back(hits->gpu, &run.bitmaps);
+    gpu_program_free(&run.program);
     binding_free(hits->job.plan, run.bindings);
+    buffer_free(&run.prefixes[0]);
+    buffer_free(&run.prefixes[1]);
     return status;
 }
 
@@ -258,6 +291,7 @@ void gpu_release(Hits *hits) {
         return;
     gpu_memory_give_back(own->gpu, &own->order);
     gpu_memory_give_back(own->gpu, &own->block);
+    gpu_columns_let_go(own);
     gpu_resident_drop(own->gpu, own->resident);
     free(own);
 }

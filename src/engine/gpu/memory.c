@@ -88,6 +88,7 @@ static void shed_spares(GpuEngine *gpu, uint64_t most) {
 
 void gpu_memory_trim(GpuEngine *gpu) {
     shed_spares(gpu, 0);
+    gpu_columns_trim(gpu);
     for (GpuScratch area = 0; area < SCRATCH_COUNT; area++)
         if (!(gpu->scratch_in_use >> area & 1))
             gpu_memory_release(gpu, &gpu->scratch[area]);

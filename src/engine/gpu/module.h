@@ -1,5 +1,5 @@
 // The table that the CUDA module exports: memory, copies, and one function for each step that runs on the device. The
-// module decides nothing; src/engine/gpu*.c does. Both sides compile this header.
+// module decides nothing; src/engine/gpu/ does. Both sides compile this header.
 //
 // Work is queued on a stream. The first error sticks to the stream, which skips what follows, until finish() gives it.
 // A `const char *` result is NULL for success, else a static text. Pointers in arguments are the device's.
@@ -8,6 +8,7 @@
 #include "engine/best.h"
 #include "engine/job.h"
 #include "engine/order.h"
+#include "pattern/ascii_table.h"
 #include "pattern/dfa.h"
 #include "pattern/fuzzy.h"
 
@@ -15,7 +16,7 @@
 #define GPU_MODULE_ENTRY "warpfind_gpu_module"
 
 enum {
-    GPU_MODULE_VERSION = 2, // rises with any change to this header, or to a struct that it uses
+    GPU_MODULE_VERSION = 5, // rises with any change to this header, or to a struct that it uses
     GPU_TILE = 1024,        // the bits that a warp holds, a word a lane; every bitmap is a whole number of tiles
     GPU_MARKS = 8192,       // the keys from which a selection picks its limits
     GPU_MAX_ROWS = 128,     // the signature rows that one name leaf may test
@@ -64,6 +65,7 @@ typedef struct {
 typedef struct {
     GpuSnapshot snapshot;
     uint32_t *damaged; // set to 1 if an id or an offset could take another kernel out of bounds
+    bool only_columns;
 } GpuCheck;
 
 // Where an automaton's answers go: a bit for each name or entry.
@@ -76,14 +78,30 @@ typedef struct {
 // Flags on a signature row. A block is read if each clause has a literal all of whose rows have the block's bit.
 enum { GPU_ROW_ENDS_LITERAL = 1 << 14, GPU_ROW_ENDS_CLAUSE = 1 << 15 };
 
+// How a pass decides a name.
+typedef enum {
+    GPU_BY_TEXT,       // comparing bytes
+    GPU_BY_EXTENSION,  // the rank of its extension
+    GPU_BY_EDITS,      // edit distance
+    GPU_BY_TABLE,      // an AsciiTable
+    GPU_BY_PATH_TABLE, // an AsciiTable for paths, which gives a result where the others give an outcome
+    GPU_BY_SHIFT_32,   // a ShiftAnd, in words of that width, and without or with optional characters
+    GPU_BY_SHIFT_64,
+    GPU_BY_SHIFT_AND_SKIP_32,
+    GPU_BY_SHIFT_AND_SKIP_64,
+} GpuNameMethod;
+
 typedef struct {
     GpuSnapshot snapshot;
-    LeafKind kind;
+    GpuNameMethod method;
     bool reads_keys;
-    bool skips_ascii;      // no ASCII name matches
-    const void *pattern;   // by kind: the text, the Dfa, the FuzzyWord, or the extensions' ranks
-    uint32_t pattern_size; // its bytes, states, nothing, or ranks
-    const uint32_t *start; // the Dfa's first state; NULL for its own
+    bool skips_ascii; // no ASCII name matches
+    bool is_fuzzy;
+    const void *pattern;   // the text, the extensions' ranks, the FuzzyWord, or else the Dfa
+    uint32_t pattern_size; // the text's bytes, or the ranks
+    const void *table;     // the AsciiTable or the ShiftAnd, which decide ASCII names faster
+    uint32_t table_states;
+    uint8_t *results; // of a table for paths: one for each name whose outcome is yes
     uint32_t row_count;
     uint16_t rows[GPU_MAX_ROWS];
     GpuOutcomes outcomes;
@@ -94,27 +112,40 @@ typedef struct {
     const Dfa *dfa;
     bool reads_keys;
     uint32_t top_state;
-    uint16_t *folder_states; // one for each folder, and one more
-    uint32_t *ticket;        // starts at 0
-    uint32_t *common_state;  // one from which many entries go on
-    GpuOutcomes common;      // of each name, from that state
-    GpuOutcomes outcomes;    // of each entry
+    const AsciiTable *table;
+    const uint32_t *uncommon; // a bit for each name whose result is not ASCII_COMMON
+    const uint8_t *results;   // of those names
+    uint16_t *folder_codes;   // one for each folder, and one more
+    uint32_t *ticket;         // starts at 0
+    GpuOutcomes outcomes;     // of each entry
 } GpuPathMatch;
 
 // What the filter needs besides the PlanLeaf.
 typedef struct {
-    const uint32_t *bits; // of a name leaf or a path leaf
+    uint32_t *bits; // of a name leaf or a path leaf
     IdRange range;
     uint32_t folder;
     uint32_t maybe_count;
     uint32_t ticket;
-    uint32_t common_state;
 } GpuLeaf;
+
+enum { GPU_SUMMARY_BITS = 1 << 18, GPU_SUMMARY_LEAST_SHIFT = 7 };
+
+// A bit for each run of 1 << shift names, set if a leaf's bitmap has any of them.
+typedef struct {
+    uint32_t leaf; // NO_ID for none
+    uint32_t shift;
+    uint32_t words;
+    uint32_t *bits;
+} GpuSummary;
 
 typedef struct {
     GpuSnapshot snapshot;
     const Plan *plan;
+    const uint16_t *steps; // in place of the plan's own
+    uint32_t step_count;
     const GpuLeaf *leaves;
+    GpuSummary summary; // which the filter makes
     const IdRange *hidden;
     uint32_t hidden_count;
     uint32_t *hits;
@@ -140,6 +171,15 @@ typedef struct {
     uint32_t count;
     uint32_t *bits;
 } GpuSetBits;
+
+typedef struct {
+    uint32_t *target;
+    const uint32_t *source;
+    uint32_t words;
+    bool negate_target;
+    bool negate_source;
+    bool is_and; // else or
+} GpuJoinBits;
 
 typedef struct {
     const uint32_t *bits;
@@ -289,13 +329,13 @@ typedef struct GpuStream GpuStream;
 typedef struct {
     void (*check)(GpuStream *stream, const GpuCheck *check);
     void (*match_names)(GpuStream *stream, const GpuNameMatch *match);
-    // Finds each folder's state, and the common state. match_paths() then needs the names' outcomes from that one.
-    void (*match_folders)(GpuStream *stream, const GpuPathMatch *match);
+    // After match_names() with GPU_BY_PATH_TABLE.
     void (*match_paths)(GpuStream *stream, const GpuPathMatch *match);
     void (*filter)(GpuStream *stream, const GpuFilter *filter);
     void (*rank_bits)(GpuStream *stream, const GpuRanked *ranked);
     void (*list_bits)(GpuStream *stream, const GpuList *list);
     void (*set_bits)(GpuStream *stream, const GpuSetBits *set);
+    void (*join_bits)(GpuStream *stream, const GpuJoinBits *join);
     void (*count_bits)(GpuStream *stream, const GpuCountBits *count);
     void (*select)(GpuStream *stream, const GpuSelect *select);
     void (*make_keys)(GpuStream *stream, const GpuMakeKeys *make);

@@ -73,7 +73,7 @@ static LongKey long_key(const GpuHits *hits) {
 
 // The 64 bits from bit `low` up.
 static GpuKey key_slice(const GpuHits *hits, const LongKey *key, int low) {
-    GpuKey slice = {.snapshot = hits->resident->view, .ranking = hits->ranking};
+    GpuKey slice = {.snapshot = hits->view, .ranking = hits->ranking};
     for (uint32_t i = 0; i < key->count; i++) {
         GpuKeyPart part = key->parts[i];
         part.shift -= low;
@@ -112,8 +112,7 @@ static Status sort_all(GpuHits *hits, const LongKey *key, Error *error) {
     uint32_t last = key->count - 1;
     TRY(reserve_order(hits, all.end, error));
     uint32_t *ids = hits->order.memory;
-    TRY(gpu_list_bits(hits->gpu, hits->bits, hits->resident->view.entries, all, key->parts[last].key.descending, &ids,
-                      error));
+    TRY(gpu_list_bits(hits->gpu, hits->bits, hits->view.entries, all, key->parts[last].key.descending, &ids, error));
     return sort_ranks(hits, key, key->widths[last], all, error);
 }
 
@@ -127,7 +126,7 @@ static Status aim_at_sample(GpuHits *hits, IdRange page, GpuSelect *select, Erro
     select->limit_ranks[0] = first >= SAMPLE_MARGIN ? first - SAMPLE_MARGIN : NO_ID;
     select->limit_ranks[1] = last < GPU_MARKS ? last : NO_ID;
     hits->samples++;
-    return gpu_rank_bits(hits->gpu, hits->bits, hits->resident->view.entries, &select->ranked, error);
+    return gpu_rank_bits(hits->gpu, hits->bits, hits->view.entries, &select->ranked, error);
 }
 
 // Sorts a few ranks around the page. It sorts none where the limits miss the page, or too many hits tie at them.
@@ -140,7 +139,7 @@ static Status sort_selection(GpuHits *hits, const LongKey *key, IdRange page, Er
         .hit_count = total,
         .capacity = (uint32_t)min_u64(total, total / SELECTED_SHARE + 2 * GPU_MARKS),
     };
-    size_t strips_size = gpu_strips(hits->resident->view.entries) * sizeof(uint64_t);
+    size_t strips_size = gpu_strips(hits->view.entries) * sizeof(uint64_t);
     void *scratch = NULL;
     TRY(gpu_memory_scratch(gpu, SCRATCH_MAIN, sizeof(GpuSelection) + strips_size, &scratch, error));
     TRY(reserve_order(hits, select.capacity, error));
@@ -186,7 +185,7 @@ static Status find_page(GpuHits *hits, IdRange page, uint32_t **ids, Error *erro
     if (order->count == 1) {
         bool backwards = order->keys[0].descending;
         IdRange ranks = backwards ? (IdRange){hits->hits.count - page.end, hits->hits.count - page.first} : page;
-        return gpu_list_bits(hits->gpu, hits->bits, hits->resident->view.entries, ranks, backwards, ids, error);
+        return gpu_list_bits(hits->gpu, hits->bits, hits->view.entries, ranks, backwards, ids, error);
     }
     TRY(prepare_ranking(hits, error));
     LongKey key = long_key(hits);
@@ -198,13 +197,21 @@ static Status find_page(GpuHits *hits, IdRange page, uint32_t **ids, Error *erro
     return STATUS_OK;
 }
 
+// The columns that the order reads, a bit for each.
+static uint32_t order_columns(const GpuHits *hits) {
+    uint32_t columns = 0;
+    for (Column column = 0; hits->hits.count && column < COLUMN_COUNT; column++)
+        columns |= (uint32_t)order_reads_column(&hits->job.plan->order, column) << column;
+    return columns;
+}
+
 Status gpu_page(Hits *hits, uint32_t offset, uint32_t count, uint32_t *entries, Error *error) {
     GpuHits *own = (GpuHits *)hits;
     GpuEngine *gpu = own->gpu;
     if (offset > hits->count || count > hits->count - offset)
         return error_set(error, STATUS_BAD_INPUT, "the page lies past the last match");
     uint32_t *ids = NULL;
-    Status status = gpu_begin(own, error);
+    Status status = gpu_begin(own, order_columns(own), error);
     if (status == STATUS_OK && count)
         status = find_page(own, (IdRange){offset, offset + count}, &ids, error);
     if (status == STATUS_OK)
@@ -237,7 +244,7 @@ static Status count_before_in_path_order(GpuHits *hits, uint64_t bound, uint32_t
                                          Error *error) {
     GpuEngine *gpu = hits->gpu;
     bool descending = hits->job.plan->order.keys[0].descending;
-    uint32_t entries = hits->resident->view.entries;
+    uint32_t entries = hits->view.entries;
     uint64_t first_key = order_encode(descending ? entries - 1 : 0, descending);
     uint32_t size = bound > first_key ? (uint32_t)min_u64(bound - first_key, entries) : 0;
     IdRange ids = descending ? (IdRange){entries - size, entries} : (IdRange){0, size};
@@ -254,7 +261,7 @@ static Status count_before(GpuHits *hits, const Bound *bound, uint32_t *count, E
         return count_before_in_path_order(hits, bound->keys[0], scratch, count, error);
     TRY(prepare_ranking(hits, error));
     GpuBefore before = {
-        .snapshot = hits->resident->view,
+        .snapshot = hits->view,
         .ranking = hits->ranking,
         .order = hits->job.plan->order,
         .bound = *bound,
@@ -277,7 +284,7 @@ static Status count_before(GpuHits *hits, const Bound *bound, uint32_t *count, E
 Status gpu_before(Hits *hits, const Bound *bound, uint32_t *count, Error *error) {
     GpuHits *own = (GpuHits *)hits;
     *count = 0;
-    Status status = gpu_begin(own, error);
+    Status status = gpu_begin(own, order_columns(own), error);
     if (status == STATUS_OK && hits->count)
         status = count_before(own, bound, count, error);
     return end_call(own, status, error);

@@ -1,13 +1,13 @@
 // What the files of the GPU engine share. Tests and benchmarks include it too.
 //
 // Three locks, taken in this order: `loading`, for one upload at a time on a stream of its own; `working`, for one call
-// at a time on the query stream and the scratch; `accounts_lock`, briefly, for the resident list and the memory
-// accounts. Every call waits for its stream before it unlocks, so the device never uses memory that is free.
+// at a time on the query stream and the scratch; `accounts_lock`, briefly, for the residents, their columns and the
+// memory accounts. Every call waits for its stream before it unlocks, so the device never uses memory that is free.
 #pragma once
 
 #include "engine/binding.h"
 #include "engine/gpu/gpu.h"
-#include "engine/gpu/module.h"
+#include "engine/gpu/program.h"
 #include "index-format/column.h"
 
 typedef struct {
@@ -15,15 +15,28 @@ typedef struct {
     size_t size;
 } GpuBlock;
 
+typedef struct {
+    Section section;
+    size_t offset; // in a block
+} GpuPart;
+
 // Each area grows as needed and is shared by all snapshots. Its contents last until the call ends or it is asked again.
 typedef enum { SCRATCH_MAIN, SCRATCH_STARTS, SCRATCH_IDS, SCRATCH_SORT, SCRATCH_VISITS, SCRATCH_COUNT } GpuScratch;
+
+// A column that came to the card when a query first read it. It stays until its room is needed.
+typedef struct {
+    GpuBlock block;
+    GpuColumn view;
+    size_t users; // the Hits that hold it
+} GpuLoadedColumn;
 
 typedef struct GpuResident {
     struct GpuResident *next;
     SnapshotId id;
     size_t references; // one for the list, and one for each Hits
     GpuBlock block;
-    GpuSnapshot view;
+    GpuSnapshot view; // with the essential columns only
+    GpuLoadedColumn columns[COLUMN_COUNT];
     ValueRange ranges[SORT_FIELD_COUNT]; // all but SORT_RANK and SORT_BEST, which depend on the plan
 } GpuResident;
 
@@ -59,6 +72,7 @@ typedef struct {
     GpuEngine *gpu;
     EngineJob job;
     GpuResident *resident;
+    GpuSnapshot view; // the resident's, with the columns that it holds
     GpuBlock block;   // holds the next two
     const Plan *plan; // on the device
     uint32_t *bits;
@@ -88,8 +102,8 @@ static inline void *gpu_at(const void *base, size_t offset) {
 Status gpu_engine_open_module(const GpuModule *module, const GpuOptions *options, Pool *pool, Engine **engine,
                               Error *error);
 
-// Takes the `working` lock. Call gpu_end() whatever the result.
-Status gpu_begin(GpuHits *hits, Error *error);
+// Adds columns to the hits' view, a bit for each, and takes the `working` lock. Call gpu_end() whatever the result.
+Status gpu_begin(GpuHits *hits, uint32_t columns, Error *error);
 
 // Waits for the stream and unlocks. Returns `status`, or else the stream's.
 Status gpu_end(GpuEngine *gpu, Status status, Error *error);
@@ -116,12 +130,13 @@ void gpu_memory_give_back(GpuEngine *gpu, GpuBlock *block);
 // With the `working` lock.
 Status gpu_memory_scratch(GpuEngine *gpu, GpuScratch area, size_t size, void **memory, Error *error);
 
-// Frees the spare blocks and the scratch that is not in use. With the `working` lock.
+// Frees the spare blocks, and the scratch and the columns that are not in use. With the `working` lock.
 void gpu_memory_trim(GpuEngine *gpu);
 
 // resident.c
 
-// The device memory that a snapshot takes, and the least scratch that a query on it needs.
+// The device memory that a snapshot takes before a query reads a column, and the least scratch that a query on it
+// needs.
 size_t gpu_resident_size(const Snapshot *snapshot);
 size_t gpu_resident_reserve(const Snapshot *snapshot);
 
@@ -129,12 +144,25 @@ size_t gpu_resident_reserve(const Snapshot *snapshot);
 GpuResident *gpu_resident_find(GpuEngine *gpu, const Snapshot *snapshot);
 void gpu_resident_drop(GpuEngine *gpu, GpuResident *resident);
 
-// transfer.c
+// Lays a section out in a block of `*size` bytes so far. `memory` may be NULL to find the size only.
+const void *gpu_resident_place(const Snapshot *snapshot, GpuPart *part, const void *memory, size_t *size);
 
-typedef struct {
-    Section section;
-    size_t offset; // in the block
-} GpuPart;
+// Tests the ids and offsets in a block that has just arrived. With the `loading` lock.
+Status gpu_resident_check(GpuEngine *gpu, const Snapshot *snapshot, GpuCheck check, GpuBlock block, Error *error);
+
+// columns.c
+
+// Where a column's two sections lie in a block. `parts` has room for them.
+GpuColumn gpu_columns_place(const Snapshot *snapshot, Column column, GpuPart *parts, const void *memory, size_t *size);
+
+// Holds the columns, a bit for each, and loads those that are not on the card. Without any lock.
+Status gpu_columns_hold(GpuHits *hits, uint32_t columns, Error *error);
+void gpu_columns_let_go(GpuHits *hits);
+
+// Frees the columns that no Hits hold.
+void gpu_columns_trim(GpuEngine *gpu);
+
+// transfer.c
 
 // Checks the sections' pages and brings them into `block`, as the engine's options say. With the `loading` lock.
 Status gpu_transfer(GpuEngine *gpu, const Snapshot *snapshot, const GpuPart *parts, size_t count, GpuBlock block,
@@ -145,13 +173,23 @@ Status gpu_transfer(GpuEngine *gpu, const Snapshot *snapshot, const GpuPart *par
 Status gpu_run(Engine *engine, const EngineJob *job, Hits **hits, Error *error);
 void gpu_release(Hits *hits);
 
-// The kernel's arguments for a name or path leaf, without a place for the outcomes or the ranks of extensions.
-GpuNameMatch gpu_name_match(const GpuHits *hits, const PlanLeaf *leaf);
-
 // recheck.c
 
-// Decides on the host each name or entry that a leaf's automaton left open, and adds the matches to its `yes`.
-Status gpu_recheck(GpuHits *hits, uint32_t leaf, const GpuOutcomes *outcomes, Error *error);
+// The names or entries that a pass left open. Zero-initialise it, and free the ids.
+typedef struct {
+    uint32_t *ids;
+    uint32_t count;
+} GpuRecheck;
+
+// Brings them to the host, once their count is set. With the `working` lock.
+Status gpu_recheck_fetch(GpuEngine *gpu, const uint32_t *maybe, uint32_t bit_count, GpuRecheck *recheck, Error *error);
+
+// Keeps those that match. Without the lock.
+Status gpu_recheck_decide(const GpuHits *hits, const GpuProgram *program, uint32_t pass, GpuRecheck *recheck,
+                          Error *error);
+
+// Sets their bits in `yes`. With the lock.
+Status gpu_recheck_send(GpuEngine *gpu, const GpuRecheck *recheck, uint32_t *yes, Error *error);
 
 // order.c
 

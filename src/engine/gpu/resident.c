@@ -1,4 +1,5 @@
-// The snapshots on the card. Each is one allocation, which holds the sections that kernels read, as the file has them.
+// The snapshots on the card. Each is one allocation, which holds its names, its tree and its essential columns, as the
+// file has them. The other columns follow when they are needed (columns.c).
 #include <stdlib.h>
 
 #include "engine/gpu/private.h"
@@ -12,10 +13,15 @@ typedef struct {
     size_t part_count;
 } ResidentLayout;
 
+const void *gpu_resident_place(const Snapshot *snapshot, GpuPart *part, const void *memory, size_t *size) {
+    part->offset = gpu_place(size, snapshot_section_size(snapshot, part->section) + SECTION_PADDING);
+    return memory ? gpu_at(memory, part->offset) : NULL;
+}
+
 static const void *place(ResidentLayout *layout, Section section) {
-    size_t offset = gpu_place(&layout->size, snapshot_section_size(layout->snapshot, section) + SECTION_PADDING);
-    layout->parts[layout->part_count++] = (GpuPart){section, offset};
-    return layout->memory ? layout->memory + offset : NULL;
+    GpuPart *part = &layout->parts[layout->part_count++];
+    part->section = section;
+    return gpu_resident_place(layout->snapshot, part, layout->memory, &layout->size);
 }
 
 static GpuSnapshot lay_out(ResidentLayout *layout) {
@@ -39,11 +45,11 @@ static GpuSnapshot lay_out(ResidentLayout *layout) {
     view.entry_parents = place(layout, SECTION_ENTRY_PARENTS);
     view.folders = place(layout, SECTION_FOLDERS);
     for (Column column = 0; column < COLUMN_COUNT; column++) {
-        if (!(column_table[column].traits & COLUMN_IS_ON_GPU) || !column_is_present(snapshot, column))
+        if (!(column_table[column].traits & COLUMN_IS_ESSENTIAL))
             continue;
-        view.columns[column].blocks = place(layout, column_blocks_section(column));
-        view.columns[column].codes = place(layout, column_codes_section(column));
-        view.columns[column].codes_size = snapshot_section_size(snapshot, column_codes_section(column));
+        view.columns[column] =
+            gpu_columns_place(snapshot, column, layout->parts + layout->part_count, layout->memory, &layout->size);
+        layout->part_count += 2;
     }
     return view;
 }
@@ -72,9 +78,9 @@ static void find_ranges(const Snapshot *snapshot, ValueRange *ranges) {
 }
 
 // The kernel's flag lies in the last section's padding, on whose contents no result depends.
-static Status check_on_device(GpuEngine *gpu, const Snapshot *snapshot, const GpuResident *resident, Error *error) {
+Status gpu_resident_check(GpuEngine *gpu, const Snapshot *snapshot, GpuCheck check, GpuBlock block, Error *error) {
     uint32_t damaged = 0;
-    GpuCheck check = {resident->view, gpu_at(resident->block.memory, resident->block.size - sizeof damaged)};
+    check.damaged = gpu_at(block.memory, block.size - sizeof damaged);
     gpu->runtime->fill(gpu->load_stream, check.damaged, 0, sizeof damaged);
     gpu->kernels->check(gpu->load_stream, &check);
     gpu->runtime->download(gpu->load_stream, &damaged, check.damaged, sizeof damaged);
@@ -92,7 +98,7 @@ static Status make_resident(GpuEngine *gpu, const Snapshot *snapshot, GpuResiden
     resident->view = lay_out(&layout);
     TRY(gpu_transfer(gpu, snapshot, layout.parts, layout.part_count, resident->block, error));
     find_ranges(snapshot, resident->ranges);
-    return check_on_device(gpu, snapshot, resident, error);
+    return gpu_resident_check(gpu, snapshot, (GpuCheck){resident->view}, resident->block, error);
 }
 
 static Status load(GpuEngine *gpu, const Snapshot *snapshot, Error *error) {
@@ -143,6 +149,8 @@ void gpu_resident_drop(GpuEngine *gpu, GpuResident *resident) {
     bool was_last = --resident->references == 0;
     pthread_mutex_unlock(&gpu->accounts_lock);
     if (was_last) {
+        for (Column column = 0; column < COLUMN_COUNT; column++)
+            gpu_memory_release(gpu, &resident->columns[column].block);
         gpu_memory_release(gpu, &resident->block);
         free(resident);
     }

@@ -1,8 +1,9 @@
 // How a snapshot's sections reach the card.
 //
-// `pinned` pins the mapping piece by piece, so that the card reads the page cache itself while the next piece is
-// checked and pinned. Where the driver refuses, the pieces go through a ring of two pinned buffers, one being filled
-// while the other is sent. `unified` fills managed memory, and then moves all of it before any kernel runs.
+// `pinned` sends them through a ring of two pinned buffers, one being filled while the other is sent. That is faster
+// than pinning the mapping itself, piece by piece, which WARPFIND_GPU_STAGING=0 asks for and which takes no cores for
+// copying. Where the driver refuses that, the ring takes over. `unified` fills managed memory, and then moves all of it
+// before any kernel runs.
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -105,15 +106,15 @@ static Status send_section(Transfer *transfer, Copy copy, Error *error) {
     return send_pages(transfer, (Copy){copy.to + head, copy.from + head, body}, error);
 }
 
-static bool staging_is_forced(void) {
+static bool wants_pinning_in_place(void) {
     const char *value = getenv("WARPFIND_GPU_STAGING");
-    return value && *value && strcmp(value, "0") != 0;
+    return value && strcmp(value, "0") == 0;
 }
 
 Status gpu_transfer(GpuEngine *gpu, const Snapshot *snapshot, const GpuPart *parts, size_t count, GpuBlock block,
                     Error *error) {
     bool unified = gpu->options.transfer == TRANSFER_UNIFIED;
-    Transfer transfer = {.gpu = gpu, .may_pin = !staging_is_forced(), .slot_size = min_u64(RING_SLOT, block.size)};
+    Transfer transfer = {.gpu = gpu, .may_pin = wants_pinning_in_place(), .slot_size = min_u64(RING_SLOT, block.size)};
     Status status = STATUS_OK;
     for (size_t i = 0; i < count && status == STATUS_OK; i++) {
         Copy copy = {gpu_at(block.memory, parts[i].offset), snapshot_section(snapshot, parts[i].section, gpu->pool),

@@ -1,5 +1,7 @@
 // Both transfer modes and every failure on the way, with the module's own runtime calls but no card. This is the only
 // test of managed memory, which can hang a card that is shared.
+#include <stdlib.h>
+
 #include "cuda/runtime.h"
 #include "engine/gpu/private.h"
 #include "tests/gpu/sample.h"
@@ -43,7 +45,7 @@ static Status load(const Snapshot *snapshot, GpuOptions options, const FakeCuda 
             require_section(snapshot, SECTION_ENTRY_NAMES, view->entry_names);
             require_section(snapshot, SECTION_ENTRY_PARENTS, view->entry_parents);
             require_section(snapshot, SECTION_FOLDERS, view->folders);
-            require_section(snapshot, column_codes_section(COLUMN_SIZE), view->columns[COLUMN_SIZE].codes);
+            require_section(snapshot, column_codes_section(COLUMN_DEPTH), view->columns[COLUMN_DEPTH].codes);
         }
         engine->table->close(engine);
     }
@@ -63,9 +65,19 @@ static void unified_memory_is_advised_and_moved_before_the_first_kernel(void **s
                                                    "room managed advise prefetch wait fill kernel download wait ");
 }
 
-static void the_default_pins_the_mapping_and_takes_no_managed_memory(void **state) {
+static void the_default_is_the_ring_and_takes_no_managed_memory(void **state) {
     Error error;
     FakeCuda *fake = fake_cuda_reset();
+    unsetenv("WARPFIND_GPU_STAGING");
+    REQUIRE_OK(load(*state, (GpuOptions){0}, fake, &error));
+    assert_true(called(fake, "ring wait upload"));
+    assert_false(called(fake, "managed") || called(fake, "pin"));
+}
+
+static void the_mapping_can_be_pinned_in_place(void **state) {
+    Error error;
+    FakeCuda *fake = fake_cuda_reset();
+    setenv("WARPFIND_GPU_STAGING", "0", 1);
     REQUIRE_OK(load(*state, (GpuOptions){0}, fake, &error));
     assert_true(called(fake, "pin wait upload"));
     assert_false(called(fake, "managed") || called(fake, "ring"));
@@ -74,6 +86,7 @@ static void the_default_pins_the_mapping_and_takes_no_managed_memory(void **stat
 static void a_refused_pin_falls_to_the_ring(void **state) {
     Error error;
     FakeCuda *fake = fake_cuda_reset();
+    setenv("WARPFIND_GPU_STAGING", "0", 1);
     fake->refuses_pinning = true;
     REQUIRE_OK(load(*state, (GpuOptions){0}, fake, &error));
     assert_true(called(fake, "pin ring wait upload"));
@@ -102,6 +115,7 @@ static bool is_made_good(const char *call) {
 }
 
 static void each_failure_makes_the_gpu_unavailable_and_leaves_nothing(void **state) {
+    setenv("WARPFIND_GPU_STAGING", "0", 1);
     for (int mode = 0; mode < 3; mode++) {
         for (int failing = 1;; failing++) {
             Error error;
@@ -158,7 +172,8 @@ static void the_reason_for_no_gpu_is_named(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(unified_memory_is_advised_and_moved_before_the_first_kernel),
-        cmocka_unit_test(the_default_pins_the_mapping_and_takes_no_managed_memory),
+        cmocka_unit_test(the_default_is_the_ring_and_takes_no_managed_memory),
+        cmocka_unit_test(the_mapping_can_be_pinned_in_place),
         cmocka_unit_test(a_refused_pin_falls_to_the_ring),
         cmocka_unit_test(too_large_a_snapshot_is_refused_before_any_allocation),
         cmocka_unit_test(each_failure_makes_the_gpu_unavailable_and_leaves_nothing),

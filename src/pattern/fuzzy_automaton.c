@@ -1,5 +1,5 @@
 // The subset construction over the usual nondeterministic automaton for edits, whose subsets are bit vectors.
-#include "engine/cpu/fuzzy_automaton.h"
+#include "pattern/fuzzy_automaton.h"
 
 #include <stdlib.h>
 #include <string.h>
