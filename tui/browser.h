@@ -4,6 +4,7 @@
 #include "config/config.h"
 #include "query/plan.h"
 #include "search/searcher.h"
+#include "tui/grouping.h"
 
 typedef enum { PREVIEW_IF_WIDE, PREVIEW_SHOWN, PREVIEW_HIDDEN } PreviewChoice;
 
@@ -13,6 +14,7 @@ typedef struct {
     const char *query;        // the prompt's first text
     const char *view;         // the title of the first view, in any case; NULL for the files
     SortOrder order;          // with no keys for the default
+    Grouping grouping;
     PreviewChoice preview;
     bool pick; // Enter chooses paths and ends the browser
     bool match_path;

@@ -55,23 +55,23 @@ static int64_t bar_scale(const Page *page) {
     return scale;
 }
 
-static void draw_share(Browser *browser, Pen *pen, const Page *page, const Row *row) {
-    int64_t scale = bar_scale(page);
-    if (scale <= 0 || row->value[page_size_column(page)] < 0)
+// A full bar stands for `scale`. With a `whole`, the percentage of that follows.
+static void draw_share(Browser *browser, Pen *pen, int64_t part, int64_t scale, int64_t whole) {
+    if (scale <= 0 || part < 0)
         return;
-    if (page->folder_size > 0) {
+    if (whole > 0) {
         Pen percent = pen_take_end(pen, 7);
-        pen_printf(&percent, on_row(pen, style_of(browser, ROLE_FOLDER)), "%6.1f%%",
-                   100 * (double)row->value[page_size_column(page)] / (double)page->folder_size);
+        pen_printf(&percent, on_row(pen, style_of(browser, ROLE_FOLDER)), "%6.1f%%", 100 * (double)part / (double)whole);
     }
-    draw_bar(browser, *pen, (double)row->value[page_size_column(page)] / (double)scale);
+    draw_bar(browser, *pen, (double)part / (double)scale);
 }
 
 static void draw_extra(Browser *browser, Pen *pen, const Page *page, int64_t extra) {
     if (!page->view->extra_title || extra == VALUE_UNKNOWN)
         return;
     bool is_signed = page->view->extra_is_signed;
-    Style style = on_row(pen, style_of(browser, !is_signed ? ROLE_WARNING : (extra < 0 ? ROLE_REMOVED : ROLE_ADDED)));
+    Role signed_role = extra < 0 ? ROLE_REMOVED : ROLE_ADDED;
+    Style style = on_row(pen, style_of(browser, is_signed ? signed_role : ROLE_WARNING));
     pen_write_end(pen, style, format_size(extra < 0 ? -extra : extra).text);
     if (is_signed && extra)
         pen_write_end(pen, style, extra < 0 ? "-" : "+");
@@ -83,16 +83,15 @@ static void draw_gutter(Browser *browser, Pen *pen, const Row *row, const char *
     else
         pen_write(pen, on_row(pen, style_of(browser, ROLE_ACCENT)), is_cursor ? "▸" : " ");
     if (badge) {
-        char sign = badge[0];
-        Role role = sign == '+' ? ROLE_ADDED : (sign == '-' ? ROLE_REMOVED : ROLE_WARNING);
+        Role role = badge[0] == '+' ? ROLE_ADDED : ROLE_WARNING;
+        if (badge[0] == '-')
+            role = ROLE_REMOVED;
         pen_write(pen, on_row(pen, style_of(browser, role)), badge);
     }
 }
 
-static void draw_row(Browser *browser, const Box cells[CELL_COUNT], const Page *page, int index, bool is_cursor) {
-    const Row *row = &page->list.rows[index];
-    const RowLook *look = &page->looks[index];
-    Pen pens[CELL_COUNT];
+// Draws a line's background, and gives a pen for each of its cells.
+static void start_line(Browser *browser, const Box cells[CELL_COUNT], int index, bool is_cursor, Pen pens[CELL_COUNT]) {
     Pen line = canvas_pen(&browser->canvas, browser->layout.list, index);
     if (is_cursor) {
         line.base = style_of(browser, ROLE_CURSOR);
@@ -102,32 +101,53 @@ static void draw_row(Browser *browser, const Box cells[CELL_COUNT], const Page *
         pens[cell] = canvas_pen(&browser->canvas, cells[cell], index);
         pens[cell].base = line.base;
     }
+}
+
+static void draw_group(Browser *browser, Pen pens[CELL_COUNT], const Page *page, int index, bool is_cursor) {
+    const GroupLine *group = &page->groups[index];
+    pen_write(&pens[CELL_GUTTER], on_row(pens, style_of(browser, ROLE_ACCENT)), is_cursor ? "▸" : " ");
+    pen_span(&pens[CELL_NAME], &(Span){text_of(group->label), .cut = CUT_START});
+    bool by_count = page->sort.field == SORT_ENTRIES || !page->total.bytes;
+    int64_t whole = by_count ? page->total.count : page->total.bytes;
+    draw_share(browser, &pens[CELL_SHARE], by_count ? group->count : group->bytes, whole, whole);
+    pen_write_end(&pens[CELL_EXTRA], on_row(pens, style_of(browser, ROLE_TIME)), format_count((uint64_t)group->count).text);
+    pen_write_end(&pens[CELL_SIZE], on_row(pens, style_of(browser, ROLE_SIZE)), format_size(group->bytes).text);
+}
+
+static void draw_row(Browser *browser, Pen pens[CELL_COUNT], const Page *page, int index, bool is_cursor) {
+    const Row *row = &page->list.rows[index];
+    const RowLook *look = &page->looks[index];
     draw_gutter(browser, &pens[CELL_GUTTER], row, look->badge, is_cursor);
     draw_name(browser, &pens[CELL_NAME], row, look->marks);
     draw_folder_cell(browser, &pens[CELL_FOLDER], page, row, look->marks);
     if (page->is_tree)
-        draw_share(browser, &pens[CELL_SHARE], page, row);
+        draw_share(browser, &pens[CELL_SHARE], row->value[page_size_column(page)], bar_scale(page), page->folder_size);
     draw_extra(browser, &pens[CELL_EXTRA], page, look->extra);
-    pen_write_end(&pens[CELL_SIZE], on_row(&line, style_of(browser, ROLE_SIZE)),
+    pen_write_end(&pens[CELL_SIZE], on_row(pens, style_of(browser, ROLE_SIZE)),
                   format_size(row->value[page_size_column(page)]).text);
     // A column that is too narrow for the time shows just the date.
     Formatted time = format_time(row->value[order_column(page_time_field(page))]);
     Text shown = text_of(time.text);
     if ((int)shown.size > pen_room(&pens[CELL_TIME]))
         shown.size = strcspn(time.text, " ");
-    pen_span(&pens[CELL_TIME], &(Span){shown, on_row(&line, style_of(browser, ROLE_TIME))});
+    pen_span(&pens[CELL_TIME], &(Span){shown, on_row(pens, style_of(browser, ROLE_TIME))});
 }
 
-static const char *title_of(const Page *page, Cell cell) {
+static const char *title_of(const Page *page, Cell cell, Buffer *scratch) {
     static const char *const titles[CELL_COUNT] = {
         [CELL_NAME] = "Name", [CELL_FOLDER] = "Folder", [CELL_SIZE] = "Size"};
     static const char *const times[SORT_FIELD_COUNT] = {[SORT_MODIFIED] = "Modified",
                                                         [SORT_CHANGED] = "Changed",
                                                         [SORT_CREATED] = "Created",
-                                                        [SORT_COLUMNS + COLUMN_ACCESSED] = "Accessed"};
+                                                        [SORT_ACCESSED] = "Accessed"};
+    if (cell == CELL_NAME && page->view->shows_groups) {
+        buffer_append_string(scratch, "By ");
+        grouping_append_name(scratch, &page->grouping);
+        return buffer_string(scratch);
+    }
     if (cell == CELL_TIME)
         return times[page_time_field(page)];
-    if (cell == CELL_SIZE && page_size_column(page) == COLUMN_ALLOCATED)
+    if (cell == CELL_SIZE && page->toggles & TOGGLE_USAGE && page->sort.field != SORT_FIELD_COUNT)
         return "Disk";
     return cell == CELL_EXTRA ? page->view->extra_title : titles[cell];
 }
@@ -136,14 +156,16 @@ static void draw_header(Browser *browser, const Page *page) {
     Box cells[CELL_COUNT];
     layout_columns(browser->layout.header, page, cells);
     const char *arrow = page->sort.descending ? "▼" : "▲";
-    bool sort_is_shown = !page->view->sortable;
+    bool is_sorted = page->sort.field != SORT_FIELD_COUNT;
+    bool sort_is_shown = !is_sorted;
+    Buffer scratch = {0};
     Pen name = {0};
     for (Cell cell = 0; cell < CELL_COUNT; cell++) {
         Pen pen = canvas_pen(&browser->canvas, cells[cell], 0);
-        const char *title = title_of(page, cell);
+        const char *title = title_of(page, cell, &scratch);
         if (!title || !pen_room(&pen))
             continue;
-        bool sorts = page->view->sortable && layout_sort_field(page, cell) == page->sort.field;
+        bool sorts = is_sorted && layout_sort_field(page, cell) == page->sort.field;
         sort_is_shown |= sorts;
         if (cell == CELL_SIZE || cell == CELL_EXTRA)
             pen = pen_take_end(&pen, (int)strlen(title) + 2 * sorts);
@@ -152,14 +174,15 @@ static void draw_header(Browser *browser, const Page *page) {
     }
     if (!sort_is_shown)
         pen_printf(&name, style_of(browser, ROLE_ACCENT), " by %s %s", query_sort_name(page->sort.field), arrow);
+    buffer_free(&scratch);
 }
 
 static void draw_scrollbar(Browser *browser, const Page *page) {
     Box bar = browser->layout.scrollbar;
     uint64_t rows = page ? page->summary.rows : 0;
-    bool scrolls = page && page->list.count && rows > page->list.count;
-    uint64_t length = scrolls ? max_u64((uint64_t)bar.height * page->list.count / rows, 1) : 0;
-    uint64_t first = scrolls ? (bar.height - length) * page->offset / (rows - page->list.count) : 0;
+    bool scrolls = page && page_count(page) && rows > page_count(page);
+    uint64_t length = scrolls ? max_u64((uint64_t)bar.height * page_count(page) / rows, 1) : 0;
+    uint64_t first = scrolls ? (bar.height - length) * page->offset / (rows - page_count(page)) : 0;
     bool divides = browser->layout.preview.x > 0;
     for (int y = 0; y < bar.height && (scrolls || divides); y++) {
         Pen pen = canvas_pen(&browser->canvas, bar, y);
@@ -207,13 +230,16 @@ void draw_list(Browser *browser) {
     draw_scrollbar(browser, page);
     if (page)
         draw_header(browser, page);
-    if (!page || !page->list.count) {
+    if (!page || !page_count(page)) {
         draw_emptiness(browser, page);
         return;
     }
     Box cells[CELL_COUNT];
     layout_columns(browser->layout.list, page, cells);
     uint64_t cursor = results_shown_cursor(&browser->results) - page->offset;
-    for (size_t i = 0; i < min_u64(page->list.count, (uint64_t)browser->layout.list.height); i++)
-        draw_row(browser, cells, page, (int)i, i == cursor);
+    for (size_t i = 0; i < min_u64(page_count(page), (uint64_t)browser->layout.list.height); i++) {
+        Pen pens[CELL_COUNT];
+        start_line(browser, cells, (int)i, i == cursor, pens);
+        (page->view->shows_groups ? draw_group : draw_row)(browser, pens, page, (int)i, i == cursor);
+    }
 }

@@ -94,7 +94,7 @@ static void draw_facts(Browser *browser) {
     pen_write(&pen, (Style){0}, buffer_string(&text));
     text.size = 0;
     buffer_printf(&text, " row %s ", format_count(results_shown_cursor(results) + 1).text);
-    if (results->page->list.count && (int)text.size <= pen_room(&pen))
+    if (page_count(results->page) && (int)text.size <= pen_room(&pen))
         pen_write_end(&pen, (Style){0}, buffer_string(&text));
     buffer_free(&text);
 }
@@ -124,6 +124,20 @@ static bool offers_setup(const Browser *browser) {
            !snapshots_are_live(browser->snapshots);
 }
 
+static void draw_usage_hints(Browser *browser, Pen *pen) {
+    Grouping next = grouping_next(&browser->results.scope.grouping);
+    Buffer label = {0};
+    buffer_append_string(&label, "by ");
+    grouping_append_name(&label, &next);
+    draw_hint(browser, pen, "next-grouping", buffer_string(&label));
+    buffer_free(&label);
+    draw_hint(browser, pen, "accept", "files");
+    draw_hint(browser, pen, "right", "look inside");
+    draw_hint(browser, pen, "next-view", "view");
+    draw_hint(browser, pen, "sort-next", "sort");
+    draw_hint(browser, pen, "toggle-usage", browser->results.scope.toggles & TOGGLE_USAGE ? "sizes" : "disk space");
+}
+
 static void draw_hints(Browser *browser, Pen *pen) {
     static const char *const usual[][2] = {{"preview", "preview"}, {"next-view", "view"},  {"mark", "mark"},
                                            {"edit", "edit"},       {"trash", "trash"},     {"rename", "rename"},
@@ -144,8 +158,12 @@ static void draw_hints(Browser *browser, Pen *pen) {
     draw_hint(browser, pen, "help", "help");
     if (browser->trail_count)
         draw_hint(browser, pen, browser->editor.text.size ? "back" : "left", "back");
-    if (browser->options->pick)
+    if (browser->options->pick && browser->results.scope.view != &view_usage)
         draw_hint(browser, pen, "accept", "choose");
+    if (browser->results.scope.view == &view_usage) {
+        draw_usage_hints(browser, pen);
+        return;
+    }
     if (offers_setup(browser))
         draw_hint(browser, pen, "setup", "set up");
     if (browser->results.scope.view == &view_duplicates)

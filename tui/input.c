@@ -89,7 +89,7 @@ static void click_header(Browser *browser, const Input *input) {
 static void click_row(Browser *browser, const Input *input) {
     Results *results = &browser->results;
     uint64_t position = results->page->offset + (uint64_t)(input->y - browser->layout.list.y);
-    if (!page_row(results->page, position))
+    if (position >= results->page->offset + page_count(results->page))
         return;
     results_move(results, (int64_t)(position - results->cursor), 0);
     bool is_double = position == browser->clicked_row && clock_ms() < browser->clicked_at + DOUBLE_CLICK_MS;
@@ -104,7 +104,7 @@ static void click_row(Browser *browser, const Input *input) {
 static void click_scrollbar(Browser *browser, const Input *input) {
     Results *results = &browser->results;
     Box bar = browser->layout.scrollbar;
-    uint64_t last_top = results->page->summary.rows - results->page->list.count;
+    uint64_t last_top = results->page->summary.rows - page_count(results->page);
     uint64_t top = last_top * (uint64_t)(input->y - bar.y) / max_u64((uint64_t)bar.height - 1, 1);
     results_move(results, 0, (int64_t)(top - results->top));
 }

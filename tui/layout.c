@@ -13,7 +13,7 @@ enum {
     COLUMNS_FOR_TIME = 78,
 };
 
-enum { GAP = 2, BYTES_WIDTH = 6, EXTRA_WIDTH = 6, DATE_WIDTH = 10, TIME_WIDTH = 16 };
+enum { GAP = 2, BYTES_WIDTH = 6, EXTRA_WIDTH = 6, FILES_WIDTH = 13, DATE_WIDTH = 10, TIME_WIDTH = 16 };
 
 static int clamp(int value, int least, int most) {
     return value > most ? most : (value < least ? least : value);
@@ -74,14 +74,35 @@ static Box take_column(Box *rest, int width) {
     return column;
 }
 
+static void layout_group_columns(Box rows, Box cells[CELL_COUNT]) {
+    int width = rows.width;
+    memset(cells, 0, CELL_COUNT * sizeof *cells);
+    cells[CELL_GUTTER] = take_left(&rows, 2);
+    take_right(&rows, width >= COLUMNS_FOR_SIZE);
+    cells[CELL_SIZE] = take_column(&rows, width >= COLUMNS_FOR_SIZE ? BYTES_WIDTH : 0);
+    cells[CELL_EXTRA] = take_column(&rows, width >= COLUMNS_FOR_FOLDER ? FILES_WIDTH : 0);
+    cells[CELL_SHARE] = take_column(&rows, width >= COLUMNS_FOR_DATE ? rows.width / 2 : 0);
+    cells[CELL_NAME] = rows;
+}
+
+static int time_width(int spare) {
+    if (spare >= COLUMNS_FOR_TIME)
+        return TIME_WIDTH;
+    return spare >= COLUMNS_FOR_DATE ? DATE_WIDTH : 0;
+}
+
 void layout_columns(Box rows, const Page *page, Box cells[CELL_COUNT]) {
+    if (page->view->shows_groups) {
+        layout_group_columns(rows, cells);
+        return;
+    }
     int width = rows.width;
     bool has_extra = page->view->extra_title != NULL;
     int spare = width - (has_extra ? EXTRA_WIDTH + GAP : 0);
     cells[CELL_GUTTER] = take_left(&rows, has_extra ? 3 : 2);
     take_right(&rows, width >= COLUMNS_FOR_SIZE);
     cells[CELL_TIME] =
-        take_column(&rows, spare >= COLUMNS_FOR_TIME ? TIME_WIDTH : (spare >= COLUMNS_FOR_DATE ? DATE_WIDTH : 0));
+        take_column(&rows, time_width(spare));
     cells[CELL_SIZE] = take_column(&rows, spare >= COLUMNS_FOR_SIZE ? BYTES_WIDTH : 0);
     cells[CELL_EXTRA] = take_column(&rows, has_extra && width >= COLUMNS_FOR_SIZE ? EXTRA_WIDTH : 0);
     int beside_name =
@@ -100,6 +121,8 @@ SortField layout_sort_field(const Page *page, Cell cell) {
     case CELL_SHARE:
     case CELL_SIZE:
         return SORT_COLUMNS + page_size_column(page);
+    case CELL_EXTRA:
+        return page->view->shows_groups ? SORT_ENTRIES : SORT_FIELD_COUNT;
     case CELL_TIME:
         return page_time_field(page);
     default:

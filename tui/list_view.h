@@ -8,6 +8,7 @@ typedef struct {
     Searcher *searcher;
     const char *store;
     const StoreView *snapshots;
+    const Scope *scope;
     const Plan *plan;
     const Cancel *cancel;
     // Shows progress from within a long advance(), while there are no rows. Any one thread may call it.
@@ -21,7 +22,7 @@ typedef struct ListView {
     const char *extra_title; // of its own column, or NULL
     bool extra_is_signed;
     bool sortable;
-    bool widens;     // when nothing matches, plain words are read more loosely
+    bool shows_groups; // its pages have groups in place of rows
     bool shows_tree; // in a folder with no query, it lists only what is directly inside
     size_t state_size;
     // The state starts as zeros, and is closed after a failure too. `warnings` takes lines.
@@ -31,14 +32,17 @@ typedef struct ListView {
     Status (*advance)(void *state, Error *error);
     // Gives the page `count` checked rows from its offset, all of which the summary has counted. It has their looks.
     Status (*fill)(void *state, Page *page, size_t count, Error *error);
-    // Where a row, whose stored path is `path`, stands or would stand.
+    // Where a row, whose stored path is `path`, stands or would stand. For a group, `path` is its label.
     Status (*locate)(void *state, const Row *row, Text path, uint64_t *position, Error *error);
     void (*close)(void *state);
 } ListView;
 
-extern const ListView view_files, view_changes, view_duplicates;
+extern const ListView view_files, view_changes, view_duplicates, view_usage;
 
-enum { LIST_VIEW_COUNT = 3 };
+// The summary of a list of the search's matches.
+void view_summarize_search(const Search *search, Summary *summary);
+
+enum { LIST_VIEW_COUNT = 4 };
 
 // In the order of their tabs.
 extern const ListView *const list_views[LIST_VIEW_COUNT];

@@ -9,7 +9,7 @@ enum {
     PROGRESS_MS = 100,
 };
 
-const ListView *const list_views[LIST_VIEW_COUNT] = {&view_files, &view_changes, &view_duplicates};
+const ListView *const list_views[LIST_VIEW_COUNT] = {&view_files, &view_changes, &view_duplicates, &view_usage};
 
 typedef struct {
     const ListView *view;
@@ -68,9 +68,10 @@ static Status measure_folder(Listing *listing, Error *error) {
 
 static Status follow_anchor(Listing *listing, Page *page, size_t height, Error *error) {
     Anchor *anchor = &listing->anchor;
-    if (!anchor->row.path.data)
+    bool needs_row = !listing->view->shows_groups;
+    if (needs_row && !anchor->row.path.data)
         TRY(lookup_row(listing->snapshots, anchor->path, NO_ID, &anchor->row, error));
-    if (!anchor->row.path.data || !page->summary.rows)
+    if ((needs_row && !anchor->row.path.data) || !page->summary.rows)
         return STATUS_OK;
     TRY(listing->view->locate(listing->state, &anchor->row, text_of(anchor->path), &page->cursor, error));
     page->has_cursor = true;
@@ -95,6 +96,9 @@ static Page *start_page(const Listing *listing, const Summary *summary, PageRequ
     const Plan *plan = listing->plan;
     *page = (Page){.view = listing->view, .summary = *summary, .request = request.number, .offset = request.offset};
     page->sort = listing->view->sortable ? plan->order.keys[0] : (SortKey){.field = SORT_FIELD_COUNT};
+    page->grouping = listing->scope.grouping;
+    if (listing->view->shows_groups)
+        page->sort = grouping_sort(&page->grouping);
     page->toggles = listing->scope.toggles;
     page->widened = listing->widened;
     page->is_tree = listing->is_tree;
@@ -219,7 +223,7 @@ static Status complete(Listing *listing, uint64_t *answered, Error *error) {
 static bool is_empty(const Listing *listing) {
     Summary summary;
     listing->view->summarize(listing->state, &summary);
-    return summary.complete && !summary.rows;
+    return summary.may_widen;
 }
 
 static Status open_view(Listing *listing, Error *error) {
@@ -253,7 +257,7 @@ static Status widen(Listing *listing, Error *error) {
 
 static Status serve(Listing *listing, Error *error) {
     TRY(open_view(listing, error));
-    if (listing->widenable && listing->view->widens)
+    if (listing->widenable)
         TRY(widen(listing, error));
     TRY(marker_open(listing->plan, &listing->marker, error));
     TRY(measure_folder(listing, error));
@@ -316,7 +320,7 @@ Status listing_start(Tasks *tasks, ListingOptions *options, Task **listing, Erro
         .first_request = options->request.number,
         .request = options->request,
     };
-    job->input = (ViewInput){options->searcher, options->store, job->snapshots, job->plan, NULL, report, job};
+    job->input = (ViewInput){options->searcher, options->store, job->snapshots, &job->scope, job->plan, NULL, report, job};
     if (scope_copy(options->scope, &job->scope) && (job->widenable || !options->widenable))
         return task_start(tasks, &type, job, listing, error);
     release(job);

@@ -6,7 +6,7 @@
 
 // A row to put the cursor on, in a list that may be of other snapshots. Zero-initialised, it names none.
 typedef struct {
-    char *path;        // with slashes
+    char *path;        // with slashes; for a group, its label
     Row row;           // a copy, which stands in for a path that has gone; its own path may be NULL
     size_t screen_row; // how far below the top it should be
 } Anchor;

@@ -33,7 +33,7 @@ static Status rename_row(const FileMove *move, Page *page, Row *row, RowLook *lo
 }
 
 Status moves_apply(const Moves *moves, Page *page, Error *error) {
-    for (size_t i = 0; i < page->list.count && moves->count && !page->has_groups; i++) {
+    for (size_t i = 0; i < page->list.count && moves->count; i++) {
         Row *row = &page->list.rows[i];
         if (!row_is_here(row))
             continue;

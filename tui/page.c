@@ -26,8 +26,13 @@ Column page_size_column(const Page *page) {
 
 SortField page_time_field(const Page *page) {
     SortField field = page->sort.field;
-    bool is_time = field == SORT_CHANGED || field == SORT_CREATED || field == SORT_COLUMNS + COLUMN_ACCESSED;
+    bool is_time = field == SORT_CHANGED || field == SORT_CREATED || field == SORT_ACCESSED;
     return is_time ? field : SORT_MODIFIED;
+}
+
+const GroupLine *page_group(const Page *page, uint64_t position) {
+    bool holds = page && position >= page->offset && position - page->offset < page->group_count;
+    return holds ? &page->groups[position - page->offset] : NULL;
 }
 
 const Row *page_row(const Page *page, uint64_t position) {

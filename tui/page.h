@@ -13,10 +13,20 @@ typedef struct {
     bool starts_group; // of duplicates
 } RowLook;
 
+// A line of the view Usage.
+typedef struct {
+    const char *label;  // safe to show
+    const char *terms;  // that select its files, with a space after each; empty if the language has none
+    const char *folder; // if it is all that lies beneath one; else empty
+    int64_t count;
+    int64_t bytes;
+} GroupLine;
+
 // What a list comes to, so far.
 typedef struct {
     uint64_t rows;
     bool complete;
+    bool may_widen; // nothing matches, and a looser reading of the query would be of use
     char headline[160]; // "12 of 3,456"
     char progress[128]; // while it is not complete
     double done;        // from 0 to 1, or negative if unknown
@@ -38,7 +48,10 @@ typedef struct Page {
     uint64_t cursor;
     RowList list;
     RowLook *looks;           // one for each row
-    bool has_groups;          // the rows stand for groups, and are no files
+    GroupLine *groups; // in place of the rows, if the view shows groups
+    size_t group_count;
+    GroupRow total; // of all groups
+    Grouping grouping;
     struct Page *gathered;    // all of the list, if the request asked for that and it is not too long; else NULL
     const char *folder;       // that the list is confined to, or NULL
     bool is_tree;             // it lists what is directly in that folder
@@ -59,6 +72,14 @@ Column page_size_column(const Page *page);
 
 // The time that the rows show: the one that they are sorted by, else SORT_MODIFIED.
 SortField page_time_field(const Page *page);
+
+// The number of its rows or groups.
+static inline size_t page_count(const Page *page) {
+    return page->list.count + page->group_count;
+}
+
+// As page_row(), for a group.
+const GroupLine *page_group(const Page *page, uint64_t position);
 
 // The row at a position of the whole list, or NULL. Takes NULL.
 const Row *page_row(const Page *page, uint64_t position);

@@ -16,10 +16,20 @@ void perform_back(Browser *browser, int unused);
 void perform_parent(Browser *browser, int unused);
 void perform_sort(Browser *browser, int field);
 void perform_toggle(Browser *browser, int toggle);
-void perform_next_view(Browser *browser, int unused);
+void perform_next_view(Browser *browser, int direction);
 void perform_show_view(Browser *browser, int index);
 void perform_follow(Browser *browser, bool opens);
 Status perform_collect_following(Browser *browser, Task **task, Error *ending);
+
+// Lists `text` in `scope`, and remembers the way back. Takes over `anchor`. A NULL `text` says that memory ran out.
+void perform_go_to(Browser *browser, const Scope *scope, const char *text, Anchor anchor);
+
+// perform_groups.c
+void perform_next_grouping(Browser *browser, int unused);
+void perform_sort_groups(Browser *browser, int field);
+
+// Confines the list to the group under the cursor, which there must be: to its files, or to groups of those.
+void perform_narrow(Browser *browser, bool lists_files);
 
 // perform_files.c
 void perform_accept(Browser *browser, int unused);

@@ -26,6 +26,8 @@ void perform_accept(Browser *browser, int unused) {
     const Row *row = results_row(&browser->results);
     if (browser_is_new(browser))
         perform_refresh(browser, unused);
+    else if (page_group(browser->results.page, browser->results.cursor))
+        perform_narrow(browser, true);
     else if (browser->options->pick)
         perform_with_chosen(browser, "Choose", pick_chosen, unused);
     else if (row && row_is_container(row) && !is_document(row))

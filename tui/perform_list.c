@@ -9,7 +9,8 @@
 void perform_move(Browser *browser, int distance) {
     int size = abs(distance);
     int64_t page = browser->layout.list.height > 1 ? browser->layout.list.height : 1;
-    int64_t rows = (size == MOVE_ROW ? 1 : (size == MOVE_PAGE ? page : INT64_MAX / 2)) * (distance < 0 ? -1 : 1);
+    const int64_t distances[] = {[MOVE_ROW] = 1, [MOVE_PAGE] = page, [MOVE_ALL] = INT64_MAX / 2};
+    int64_t rows = distance < 0 ? -distances[size] : distances[size];
     results_move(&browser->results, rows, size == MOVE_PAGE ? rows : 0);
 }
 
@@ -28,30 +29,40 @@ void place_free(Place *place) {
     anchor_free(&place->anchor);
 }
 
-// Lists `folder` with an empty prompt, and remembers the way back. Takes over `folder` and `anchor`.
-static void go_to(Browser *browser, char *folder, Anchor anchor) {
+void perform_go_to(Browser *browser, const Scope *scope, const char *text, Anchor anchor) {
     Results *results = &browser->results;
-    char *text = strdup(buffer_string(&browser->editor.text));
-    if (!folder || !text || !ARRAY_RESERVE(browser->trail, browser->trail_capacity, browser->trail_count + 1)) {
-        free(folder);
-        free(text);
+    Scope next = {0};
+    char *earlier = strdup(buffer_string(&browser->editor.text));
+    if (!text || !earlier || !scope_copy(scope, &next) || !ARRAY_RESERVE(browser->trail, browser->trail_capacity, browser->trail_count + 1)) {
+        free(next.folder);
+        free(earlier);
         anchor_free(&anchor);
         browser_say(browser, ROLE_ERROR, "out of memory");
         return;
     }
-    prompt_history_add(&browser->history, text);
-    browser->trail[browser->trail_count++] = (Place){text, results->scope, results_anchor(results)};
-    results->scope.folder = folder;
-    results->scope.view = &view_files;
-    editor_set(&browser->editor, text_of(""));
+    prompt_history_add(&browser->history, earlier);
+    browser->trail[browser->trail_count++] = (Place){earlier, results->scope, results_anchor(results)};
+    results->scope = next;
+    editor_set(&browser->editor, text_of(text));
     browser_follow_prompt(browser);
     results_rescope(results, anchor);
+}
+
+// Lists `folder` with an empty prompt. Takes over `folder`, which may be NULL without memory, and `anchor`.
+static void go_to(Browser *browser, char *folder, Anchor anchor) {
+    Scope scope = browser->results.scope;
+    scope.folder = folder;
+    scope.view = &view_files;
+    perform_go_to(browser, &scope, folder ? "" : NULL, anchor);
+    free(folder);
 }
 
 void perform_step_in(Browser *browser, int unused) {
     (void)unused;
     const Row *row = results_row(&browser->results);
-    if (row && row_is_container(row))
+    if (page_group(browser->results.page, browser->results.cursor))
+        perform_narrow(browser, false);
+    else if (row && row_is_container(row))
         go_to(browser, row_stored_path(row), (Anchor){0});
     else if (row && following_applies(row))
         perform_follow(browser, false);
@@ -110,6 +121,10 @@ void perform_parent(Browser *browser, int unused) {
     (void)unused;
     const Results *results = &browser->results;
     Anchor anchor = {0};
+    if (results->scope.view->shows_groups) {
+        perform_back(browser, unused);
+        return;
+    }
     if (results->page && results->page->is_tree)
         anchor.path = strdup(results->page->folder);
     else
@@ -135,7 +150,7 @@ static SortField next_column(const Page *page) {
     case SORT_PATH:
         return SORT_SIZE;
     case SORT_SIZE:
-    case SORT_COLUMNS + COLUMN_ALLOCATED:
+    case SORT_ALLOCATED:
         return SORT_MODIFIED;
     default:
         return SORT_NAME;
@@ -144,6 +159,10 @@ static SortField next_column(const Page *page) {
 
 void perform_sort(Browser *browser, int field) {
     Results *results = &browser->results;
+    if (results->scope.view->shows_groups) {
+        perform_sort_groups(browser, field);
+        return;
+    }
     if (!results->scope.view->sortable) {
         browser_say(browser, ROLE_MUTED, "%s have an order of their own", results->scope.view->title);
         return;
@@ -183,10 +202,9 @@ void perform_show_view(Browser *browser, int index) {
     results_rescope(&browser->results, (Anchor){0});
 }
 
-void perform_next_view(Browser *browser, int unused) {
-    (void)unused;
+void perform_next_view(Browser *browser, int direction) {
     int index = 0;
     while (list_views[index] != browser->results.scope.view)
         index++;
-    perform_show_view(browser, (index + 1) % LIST_VIEW_COUNT);
+    perform_show_view(browser, (index + LIST_VIEW_COUNT + direction) % LIST_VIEW_COUNT);
 }

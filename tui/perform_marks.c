@@ -76,6 +76,8 @@ void perform_collect_gathered(Browser *browser) {
 bool perform_choose(Browser *browser) {
     const Row *rows = browser->marks.count ? browser->marks.rows : results_row(&browser->results);
     marks_free(&browser->chosen);
+    if (!rows && page_group(browser->results.page, browser->results.cursor))
+        browser_say(browser, ROLE_MUTED, "This is a group; %s lists its files", keymap_hint(&browser->keymap, "accept").text);
     if (!rows)
         return false;
     // The query that led to them is worth keeping.
@@ -89,7 +91,7 @@ bool perform_choose(Browser *browser) {
 static size_t count_marks_in_sight(const Browser *browser) {
     const Page *page = browser->results.page;
     size_t count = 0;
-    for (size_t i = 0; page && !page->has_groups && i < page->list.count; i++)
+    for (size_t i = 0; page && i < page->list.count; i++)
         count += marks_hold(&browser->marks, &page->list.rows[i]);
     return count;
 }

@@ -211,7 +211,8 @@ Status results_update(Results *results, Error *error) {
     if (!results->compile_due)
         return STATUS_OK;
     results->compile_due = false;
-    const char *fallback = !results->list_due ? NULL : (results->good_text ? results->good_text : "");
+    const char *good_text = results->good_text ? results->good_text : "";
+    const char *fallback = results->list_due ? good_text : NULL;
     Status status =
         compiling_start(results->tasks, &results->scope, results->text, fallback, &results->compiling, error);
     return status == STATUS_OK ? STATUS_OK : fail(results, error);
@@ -241,16 +242,19 @@ void results_stop(Results *results) {
 }
 
 const Row *results_row(const Results *results) {
-    return results->page && !results->page->has_groups ? page_row(results->page, results->cursor) : NULL;
+    return page_row(results->page, results->cursor);
 }
 
 uint64_t results_shown_cursor(const Results *results) {
     const Page *page = results->page;
-    return max_u64(page->offset, min_u64(results->cursor, page->offset + max_u64(page->list.count, 1) - 1));
+    return max_u64(page->offset, min_u64(results->cursor, page->offset + max_u64(page_count(page), 1) - 1));
 }
 
 Anchor results_anchor(const Results *results) {
     const Row *row = results_row(results);
+    const GroupLine *group = page_group(results->page, results->cursor);
+    if (group)
+        return (Anchor){.path = strdup(group->label), .screen_row = results->cursor - results->top};
     return row ? anchor_of_row(row, results->cursor - results->top) : (Anchor){0};
 }
 

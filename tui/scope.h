@@ -2,6 +2,7 @@
 #pragma once
 
 #include "query/query.h"
+#include "tui/grouping.h"
 
 typedef enum { TOGGLE_MATCH_PATH = 1, TOGGLE_HIDE_CLUTTER = 2, TOGGLE_USAGE = 4 } Toggle;
 
@@ -10,6 +11,7 @@ typedef struct {
     char *folder;         // stepped into, or NULL
     SortOrder order;      // with no keys for the default: largest first in a folder's own list, else the query's
     unsigned toggles;     // Toggle bits
+    Grouping grouping;
     const Config *config; // for the saved searches; it outlives all tasks
 } Scope;
 

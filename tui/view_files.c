@@ -21,13 +21,13 @@ static Status open_files(void *state, const ViewInput *input, Buffer *warnings, 
     return search_start(input->searcher, input->snapshots, input->plan, &options, &files->search, error);
 }
 
-static void summarize(const void *state, Summary *summary) {
-    const Files *files = state;
-    SearchProgress progress = search_progress(files->search);
+void view_summarize_search(const Search *search, Summary *summary) {
+    SearchProgress progress = search_progress(search);
     static const char *const engines[2][2] = {{"CPU", "GPU"}, {"CPU server", "GPU server"}};
     *summary = (Summary){
         .rows = progress.matches,
         .complete = progress.complete,
+        .may_widen = progress.complete && !progress.matches,
         .done = progress.candidates ? (double)progress.examined / (double)progress.candidates : 1,
         .engine = engines[progress.on_server][progress.on_gpu],
         .on_gpu = progress.on_gpu,
@@ -39,6 +39,11 @@ static void summarize(const void *state, Summary *summary) {
              progress.unreadable ? " unreadable" : "");
     snprintf(summary->progress, sizeof summary->progress, "Reading files: %s of %s",
              format_count(progress.examined).text, format_count(progress.candidates).text);
+}
+
+static void summarize(const void *state, Summary *summary) {
+    const Files *files = state;
+    view_summarize_search(files->search, summary);
 }
 
 static Status advance(void *state, Error *error) {
@@ -78,7 +83,6 @@ const ListView view_files = {
     .title = "Files",
     .nothing = "Nothing matches",
     .sortable = true,
-    .widens = true,
     .shows_tree = true,
     .state_size = sizeof(Files),
     .open = open_files,

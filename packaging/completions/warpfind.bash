@@ -12,7 +12,7 @@ _warpfind_options() {
     query) own="--sort --limit --offset --count --fixed --match-path --existing --long --null --json --csv --efu --lines --group-by
                 --total --usage --group-sort --color --explain --stats $engine" ;;
     browse) own="--pick --null --sort --fixed --match-path --view --preview --mouse --history --opener --editor --pager --keys
-                 --previewer --auto-refresh $engine" ;;
+                 --previewer --auto-refresh --group-by $engine" ;;
     status) own="--json --all --check $engine" ;;
     refresh) own='--restore --quiet' ;;
     schedule) own='--print --at' ;;
@@ -55,7 +55,7 @@ _warpfind_value() {
     --group-by) words='ext type user group year folder folder:1 size age idle' ;;
     --group-sort) words='bytes count label' ;;
     --color) words='auto always never' ;;
-    --view) words='files changes duplicates' ;;
+    --view) words='files changes duplicates usage' ;;
     --preview) words='auto yes no' ;;
     --mouse | --history | --auto-refresh) words='yes no' ;;
     --method) words='auto inotify' ;;

@@ -11,7 +11,8 @@ static const Option own_options[] = {
     {"pick", 0, NULL, "Enter prints the chosen paths and exits"},
     {"null", '0', NULL, "end each of them with a NUL"},
     {"sort", 's', "KEY[,KEY]", "the first order, as for query"},
-    {"view", 0, "files|changes|duplicates", "the first view"},
+    {"view", 0, "files|changes|duplicates|usage", "the first view"},
+    {"group-by", 0, "KEY[,KEY]", "open on usage, with these groups"},
     {"preview", 0, "auto|yes|no", "auto shows it from 140 columns on"},
     {"mouse", 0, "yes|no", "no leaves the mouse to the terminal"},
     {"history", 0, "yes|no", "remember queries, and which files were opened"},
@@ -43,6 +44,14 @@ static Status read_options(const Invocation *call, BrowserOptions *options, Erro
     const char *sort = option_value(call, "sort");
     if (sort && query_parse_order(sort, &options->order, error) != STATUS_OK)
         return option_blame(call, "sort", error);
+    GroupQuery groups = {0};
+    const char *keys = option_value(call, "group-by");
+    if (keys && group_keys_parse(keys, &groups, error) != STATUS_OK)
+        return option_blame(call, "group-by", error);
+    memcpy(options->grouping.keys, groups.keys, sizeof groups.keys);
+    options->grouping.key_count = groups.key_count;
+    if (keys && !option_find(call, "group-by")->setting)
+        options->view = "usage";
     TRY(searching_options(call, &options->searcher, error));
     options->searcher.store = call->store;
     if (!options->pick && !isatty(STDOUT_FILENO))
