@@ -67,6 +67,27 @@ static void append_text(Output *output, Text text, const char *color) {
         buffer_append_string(&output->text, "\033[0m");
 }
 
+// A line that would fill a terminal, as in a minified file, is cut to the part around its match.
+static void append_around_match(Output *output, const MatchingLine *line) {
+    enum { LONGEST_WHOLE = 500, AROUND = 80 };
+    Text text = line->text;
+    size_t start = 0, end = text.size, match_end = line->match_at + line->match_size;
+    if (output->terminal && text.size > LONGEST_WHOLE) {
+        start = line->match_at - min_u64(line->match_at, AROUND);
+        end = min_u64(min_u64(match_end + AROUND, start + LONGEST_WHOLE), text.size);
+        while (start < line->match_at && (text.data[start] & 0xc0) == 0x80)
+            start++;
+        while (end > line->match_at && end < text.size && (text.data[end] & 0xc0) == 0x80)
+            end--;
+        match_end = min_u64(match_end, end);
+    }
+    buffer_append_string(&output->text, start ? "…" : "");
+    append_text(output, (Text){text.data + start, line->match_at - start}, NULL);
+    append_text(output, (Text){text.data + line->match_at, match_end - line->match_at}, MATCH_COLOR);
+    append_text(output, (Text){text.data + match_end, end - match_end}, NULL);
+    buffer_append_string(&output->text, end < text.size ? "…" : "");
+}
+
 static void append_plain(const Excerpts *excerpts, const MatchingLine *line) {
     Output *output = excerpts->output;
     buffer_append(&output->text, excerpts->row.data, excerpts->row.size - 1);
@@ -79,11 +100,7 @@ static void append_plain(const Excerpts *excerpts, const MatchingLine *line) {
         buffer_append_string(&output->text, "\033[" NUMBER_COLOR "m");
     format_append_number(&output->text, (int64_t)line->number);
     buffer_append_string(&output->text, output->color ? "\033[0m:" : ":");
-    const char *text = line->text.data;
-    size_t end = line->match_at + line->match_size;
-    append_text(output, (Text){text, line->match_at}, NULL);
-    append_text(output, (Text){text + line->match_at, line->match_size}, MATCH_COLOR);
-    append_text(output, (Text){text + end, line->text.size - end}, NULL);
+    append_around_match(output, line);
     buffer_append_byte(&output->text, '\n');
 }
 

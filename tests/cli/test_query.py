@@ -229,6 +229,19 @@ def test_lines(box):
     assert b"\x1b" not in on_terminal(box, "query", "--lines", "content:needle", env={"NO_COLOR": "1"})
 
 
+def test_a_terminal_gets_the_part_of_a_long_line_around_its_match(box):
+    box.make("min.js", data=("é" * 9000 + " needle " + "é" * 9000 + "\nneedle" + "x" * 400).encode())
+    box.index()
+
+    def shown(term):
+        printed = on_terminal(box, "query", "--lines", term, env={"NO_COLOR": "1"}).decode()
+        return [line.split(":", 2)[2] for line in printed.splitlines()]
+
+    assert shown("content:needle") == ["…" + "é" * 39 + " needle " + "é" * 39 + "…", "needle" + "x" * 400]
+    assert shown("content:re:é+") == ["é" * 250 + "…"]
+    assert out(box, "--lines", "content:needle").count("é") == 18000
+
+
 @pytest.mark.parametrize("threads", ["1", "5"])
 def test_long_output_keeps_its_order_and_stops_when_it_cannot_go_on(box, threads):
     paths = import_numbers(box, 70000)
