@@ -39,6 +39,7 @@ static const Action actions[] = {
     {"sort-ext", "Alt-5", "by extension", TOPIC_ORDER, NEEDS_COUNT, perform_sort, SORT_EXTENSION},
     {"sort-changed", "Alt-6", "by time of status change", TOPIC_ORDER, NEEDS_COUNT, perform_sort, SORT_CHANGED},
     {"sort-created", "Alt-7", "by time of creation", TOPIC_ORDER, NEEDS_COUNT, perform_sort, SORT_CREATED},
+    {"sort-best", "Alt-8", "the likeliest file first", TOPIC_ORDER, NEEDS_COUNT, perform_sort, SORT_BEST},
     {"sort-default", "Alt-0", "in the usual order", TOPIC_ORDER, NEEDS_COUNT, perform_sort, SORT_AS_USUAL},
 
     {"toggle-clutter", "Alt-h", "hide or show hidden and ignored files", TOPIC_BROWSER, NEEDS_NOTHING, perform_toggle,

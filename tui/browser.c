@@ -189,7 +189,7 @@ static Status prepare(Browser *browser, Error *error) {
     browser->results.scope = (Scope){.view = &view_files,
                                      .order = options->order,
                                      .toggles = options->match_path ? TOGGLE_MATCH_PATH : 0,
-                                     .grouping = options->grouping, .config = options->config};
+                                     .grouping = options->grouping, .uses_visits = options->history, .config = options->config};
     for (size_t i = 0; i < LIST_VIEW_COUNT && options->view; i++)
         if (strcasecmp(options->view, list_views[i]->title) == 0)
             browser->results.scope.view = list_views[i];

@@ -146,7 +146,9 @@ static Text query_remark(const Results *results) {
     const char *line_end = memchr(hints.data, '\n', hints.size);
     if (line_end)
         return (Text){hints.data, (size_t)(line_end - hints.data)};
-    return text_of(results->page && results->page->warning ? results->page->warning : "");
+    if (!results->page)
+        return text_of("");
+    return text_of(results->page->warning ? results->page->warning : results->page->summary.remark);
 }
 
 static void draw_rule(Browser *browser) {

@@ -172,7 +172,9 @@ static void draw_header(Browser *browser, const Page *page) {
         pen_printf(&pen, style_of(browser, sorts ? ROLE_ACCENT : ROLE_HEADER), sorts ? "%s %s" : "%s", title, arrow);
         name = cell == CELL_NAME ? pen : name;
     }
-    if (!sort_is_shown)
+    if (page->sort.field == SORT_BEST)
+        pen_write(&name, style_of(browser, ROLE_ACCENT), page->sort.descending ? ", best last" : ", best first");
+    else if (!sort_is_shown)
         pen_printf(&name, style_of(browser, ROLE_ACCENT), " by %s %s", query_sort_name(page->sort.field), arrow);
     buffer_free(&scratch);
 }

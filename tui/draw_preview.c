@@ -23,10 +23,13 @@ static void draw_title(Browser *browser) {
     pen_write(&pen, (Style){0}, " ");
 }
 
-// The width of the widest line number, which is the last.
+// The width of the widest number of a line or a page.
 static int number_width(const Preview *preview) {
-    const PreviewLine *last = preview->count ? &preview->lines[preview->count - 1] : NULL;
-    return last && last->kind == LINE_TEXT ? (int)strlen(last->label) : 0;
+    size_t width = 0;
+    for (const PreviewLine *line = preview->lines; line < preview->lines + preview->count; line++)
+        if (line->kind == LINE_TEXT)
+            width = max_u64(width, strlen(line->label));
+    return (int)width;
 }
 
 static void draw_line(Browser *browser, Pen *pen, const PreviewLine *line, int numbers) {
@@ -34,6 +37,11 @@ static void draw_line(Browser *browser, Pen *pen, const PreviewLine *line, int n
     Span span = {line->text, .marks = line->marks, .mark_style = style_of(browser, ROLE_MATCH)};
     switch (line->kind) {
     case LINE_DETAIL:
+        if (line->second_label) {
+            Pen half = pen_take_end(pen, pen_room(pen) / 2);
+            pen_printf(&half, muted, "%-*s", DETAIL_LABEL_WIDTH, line->second_label);
+            pen_write(&half, (Style){0}, line->second_text);
+        }
         pen_printf(pen, muted, "%-*s", DETAIL_LABEL_WIDTH, line->label);
         span.cut = CUT_MIDDLE;
         draw_folder(browser, pen, span);
@@ -71,13 +79,14 @@ void draw_preview(Browser *browser) {
     const Preview *preview = &previewer->preview;
     size_t height = preview_height(preview);
     size_t first = min_u64(previewer->scroll, height - min_u64(height, (size_t)box.height));
+    int numbers = number_width(preview);
     for (int y = 0; y < box.height; y++) {
         Pen pen = canvas_pen(&browser->canvas, box, y);
         pen_take(&pen, box.x ? 1 : 2);
         pen_take_end(&pen, 1);
         size_t index = first + (size_t)y;
         if (index < preview->count) {
-            draw_line(browser, &pen, &preview->lines[index], number_width(preview));
+            draw_line(browser, &pen, &preview->lines[index], numbers);
         } else if (index < height) {
             const Row *child = &preview->children.rows[index - preview->count];
             Pen size = pen_take_end(&pen, CHILD_SIZE_WIDTH + 1);

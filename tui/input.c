@@ -58,13 +58,14 @@ static bool must_wait(const Browser *browser, const Input *input) {
     return needs == NEEDS_ROW && (is_busy || !results_settled(&browser->results));
 }
 
-// Under a bad query the list is that of an earlier one, so its rows are not what the user asked for. Marking is of no
-// use there either, which leaves Tab free to complete.
+// Under a bad query the list is that of an earlier one, so its rows are not what the user asked for. Where there is
+// nothing to mark, Tab is free to complete.
 static void perform_on_row(Browser *browser, const Action *action) {
-    if (browser->results.problem.status == STATUS_OK || browser_is_new(browser))
-        action->perform(browser, action->argument);
-    else if (action->perform == perform_mark)
+    bool is_sound = browser->results.problem.status == STATUS_OK || browser_is_new(browser);
+    if (action->perform == perform_mark && (!is_sound || !results_row(&browser->results)))
         perform_complete(browser, 0);
+    else if (is_sound)
+        action->perform(browser, action->argument);
     else
         browser_say(browser, ROLE_WARNING, "Nothing was done, since the query has an error");
 }

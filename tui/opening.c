@@ -7,12 +7,16 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "base/file.h"
 #include "base/quote.h"
 #include "content/stream.h"
+#include "query/visits.h"
 #include "search/lookup.h"
+#include "search/row_passages.h"
+#include "text/document_format.h"
 #include "tui/moving.h"
 
 static int remove_one(const char *path, const struct stat *facts, int kind, struct FTW *place) {
@@ -114,7 +118,21 @@ static Status find_line(Opening *opening, const Cancel *cancel, Error *error) {
     Status status =
         lookup_lines(opening->snapshots, finder, opening->rows.rows, take_first_line, &opening->line, error);
     lines_close(finder);
+    // The lines of a document's text are not those of its file, and stored text may be older than the file.
+    if (status != STATUS_OK || opening->line || document_hides_words(row_name(opening->rows.rows)))
+        return status;
+    RowPassages passages = {NULL, opening->content_plan, cancel};
+    status = row_passages_find(&passages, opening->rows.rows, take_first_line, &opening->line, error);
+    row_passages_close(&passages);
     return status;
+}
+
+void opening_record(const Marks *rows) {
+    enum { MOST_RECORDED = 10 };
+    Visits visits = {0};
+    for (size_t i = 0; i < rows->count && rows->count <= MOST_RECORDED; i++)
+        visits_record(&visits, rows->rows[i].path.data, time(NULL));
+    visits_free(&visits);
 }
 
 static Status run(Task *task, void *job, Error *error) {
@@ -129,10 +147,13 @@ static Status run(Task *task, void *job, Error *error) {
         failure = *error;
         TRY(marks_add(&opening->missing, row, error));
     }
-    if (!opening->missing.count)
-        return find_line(opening, task_cancel_flag(task), error);
-    *error = failure;
-    return error->status;
+    if (opening->missing.count) {
+        *error = failure;
+        return error->status;
+    }
+    if (opening->records)
+        opening_record(&opening->rows);
+    return find_line(opening, task_cancel_flag(task), error);
 }
 
 static void release(void *job) {

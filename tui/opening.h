@@ -34,6 +34,9 @@ typedef struct {
     bool records;
 } Opening;
 
+// Notes that the rows were opened, for the order `best`. A large batch says nothing about its files, and is left out.
+void opening_record(const Marks *rows);
+
 // Replaces `*task`. Takes over `rows`, and leaves them empty.
 Status opening_start(Tasks *tasks, Copies *copies, const OpeningOptions *options, Marks *rows, Task **task,
                      Error *error);

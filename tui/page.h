@@ -29,6 +29,7 @@ typedef struct {
     bool may_widen; // nothing matches, and a looser reading of the query would be of use
     char headline[160]; // "12 of 3,456"
     char progress[128]; // while it is not complete
+    char remark[128];   // on what the search could not see, or empty
     double done;        // from 0 to 1, or negative if unknown
     const char *engine; // or NULL
     bool on_gpu;

@@ -12,6 +12,8 @@ static void pick_chosen(Browser *browser, int unused) {
     (void)unused;
     for (const Row *row = browser->chosen.rows; row < browser->chosen.rows + browser->chosen.count; row++)
         buffer_append(&browser->outcome->picked, row->path.data, row->path.size + 1);
+    if (browser->options->history)
+        opening_record(&browser->chosen);
     browser->ending = true;
 }
 

@@ -33,7 +33,7 @@ void perform_sort_groups(Browser *browser, int field) {
 
 // Groups count no folder, so a list of their files must have none.
 static void append_narrowed(Buffer *text, const char *query, const GroupLine *group, bool lists_files) {
-    buffer_append_string(text, query);
+    scope_append_closed(text, query);
     if (text->size && text->data[text->size - 1] != ' ')
         buffer_append_byte(text, ' ');
     buffer_append_string(text, group->terms);

@@ -152,6 +152,8 @@ static SortField next_column(const Page *page) {
     case SORT_SIZE:
     case SORT_ALLOCATED:
         return SORT_MODIFIED;
+    case SORT_MODIFIED:
+        return page->is_tree ? SORT_NAME : SORT_BEST;
     default:
         return SORT_NAME;
     }

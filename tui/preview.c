@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "text/document_format.h"
 #include "tui/following.h"
 #include "tui/preview_parts.h"
 
@@ -22,13 +23,24 @@ static const char *why_unread(const Row *row) {
     return by_type[row_type(row)];
 }
 
+// Such as a .docx, which is also an archive.
+static bool is_readable_document(const Row *row) {
+    bool is_file = row_type(row) == TYPE_FILE && !(row_flags(row) & ENTRY_MEMBER);
+    return is_file && row_is_here(row) && document_hides_words(row_name(row));
+}
+
 static Status add_contents(PreviewWriter *writer, Error *error) {
     const Row *row = &writer->subject->row;
-    if (writer->subject->content_plan && row_type(row) == TYPE_FILE && !why_unread(row))
+    if (writer->subject->content_plan && row_type(row) == TYPE_FILE && !row->gone)
         TRY(preview_add_matches(writer, error));
     if (writer->matches)
         return STATUS_OK;
-    if (row_is_container(row))
+    bool has_text = false;
+    if (row_is_away(row) && row_type(row) == TYPE_FILE)
+        TRY(preview_add_document(writer, &has_text, error));
+    if (has_text)
+        return STATUS_OK;
+    if (row_is_container(row) && !is_readable_document(row))
         return preview_add_children(writer, row, error);
     if (why_unread(row)) {
         preview_add(writer, LINE_RULE, "", text_of(""));

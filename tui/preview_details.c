@@ -16,6 +16,23 @@ static void append_owner(Buffer *out, int64_t id, bool is_group, bool is_local) 
         format_append_number(out, id);
 }
 
+// A wide pane is most often a low one, below the list. There two details share a line, but for the first.
+static void pair_details(PreviewWriter *writer) {
+    enum { COLUMNS_FOR_PAIRS = 72 };
+    Preview *preview = writer->preview;
+    if (writer->subject->columns < COLUMNS_FOR_PAIRS || writer->failed)
+        return;
+    size_t count = 1;
+    for (size_t i = 1; i < preview->count; i += 2, count++) {
+        preview->lines[count] = preview->lines[i];
+        if (i + 1 < preview->count) {
+            preview->lines[count].second_label = preview->lines[i + 1].label;
+            preview->lines[count].second_text = preview->lines[i + 1].text.data;
+        }
+    }
+    preview->count = count;
+}
+
 void preview_add_details(PreviewWriter *writer) {
     static const struct {
         const char *label;
@@ -57,4 +74,5 @@ void preview_add_details(PreviewWriter *writer) {
                               format_count((uint64_t)value[COLUMN_LINKS]).text);
     else if (value[COLUMN_INODE] != VALUE_UNKNOWN)
         preview_add_formatted(writer, LINE_DETAIL, "Inode", "%" PRIu64, (uint64_t)value[COLUMN_INODE]);
+    pair_details(writer);
 }

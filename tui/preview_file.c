@@ -1,14 +1,12 @@
-// Previews of what a file holds: its matching lines, what the user's previewer prints, its text, or its bytes.
+// Previews of what a file holds: what the user's previewer prints, its text, or its bytes.
 #include <stdio.h>
 #include <stdlib.h>
 
 #include "archive/archive.h"
 #include "base/child.h"
 #include "base/encoding.h"
-#include "base/format.h"
-#include "base/quote.h"
 #include "content/stream.h"
-#include "search/lookup.h"
+#include "text/document_format.h"
 #include "tui/launch.h"
 #include "tui/preview_parts.h"
 
@@ -18,19 +16,6 @@ enum {
     PREVIEWER_BYTES = 1024 * 1024,
     PREVIEWER_MS = 10 * 1000,
 };
-
-static bool add_matching_line(void *context, const MatchingLine *match) {
-    return preview_add_match(context, format_count(match->number).text, match);
-}
-
-Status preview_add_matches(PreviewWriter *writer, Error *error) {
-    const PreviewSubject *subject = writer->subject;
-    LineFinder *finder;
-    TRY(lines_open(subject->content_plan, writer->cancel, &finder, error));
-    Status status = lookup_lines(subject->snapshots, finder, &subject->row, add_matching_line, writer, error);
-    lines_close(finder);
-    return status;
-}
 
 static Status run_previewer(const PreviewWriter *writer, ChildReply *reply, Error *error) {
     const PreviewSubject *subject = writer->subject;
@@ -101,16 +86,31 @@ static Status decode(Text *text, Buffer *decoded, Error *error) {
     return STATUS_OK;
 }
 
+// Whether the file is better shown by its words than by its lines. HTML is not: its lines are what one would edit.
+static bool is_document(const Row *row, Text bytes, Text text) {
+    DocumentFormat format = document_format(row_name(row), bytes);
+    if (format != DOCUMENT_PLAIN)
+        return format != DOCUMENT_BINARY && format != DOCUMENT_HTML;
+    // The reader knows other charsets. The last line may have been cut inside a character.
+    const char *last_end = bytes.size == READ_SIZE ? memrchr(text.data, '\n', text.size) : NULL;
+    return !text_is_utf8((Text){text.data, last_end ? (size_t)(last_end - text.data) : text.size});
+}
+
 // `bytes` are the start of the file, and `text` is the same, decoded.
 static Status add_start(PreviewWriter *writer, Text bytes, Text text, Error *error) {
     const Row *row = &writer->subject->row;
+    bool is_member = row_flags(row) & ENTRY_MEMBER;
+    bool has_text = false;
+    if (!is_member && is_document(row, bytes, text))
+        TRY(preview_add_document(writer, &has_text, error));
+    if (has_text)
+        return STATUS_OK;
     size_t count = writer->preview->count;
-    bool is_binary = memchr(text.data, '\0', text.size) != NULL;
-    if (!(row_flags(row) & ENTRY_MEMBER) && archive_has_extension(row_name(row)))
+    if (!is_member && archive_has_extension(row_name(row)))
         TRY(preview_add_members(writer, error));
     if (writer->preview->count > count)
         return STATUS_OK;
-    if (is_binary) {
+    if (memchr(text.data, '\0', text.size)) {
         add_hex(writer, bytes);
     } else {
         preview_add(writer, LINE_RULE, "", text_of(text.size ? "Text" : "Empty"));

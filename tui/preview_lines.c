@@ -1,12 +1,16 @@
 // Adding lines to a preview.
+#include <utf8proc.h>
+
 #include "base/format.h"
 #include "base/quote.h"
+#include "base/utf8.h"
 #include "tui/preview_parts.h"
 
 enum {
     MAX_LINE_SIZE = 1024,
     MAX_PAINTED_SIZE = 16 * 1024, // a picture has two colours for each cell
     LEAD_SIZE = 24,               // of what precedes a match that is far into its line
+    LABEL_COLUMNS = 8, // left free for the number of a line or a page
 };
 
 PreviewLine *preview_add(PreviewWriter *writer, LineKind kind, const char *label, Text text) {
@@ -54,25 +58,68 @@ void preview_add_lines(PreviewWriter *writer, LineKind kind, Text text) {
     }
 }
 
-bool preview_add_match(PreviewWriter *writer, const char *label, const MatchingLine *match) {
-    if (!writer->matches++)
-        preview_add(writer, LINE_RULE, "", text_of("Matching lines"));
-    size_t start = match->match_at > 2 * LEAD_SIZE ? match->match_at - LEAD_SIZE : 0;
-    bool is_cut = start > 0;
+// How much of the text goes on a line of this many columns: up to a space, if there is one.
+static size_t fitting_size(Text text, int columns) {
+    size_t after_space = 0;
+    for (size_t at = 0; at < text.size;) {
+        size_t before = at;
+        uint32_t character = utf8_next(text.data, text.size, &at);
+        columns -= character < ' ' || character >= UTF8_INVALID ? 1 : utf8proc_charwidth((utf8proc_int32_t)character);
+        if (character == ' ')
+            after_space = at;
+        else if (columns < 0 && before)
+            return after_space ? after_space : before;
+    }
+    return text.size;
+}
+
+// Adds the first line's worth of `*text`, with spaces for tabs, and takes that away.
+static PreviewLine *add_fitting(PreviewWriter *writer, const char *label, Text *text, int columns) {
+    size_t size = fitting_size((Text){text->data, min_u64(text->size, MAX_LINE_SIZE)}, columns);
+    PreviewLine *line = preview_add(writer, LINE_TEXT, label, (Text){text->data, size});
+    for (char *tab = line ? (char *)line->text.data : NULL; tab && (tab = strchr(tab, '\t'));)
+        *tab = ' ';
+    *text = (Text){text->data + size, text->size - size};
+    return line;
+}
+
+void preview_add_wrapped(PreviewWriter *writer, Text text) {
+    do
+        add_fitting(writer, "", &text, writer->subject->columns);
+    while (text.size && writer->preview->count < PREVIEW_MAX_LINES && !writer->failed);
+}
+
+// Appends the line from a little before its match, and gives where the match is in that.
+static size_t append_near_match(Buffer *out, const MatchingLine *match, size_t lead) {
+    size_t start = match->match_at > lead + lead / 2 ? match->match_at - lead : 0;
     const char *bytes = match->text.data;
+    const char *space = start ? memchr(bytes + start, ' ', lead / 2) : NULL;
+    buffer_append_string(out, start ? "…" : "");
+    start = space ? (size_t)(space - bytes) : start;
     while (start < match->match_at && (bytes[start] == ' ' || bytes[start] == '\t' || (bytes[start] & 0xc0) == 0x80))
         start++;
+    size_t match_at = out->size + match->match_at - start;
+    buffer_append(out, bytes + start, min_u64(match->text.size - start, MAX_LINE_SIZE));
+    return match_at;
+}
+
+bool preview_add_match(PreviewWriter *writer, const char *label, const MatchingLine *match, size_t most_lines) {
+    if (!writer->matches++)
+        preview_add(writer, LINE_RULE, "", text_of("Matching lines"));
+    int columns = writer->subject->columns - LABEL_COLUMNS;
     Buffer text = {0};
-    buffer_append_string(&text, is_cut ? "…" : "");
-    size_t first = text.size + match->match_at - start;
-    buffer_append(&text, bytes + start, min_u64(match->text.size - start, MAX_LINE_SIZE));
-    PreviewLine *line = preview_add(writer, LINE_TEXT, label, buffer_text(&text));
+    size_t first = append_near_match(&text, match, most_lines > 1 ? 2 * LEAD_SIZE : LEAD_SIZE);
+    Text rest = buffer_text(&text);
+    for (size_t i = 0; i < most_lines && (rest.size || !i) && !writer->failed; i++) {
+        size_t offset = text.size - rest.size;
+        PreviewLine *line = add_fitting(writer, i ? "" : label, &rest, i + 1 < most_lines ? columns : MAX_LINE_SIZE);
+        bool *marks = line ? arena_allocate(&writer->preview->memory, line->text.size + 1) : NULL;
+        writer->failed |= !marks;
+        for (size_t at = 0; marks && at < line->text.size; at++)
+            marks[at] = offset + at >= first && offset + at < first + match->match_size;
+        if (marks)
+            line->marks = marks;
+    }
     buffer_free(&text);
-    bool *marks = line ? arena_allocate(&writer->preview->memory, line->text.size + 1) : NULL;
-    if (!marks)
-        return false;
-    for (size_t i = first; i < min_u64(first + match->match_size, line->text.size); i++)
-        marks[i] = true;
-    line->marks = marks;
-    return writer->matches < PREVIEW_MAX_LINES;
+    return !writer->failed && writer->preview->count < PREVIEW_MAX_LINES;
 }

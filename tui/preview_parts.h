@@ -25,8 +25,11 @@ void preview_add_quoted(PreviewWriter *writer, const char *label, Text name);
 // The first lines of a text, with their numbers if they are of LINE_TEXT.
 void preview_add_lines(PreviewWriter *writer, LineKind kind, Text text);
 
-// The part of a line around its match. False once there are enough.
-bool preview_add_match(PreviewWriter *writer, const char *label, const MatchingLine *match);
+// Prose, broken at spaces to fit the pane.
+void preview_add_wrapped(PreviewWriter *writer, Text text);
+
+// The part of a line around its match, on up to `most_lines` lines. False once there are enough.
+bool preview_add_match(PreviewWriter *writer, const char *label, const MatchingLine *match, size_t most_lines);
 
 // preview_details.c
 void preview_add_details(PreviewWriter *writer);
@@ -40,6 +43,11 @@ Status preview_add_link(PreviewWriter *writer, bool *is_folder, Error *error);
 // The members of an archive that the snapshot does not list. Adds nothing if it has none.
 Status preview_add_members(PreviewWriter *writer, Error *error);
 
-// preview_file.c
+// preview_text.c
 Status preview_add_matches(PreviewWriter *writer, Error *error);
+
+// The words of a document, or why they cannot be read. `*has_text` says whether there were any.
+Status preview_add_document(PreviewWriter *writer, bool *has_text, Error *error);
+
+// preview_file.c
 Status preview_add_file(PreviewWriter *writer, Error *error);

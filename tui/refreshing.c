@@ -22,8 +22,12 @@ static void note_progress(void *context, const RefreshProgress *progress) {
     Buffer *line = &refreshing->progress;
     task_lock(refreshing->task);
     line->size = 0;
-    buffer_printf(line, "%s %s entries of ", progress->writing ? "Writing" : "Reading",
-                  format_count(progress->entries).text);
+    if (progress->text_files)
+        buffer_printf(line, "Reading the text of %s of %s files in ", format_count(progress->text_done).text,
+                      format_count(progress->text_files).text);
+    else
+        buffer_printf(line, "%s %s entries of ", progress->writing ? "Writing" : "Reading",
+                      format_count(progress->entries).text);
     quote_append(line, text_of(progress->root));
     task_unlock(refreshing->task);
     task_notify(refreshing->task);

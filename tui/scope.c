@@ -23,12 +23,30 @@ SortOrder scope_largest_first(const Scope *scope) {
     return (SortOrder){2, {{(uint8_t)(SORT_COLUMNS + size), true}, {SORT_PATH, false}}};
 }
 
+void scope_append_closed(Buffer *out, const char *text) {
+    bool is_open = false;
+    for (const char *at = text; *at; at++)
+        is_open ^= *at == '"';
+    buffer_printf(out, is_open ? "%s\"" : "%s", text);
+}
+
+// With no keys for a view that has an order of its own.
+static SortOrder order_of(const Scope *scope, bool is_tree) {
+    if (!scope->view->sortable)
+        return (SortOrder){0};
+    if (scope->order.count)
+        return scope->order;
+    return is_tree ? scope_largest_first(scope) : (SortOrder){2, {{SORT_BEST}, {SORT_PATH}}};
+}
+
 Status scope_compile(const Scope *scope, const char *text, WordMode words, Plan **plan, QueryReport *report,
                      Error *error) {
-    SortOrder order = scope->order;
     bool is_tree = scope_is_tree(scope, text);
-    if (!order.count && is_tree)
-        order = scope_largest_first(scope);
+    SortOrder order = order_of(scope, is_tree);
+    // Reading the record for each query shares it among browsers, and among threads with no lock.
+    Visits visits = {0};
+    if (scope->uses_visits && order_has(&order, SORT_BEST))
+        visits_load(&visits);
     QueryOptions options = {
         .now = time(NULL),
         .order = order.count ? &order : NULL,
@@ -37,6 +55,14 @@ Status scope_compile(const Scope *scope, const char *text, WordMode words, Plan 
         .words = words,
         .hide_clutter = scope->toggles & TOGGLE_HIDE_CLUTTER,
         .config = scope->config,
+        .visits = &visits,
     };
-    return query_compile(text_of(text), &options, plan, report, error);
+    Buffer closed = {0};
+    scope_append_closed(&closed, text);
+    Status status = buffer_status(&closed, error);
+    if (status == STATUS_OK)
+        status = query_compile(buffer_text(&closed), &options, plan, report, error);
+    buffer_free(&closed);
+    visits_free(&visits);
+    return status;
 }

@@ -9,9 +9,10 @@ typedef enum { TOGGLE_MATCH_PATH = 1, TOGGLE_HIDE_CLUTTER = 2, TOGGLE_USAGE = 4 
 typedef struct {
     const struct ListView *view;
     char *folder;         // stepped into, or NULL
-    SortOrder order;      // with no keys for the default: largest first in a folder's own list, else the query's
+    SortOrder order;      // with no keys for the default: largest first in a folder's own list, else best first
     unsigned toggles;     // Toggle bits
     Grouping grouping;
+    bool uses_visits; // the files that were opened before rank higher
     const Config *config; // for the saved searches; it outlives all tasks
 } Scope;
 
@@ -27,6 +28,9 @@ WordMode scope_words(const Scope *scope);
 // By the size that the list shows.
 SortOrder scope_largest_first(const Scope *scope);
 
-// As query_compile(). It may wait for a drive.
+// Appends the text, and the quote that it still lacks while a phrase is being typed.
+void scope_append_closed(Buffer *out, const char *text);
+
+// As query_compile(), for the text with its quotes closed. It may wait for a drive.
 Status scope_compile(const Scope *scope, const char *text, WordMode words, Plan **plan, QueryReport *report,
                      Error *error);

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/format.h"
+#include "text/document_format.h"
 #include "tui/list_view.h"
 
 // Matches fetched beyond each end of the screen. Engines take about as long for a few hundred as for a few.
@@ -37,6 +38,11 @@ void view_summarize_search(const Search *search, Summary *summary) {
              progress.complete ? "" : "+", format_count(progress.entries).text, progress.unreadable ? ", " : "",
              progress.unreadable ? format_count(progress.unreadable).text : "",
              progress.unreadable ? " unreadable" : "");
+    if (progress.lacks_pdftotext)
+        snprintf(summary->remark, sizeof summary->remark, PDFTOTEXT_MISSING);
+    else if (progress.documents)
+        snprintf(summary->remark, sizeof summary->remark, "content: cannot see the words of %s document%s; text: can",
+                 format_count(progress.documents).text, progress.documents == 1 ? "" : "s");
     snprintf(summary->progress, sizeof summary->progress, "Reading files: %s of %s",
              format_count(progress.examined).text, format_count(progress.candidates).text);
 }

@@ -163,12 +163,29 @@ def environment(box, env):
     return ["env", "-i", *(f"{name}={value}" for name, value in values.items() if value is not None)]
 
 
+@pytest.fixture(autouse=True)
+def same_times(box):
+    """Files made for a test get one time when they are indexed, so that their order does not depend on the clock."""
+    start, index = int(time.time()) - 1, box.index
+
+    def index_at_one_time(*arguments):
+        for folder, folders, files in os.walk(box.tree):
+            for path in (os.path.join(folder, name) for name in folders + files):
+                if start < os.lstat(path).st_mtime <= time.time():
+                    os.utime(path, (start, start), follow_symlinks=False)
+        return index(*arguments)
+
+    box.index = index_at_one_time
+
+
 @pytest.fixture
 def browse(tmux, box):
     """Starts `warpfind browse`. A browser that still runs after the test must end cleanly when it is told to."""
     screens = []
 
-    def start(*arguments, size=(80, 24), env=None, command=("browse", "--engine", "cpu"), within=()):
+    def start(*arguments, size=(80, 24), env=None, command=None, within=()):
+        if command is None:
+            command = ["browse"] if "--engine" in arguments else ["browse", "--engine", "cpu"]
         line = shlex.join(map(str, [*within, *environment(box, env), box.program, *command, *arguments]))
         output = ">@FILES@.out" if "--pick" in arguments else ""
         script = f"""

@@ -23,11 +23,21 @@ def test_previews(box, browse):
     (box.tree / "h.txt").unlink()
     os.mkfifo(box.tree / "h.txt")
     screen = browse("depth:1", size=WIDE)
-    screen.wait("1  first   line", "2  second line", "814 bytes", "-rw-")
-    screen.press("S-Down", "S-Down", "S-Down").wait("more 20", without="first")
+    screen.wait("1  first   line", "2  second line", "814 bytes", "-rw-", "On disk", "Accessed", "Inode")
+    screen.press(*["S-Down"] * 4).wait("more 20", without="1  first")
     for text in ["00 01 45 4c 46", "inner.txt", "A named pipe", "sixteen bits", "Target", "No such file", "regular"]:
         screen.press("Down").wait(text)
     screen.press("F2").wait(without="Access")
+
+
+def test_a_low_preview_has_two_details_on_a_line(box, browse):
+    box.make("folder/a.txt", data=b"the text")
+    os.link(box.tree / "folder/a.txt", box.tree / "folder/b.txt")
+    box.index()
+    screen = browse("txt", "--preview", "yes")
+    lines = screen.wait("1  the text", f"{(box.tree / 'folder/a.txt').stat().st_ino}, with 2 links")
+    assert any("Size      8 bytes" in line and "On disk" in line for line in lines)
+    screen.press("C-u").type("folder").wait("Entries   2")
 
 
 @pytest.mark.parametrize("key, variable", [("F4", "EDITOR"), ("F3", "PAGER")])
@@ -169,7 +179,7 @@ def dead_drive(box):
 
 
 def test_a_dead_drive_blocks_neither_input_nor_exit(box, browse, dead_drive):
-    screen = browse("file|z.txt", size=WIDE, within=dead_drive)
+    screen = browse("file|z.txt", "-s", "path", size=WIDE, within=dead_drive)
     screen.wait("2 of 104", "Reading…")
     screen.press("F4").wait("Opening")
     screen.press("C-c", "Down").wait("1  needle")

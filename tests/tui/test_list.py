@@ -32,11 +32,11 @@ def test_the_whole_screen(box, browse):
     box.run("import", "list.csv", "--as", "data")
     lines = browse().type("report").wait("2 of 4")
     assert lines[:6] == [
-        "> report                                             Files  Changes  Duplicates",
+        "> report                                      Files  Changes  Duplicates  Usage",
         "─" * 80,
-        "  Name                    Folder ▲                      Size  Modified",
-        "▸ report 2                /data/old                        -  -",
-        "  report.pdf              /data                         1.5K  2001-09-09 01:46",
+        "  Name, best first        Folder                        Size  Modified",
+        "▸ report.pdf              /data                         1.5K  2001-09-09 01:46",
+        "  report 2                /data/old                        -  -",
         "",
     ]
     assert " ms · CPU · indexed just now " in lines[22] and lines[22].endswith("row 1")
@@ -85,10 +85,12 @@ def test_sorting_by_each_column_either_way(tree, browse):
         ("M-3", "Size ▲", "acbd"),
         ("F6", "Modified ▼", "bcad"),
         ("F7", "Modified ▲", "dacb"),
+        ("F6", "best first", "abcd"),
         ("F6", "Name ▲", "abcd"),
         ("M-1", "Name ▼", "dcba"),
         ("M-5", "by ext ▲", "dabc"),
-        ("M-0", "Folder ▲", "abcd"),
+        ("M-0", "best first", "abcd"),
+        ("M-2", "Folder ▲", "abcd"),
         ("M-2", "Folder ▼", "dcba"),
     ]:
         screen.press(key).wait_for(

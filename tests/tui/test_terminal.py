@@ -92,7 +92,7 @@ def test_unsafe_names_and_contents_never_reach_the_terminal(box, browse):
 
 def test_colours(tree, browse):
     def row(env):
-        screen = browse("t", env=env)
+        screen = browse("t", "-s", "path", env=env)
         screen.wait("3 of 3")
         return screen.lines("-e")[4]
 
@@ -171,7 +171,7 @@ def test_no_terminal_is_pointed_to_query(tree, options):
 
 
 def test_an_idle_browser_waits_with_no_timeout(tree, browse):
-    screen = browse("--preview", "yes")
+    screen = browse("--preview", "yes", "-s", "path")
     screen.wait("3 of 3", "2 items")
     seen = []
 
