@@ -45,7 +45,8 @@ void browser_arrange(Browser *browser) {
     PreviewChoice choice = browser->preview_choice;
     bool with_preview = choice == PREVIEW_IF_WIDE ? screen.width >= LAYOUT_WIDE : choice == PREVIEW_SHOWN;
     bool has_files = !browser_is_new(browser) && !browser->results.scope.view->shows_groups;
-    browser->layout = layout_screen(screen, with_preview && has_files);
+    int query_width = canvas_width(&browser->canvas, buffer_string(&browser->editor.text));
+    browser->layout = layout_screen(screen, with_preview && has_files, query_width, browser->results.scope.view);
     results_set_height(&browser->results, (size_t)browser->layout.list.height);
 }
 
@@ -189,7 +190,9 @@ static Status prepare(Browser *browser, Error *error) {
     browser->results.scope = (Scope){.view = &view_files,
                                      .order = options->order,
                                      .toggles = options->match_path ? TOGGLE_MATCH_PATH : 0,
-                                     .grouping = options->grouping, .uses_visits = options->history, .config = options->config};
+                                     .grouping = options->grouping,
+                                     .uses_visits = options->history,
+                                     .config = options->config};
     for (size_t i = 0; i < LIST_VIEW_COUNT && options->view; i++)
         if (strcasecmp(options->view, list_views[i]->title) == 0)
             browser->results.scope.view = list_views[i];

@@ -9,6 +9,9 @@ void draw_frame(Browser *browser);
 // The byte of the query that stands in a column of the screen.
 size_t draw_prompt_offset(Browser *browser, int x);
 
+// Finds where the keys start in the help, and gives the number of its lines.
+int draw_measure_help(Browser *browser);
+
 // The parts of a frame.
 void draw_list(Browser *browser);
 void draw_preview(Browser *browser);

@@ -2,7 +2,7 @@
 #include "query/fields.h"
 #include "tui/draw.h"
 
-enum { COLUMNS_FOR_TWO = 160, TERM_WIDTH = 20 };
+enum { COLUMNS_FOR_TWO = 160, TERM_WIDTH = 23 };
 
 typedef struct {
     Browser *browser;
@@ -74,6 +74,7 @@ static int draw_columns(Browser *browser, Box box) {
         add_entry(&flow, query_field(i)->example, query_field(i)->summary);
     add_saved_searches(&flow);
     int first_column = flow.line;
+    browser->help_keys_line = has_two ? 0 : first_column + 1;
     if (has_two) {
         flow.box.x += box.width;
         flow.line = 0;
@@ -86,9 +87,13 @@ static int draw_columns(Browser *browser, Box box) {
     return flow.line > first_column ? flow.line : first_column;
 }
 
+int draw_measure_help(Browser *browser) {
+    return draw_columns(browser, (Box){.width = browser->layout.body.width});
+}
+
 void draw_help(Browser *browser) {
     Box body = browser->layout.body;
-    int hidden = draw_columns(browser, (Box){.width = body.width}) - body.height;
+    int hidden = draw_measure_help(browser) - body.height;
     if (browser->help_scroll > hidden)
         browser->help_scroll = hidden;
     if (browser->help_scroll < 0)

@@ -61,7 +61,8 @@ static void draw_share(Browser *browser, Pen *pen, int64_t part, int64_t scale, 
         return;
     if (whole > 0) {
         Pen percent = pen_take_end(pen, 7);
-        pen_printf(&percent, on_row(pen, style_of(browser, ROLE_FOLDER)), "%6.1f%%", 100 * (double)part / (double)whole);
+        pen_printf(&percent, on_row(pen, style_of(browser, ROLE_FOLDER)), "%6.1f%%",
+                   100 * (double)part / (double)whole);
     }
     draw_bar(browser, *pen, (double)part / (double)scale);
 }
@@ -108,9 +109,12 @@ static void draw_group(Browser *browser, Pen pens[CELL_COUNT], const Page *page,
     pen_write(&pens[CELL_GUTTER], on_row(pens, style_of(browser, ROLE_ACCENT)), is_cursor ? "▸" : " ");
     pen_span(&pens[CELL_NAME], &(Span){text_of(group->label), .cut = CUT_START});
     bool by_count = page->sort.field == SORT_ENTRIES || !page->total.bytes;
-    int64_t whole = by_count ? page->total.count : page->total.bytes;
-    draw_share(browser, &pens[CELL_SHARE], by_count ? group->count : group->bytes, whole, whole);
-    pen_write_end(&pens[CELL_EXTRA], on_row(pens, style_of(browser, ROLE_TIME)), format_count((uint64_t)group->count).text);
+    if (by_count)
+        draw_share(browser, &pens[CELL_SHARE], group->count, page->largest.count, page->total.count);
+    else
+        draw_share(browser, &pens[CELL_SHARE], group->bytes, page->largest.bytes, page->total.bytes);
+    pen_write_end(&pens[CELL_EXTRA], on_row(pens, style_of(browser, ROLE_TIME)),
+                  format_count((uint64_t)group->count).text);
     pen_write_end(&pens[CELL_SIZE], on_row(pens, style_of(browser, ROLE_SIZE)), format_size(group->bytes).text);
 }
 
@@ -208,8 +212,8 @@ static void draw_welcome(Browser *browser, int row) {
         draw_centered(browser, box, row, ROLE_ACCENT, "Indexing your home folder");
         return;
     }
-    row = draw_offer(browser, row, "setup", "set up: index your home folder with its text, and keep it current");
-    row = draw_offer(browser, row, "accept", "index your home folder once, by name only");
+    row = draw_offer(browser, row, "setup", "set up: index your home folder, and keep it current");
+    row = draw_offer(browser, row, "accept", "index your home folder just once, by name only");
     draw_centered(browser, box, row + 1, ROLE_MUTED, "For another folder, run: warpfind index DIR");
 }
 

@@ -140,15 +140,20 @@ static void draw_usage_hints(Browser *browser, Pen *pen) {
 
 static void draw_hints(Browser *browser, Pen *pen) {
     static const char *const usual[][2] = {{"preview", "preview"}, {"next-view", "view"},  {"mark", "mark"},
-                                           {"edit", "edit"},       {"trash", "trash"},     {"rename", "rename"},
+                                           {"trash", "trash"},     {"edit", "edit"},       {"rename", "rename"},
                                            {"sort-next", "sort"},  {"refresh", "refresh"}, {"complete", "complete"},
                                            {"page", "page"},       {"copy", "copy"},       {"parent", "folder"}};
+    static const char *const for_marks[][2] = {{"trash", "trash"},  {"rename", "move"}, {"unmark-all", "unmark"},
+                                               {"mark-all", "all"}, {"edit", "edit"},   {"copy", "copy"},
+                                               {"open", "open"}};
     if (browser->question.then) {
         draw_question_hints(browser, pen);
         return;
     }
     if (browser->help_shown) {
-        draw_hint(browser, pen, "page-down", "more, with the keys");
+        draw_hint(browser, pen, "page-down", "more");
+        if (browser->help_keys_line)
+            draw_hint(browser, pen, "mark", browser->help_scroll < browser->help_keys_line ? "keys" : "queries");
         draw_hint(browser, pen, "quit", "close");
         return;
     }
@@ -164,6 +169,10 @@ static void draw_hints(Browser *browser, Pen *pen) {
         draw_usage_hints(browser, pen);
         return;
     }
+    for (size_t i = 0; i < COUNT_OF(for_marks) && browser->marks.count; i++)
+        draw_hint(browser, pen, for_marks[i][0], for_marks[i][1]);
+    if (browser->marks.count)
+        return;
     if (offers_setup(browser))
         draw_hint(browser, pen, "setup", "set up");
     if (browser->results.scope.view == &view_duplicates)

@@ -145,6 +145,10 @@ bool input_scroll(const Browser *browser, const Input *input, const Action *acti
 static bool perform_in_help(Browser *browser, const Input *input, const Action *action) {
     if (input_scroll(browser, input, action, &browser->help_scroll))
         return true;
+    if (action && action->perform == perform_mark) {
+        browser->help_scroll = browser->help_scroll < browser->help_keys_line ? browser->help_keys_line : 0;
+        return true;
+    }
     if (action && (action->perform == perform_suspend || action->perform == perform_redraw))
         return false;
     browser->help_shown = false;

@@ -16,7 +16,9 @@ enum {
 enum { GAP = 2, BYTES_WIDTH = 6, EXTRA_WIDTH = 6, FILES_WIDTH = 13, DATE_WIDTH = 10, TIME_WIDTH = 16 };
 
 static int clamp(int value, int least, int most) {
-    return value > most ? most : (value < least ? least : value);
+    if (value > most)
+        return most;
+    return value < least ? least : value;
 }
 
 static Box take_top(Box *box, int height) {
@@ -45,12 +47,19 @@ static Box take_right(Box *box, int width) {
     return (Box){box->x + box->width, box->y, width, box->height};
 }
 
-Layout layout_screen(Box screen, bool with_preview) {
+static int tab_width(size_t view) {
+    return (int)strlen(list_views[view]->title) + GAP;
+}
+
+Layout layout_screen(Box screen, bool with_preview, int query_width, const ListView *shown) {
     Layout layout = {.screen = screen};
     Box rest = screen;
     layout.prompt = take_top(&rest, 1);
+    int spare = screen.width - query_width - 2 * GAP;
+    for (size_t i = 0; i < LIST_VIEW_COUNT; i++)
+        spare -= tab_width(i);
     for (size_t i = LIST_VIEW_COUNT; i-- > 0 && screen.width >= COLUMNS_FOR_TABS;)
-        layout.tabs[i] = take_right(&layout.prompt, (int)strlen(list_views[i]->title) + GAP);
+        layout.tabs[i] = take_right(&layout.prompt, spare >= 0 || list_views[i] == shown ? tab_width(i) : 0);
     layout.rule = take_top(&rest, screen.height >= ROWS_FOR_RULE);
     layout.footer = take_bottom(&rest, screen.height >= ROWS_FOR_FOOTER);
     layout.status = take_bottom(&rest, screen.height >= ROWS_FOR_STATUS);
@@ -101,8 +110,7 @@ void layout_columns(Box rows, const Page *page, Box cells[CELL_COUNT]) {
     int spare = width - (has_extra ? EXTRA_WIDTH + GAP : 0);
     cells[CELL_GUTTER] = take_left(&rows, has_extra ? 3 : 2);
     take_right(&rows, width >= COLUMNS_FOR_SIZE);
-    cells[CELL_TIME] =
-        take_column(&rows, time_width(spare));
+    cells[CELL_TIME] = take_column(&rows, time_width(spare));
     cells[CELL_SIZE] = take_column(&rows, spare >= COLUMNS_FOR_SIZE ? BYTES_WIDTH : 0);
     cells[CELL_EXTRA] = take_column(&rows, has_extra && width >= COLUMNS_FOR_SIZE ? EXTRA_WIDTH : 0);
     int beside_name =

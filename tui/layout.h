@@ -22,7 +22,8 @@ typedef struct {
 // From this width on, the preview stands beside the list rather than below it.
 enum { LAYOUT_WIDE = 140 };
 
-Layout layout_screen(Box screen, bool with_preview);
+// A query too long to stand beside all the tabs leaves only that of the view shown.
+Layout layout_screen(Box screen, bool with_preview, int query_width, const ListView *shown);
 
 typedef enum { CELL_GUTTER, CELL_NAME, CELL_FOLDER, CELL_SHARE, CELL_EXTRA, CELL_SIZE, CELL_TIME, CELL_COUNT } Cell;
 

@@ -23,7 +23,7 @@ typedef struct ListView {
     bool extra_is_signed;
     bool sortable;
     bool shows_groups; // its pages have groups in place of rows
-    bool shows_tree; // in a folder with no query, it lists only what is directly inside
+    bool shows_tree;   // in a folder with no query, it lists only what is directly inside
     size_t state_size;
     // The state starts as zeros, and is closed after a failure too. `warnings` takes lines.
     Status (*open)(void *state, const ViewInput *input, Buffer *warnings, Error *error);
@@ -40,7 +40,7 @@ typedef struct ListView {
 extern const ListView view_files, view_changes, view_duplicates, view_usage;
 
 // The summary of a list of the search's matches.
-void view_summarize_search(const Search *search, Summary *summary);
+void view_summarize_search(const Search *search, const Plan *plan, Summary *summary);
 
 enum { LIST_VIEW_COUNT = 4 };
 

@@ -320,7 +320,8 @@ Status listing_start(Tasks *tasks, ListingOptions *options, Task **listing, Erro
         .first_request = options->request.number,
         .request = options->request,
     };
-    job->input = (ViewInput){options->searcher, options->store, job->snapshots, &job->scope, job->plan, NULL, report, job};
+    job->input =
+        (ViewInput){options->searcher, options->store, job->snapshots, &job->scope, job->plan, NULL, report, job};
     if (scope_copy(options->scope, &job->scope) && (job->widenable || !options->widenable))
         return task_start(tasks, &type, job, listing, error);
     release(job);

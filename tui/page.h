@@ -26,7 +26,7 @@ typedef struct {
 typedef struct {
     uint64_t rows;
     bool complete;
-    bool may_widen; // nothing matches, and a looser reading of the query would be of use
+    bool may_widen;     // nothing matches, and a looser reading of the query would be of use
     char headline[160]; // "12 of 3,456"
     char progress[128]; // while it is not complete
     char remark[128];   // on what the search could not see, or empty
@@ -48,10 +48,11 @@ typedef struct Page {
     bool has_cursor; // it found the row that was asked for
     uint64_t cursor;
     RowList list;
-    RowLook *looks;           // one for each row
+    RowLook *looks;    // one for each row
     GroupLine *groups; // in place of the rows, if the view shows groups
     size_t group_count;
-    GroupRow total; // of all groups
+    GroupRow total;   // of all groups
+    GroupRow largest; // the highest count and the most bytes that any has
     Grouping grouping;
     struct Page *gathered;    // all of the list, if the request asked for that and it is not too long; else NULL
     const char *folder;       // that the list is confined to, or NULL

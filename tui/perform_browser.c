@@ -1,5 +1,6 @@
 // The prompt, and the browser as a whole.
 #include "tui/completing.h"
+#include "tui/draw.h"
 #include "tui/input.h"
 #include "tui/perform.h"
 
@@ -90,6 +91,7 @@ void perform_help(Browser *browser, int unused) {
     (void)unused;
     browser->help_shown = !browser->help_shown;
     browser->help_scroll = 0;
+    draw_measure_help(browser);
 }
 
 void perform_redraw(Browser *browser, int unused) {

@@ -31,13 +31,19 @@ void perform_sort_groups(Browser *browser, int field) {
     results_rescope(&browser->results, (Anchor){0});
 }
 
+static bool starts_with(const char *text, const char *start) {
+    return strncmp(text, start, strlen(start)) == 0;
+}
+
 // Groups count no folder, so a list of their files must have none.
 static void append_narrowed(Buffer *text, const char *query, const GroupLine *group, bool lists_files) {
     scope_append_closed(text, query);
     if (text->size && text->data[text->size - 1] != ' ')
         buffer_append_byte(text, ' ');
     buffer_append_string(text, group->terms);
-    if (lists_files && !strstr(query, ONLY_FILES) && strncmp(group->terms, "type:", strlen("type:")) != 0)
+    bool has_no_folder =
+        strstr(query, ONLY_FILES) || starts_with(group->terms, "type:") || starts_with(group->terms, "ext:");
+    if (lists_files && !has_no_folder)
         buffer_append_string(text, ONLY_FILES);
 }
 

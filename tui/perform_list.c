@@ -33,7 +33,8 @@ void perform_go_to(Browser *browser, const Scope *scope, const char *text, Ancho
     Results *results = &browser->results;
     Scope next = {0};
     char *earlier = strdup(buffer_string(&browser->editor.text));
-    if (!text || !earlier || !scope_copy(scope, &next) || !ARRAY_RESERVE(browser->trail, browser->trail_capacity, browser->trail_count + 1)) {
+    if (!text || !earlier || !scope_copy(scope, &next) ||
+        !ARRAY_RESERVE(browser->trail, browser->trail_capacity, browser->trail_count + 1)) {
         free(next.folder);
         free(earlier);
         anchor_free(&anchor);

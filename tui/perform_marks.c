@@ -77,7 +77,8 @@ bool perform_choose(Browser *browser) {
     const Row *rows = browser->marks.count ? browser->marks.rows : results_row(&browser->results);
     marks_free(&browser->chosen);
     if (!rows && page_group(browser->results.page, browser->results.cursor))
-        browser_say(browser, ROLE_MUTED, "This is a group; %s lists its files", keymap_hint(&browser->keymap, "accept").text);
+        browser_say(browser, ROLE_MUTED, "This is a group; %s lists its files",
+                    keymap_hint(&browser->keymap, "accept").text);
     if (!rows)
         return false;
     // The query that led to them is worth keeping.

@@ -10,7 +10,7 @@ typedef struct {
     LineKind kind;
     const char *label; // before the text: a detail's name, or a line's number
     Text text;
-    const bool *marks; // or NULL
+    const bool *marks;        // or NULL
     const char *second_label; // of a detail in the right half of this one's line, or NULL
     const char *second_text;
 } PreviewLine;

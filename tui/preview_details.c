@@ -65,8 +65,8 @@ void preview_add_details(PreviewWriter *writer) {
         bool is_local = !row->imported && !(row_flags(row) & ENTRY_MEMBER);
         append_owner(&owners, value[COLUMN_USER], false, is_local);
         append_owner(&owners, value[COLUMN_GROUP], true, is_local);
-        preview_add_formatted(writer, LINE_DETAIL, "Access", "%s%s",
-                              format_mode(row_type(row), value[COLUMN_MODE]).text, buffer_string(&owners));
+        preview_add_formatted(writer, LINE_DETAIL, "Mode", "%s%s", format_mode(row_type(row), value[COLUMN_MODE]).text,
+                              buffer_string(&owners));
         buffer_free(&owners);
     }
     if (value[COLUMN_INODE] != VALUE_UNKNOWN && row_type(row) != TYPE_DIR && value[COLUMN_LINKS] > 1)

@@ -10,7 +10,7 @@ enum {
     MAX_LINE_SIZE = 1024,
     MAX_PAINTED_SIZE = 16 * 1024, // a picture has two colours for each cell
     LEAD_SIZE = 24,               // of what precedes a match that is far into its line
-    LABEL_COLUMNS = 8, // left free for the number of a line or a page
+    LABEL_COLUMNS = 8,            // left free for the number of a line or a page
 };
 
 PreviewLine *preview_add(PreviewWriter *writer, LineKind kind, const char *label, Text text) {

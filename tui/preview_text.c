@@ -60,8 +60,9 @@ static Status read_document(const PreviewWriter *writer, Document *document, Err
     const Row *row = &writer->subject->row;
     TextReader *reader;
     TRY(text_reader_open(writer->subject->snapshots, writer->cancel, &reader, error));
-    Status status = row_type(row) == TYPE_LINK ? text_reader_read_now(reader, row->path.data, document, error)
-                                               : text_reader_read(reader, row->path.data, row_is_away(row), document, error);
+    Status status = row_type(row) == TYPE_LINK
+                        ? text_reader_read_now(reader, row->path.data, document, error)
+                        : text_reader_read(reader, row->path.data, row_is_away(row), document, error);
     text_reader_close(reader);
     return status;
 }
@@ -71,7 +72,7 @@ Status preview_add_document(PreviewWriter *writer, bool *has_text, Error *error)
     Status status = read_document(writer, &document, error);
     *has_text = status == STATUS_OK && strspn(buffer_string(&document.text), " \n\f") < document.text.size;
     if (status == STATUS_OK && document.problem.size && !row_is_away(&writer->subject->row))
-        preview_add_note(writer, buffer_string(&document.problem));
+        preview_add_formatted(writer, LINE_NOTE, "", "Text is missing: %s", buffer_string(&document.problem));
     if (*has_text)
         add_words(writer, &document);
     document_free(&document);

@@ -8,11 +8,11 @@ typedef enum { TOGGLE_MATCH_PATH = 1, TOGGLE_HIDE_CLUTTER = 2, TOGGLE_USAGE = 4 
 
 typedef struct {
     const struct ListView *view;
-    char *folder;         // stepped into, or NULL
-    SortOrder order;      // with no keys for the default: largest first in a folder's own list, else best first
-    unsigned toggles;     // Toggle bits
+    char *folder;     // stepped into, or NULL
+    SortOrder order;  // with no keys for the default: largest first in a folder's own list, else best first
+    unsigned toggles; // Toggle bits
     Grouping grouping;
-    bool uses_visits; // the files that were opened before rank higher
+    bool uses_visits;     // the files that were opened before rank higher
     const Config *config; // for the saved searches; it outlives all tasks
 } Scope;
 

@@ -76,7 +76,8 @@ typedef struct Browser {
     PreviewChoice preview_choice;
     bool help_shown;
     int help_scroll;
-    Buffer message; // shown until the next key
+    int help_keys_line; // where the keys start; 0 if they stand beside the queries
+    Buffer message;     // shown until the next key
     Role message_role;
     uint64_t clicked_row;
     double clicked_at;

@@ -9,7 +9,11 @@
 // Matches fetched beyond each end of the screen. Engines take about as long for a few hundred as for a few.
 enum { MARGIN = 128 };
 
+// More than changes leave to be read where the text is stored.
+enum { MANY_FILES = 1000 };
+
 typedef struct {
+    const Plan *plan;
     Search *search;
     size_t count; // of those fetched
     uint64_t offset;
@@ -17,12 +21,13 @@ typedef struct {
 
 static Status open_files(void *state, const ViewInput *input, Buffer *warnings, Error *error) {
     Files *files = state;
+    files->plan = input->plan;
     TRY(search_append_warnings(warnings, input->snapshots, input->plan, error));
     SearchOptions options = {.cancel = input->cancel};
     return search_start(input->searcher, input->snapshots, input->plan, &options, &files->search, error);
 }
 
-void view_summarize_search(const Search *search, Summary *summary) {
+void view_summarize_search(const Search *search, const Plan *plan, Summary *summary) {
     SearchProgress progress = search_progress(search);
     static const char *const engines[2][2] = {{"CPU", "GPU"}, {"CPU server", "GPU server"}};
     *summary = (Summary){
@@ -43,13 +48,16 @@ void view_summarize_search(const Search *search, Summary *summary) {
     else if (progress.documents)
         snprintf(summary->remark, sizeof summary->remark, "content: cannot see the words of %s document%s; text: can",
                  format_count(progress.documents).text, progress.documents == 1 ? "" : "s");
+    else if (plan_has_text(plan) && !progress.complete && progress.candidates > MANY_FILES)
+        snprintf(summary->remark, sizeof summary->remark,
+                 "after `warpfind index --text`, text: reads no files and answers at once");
     snprintf(summary->progress, sizeof summary->progress, "Reading files: %s of %s",
              format_count(progress.examined).text, format_count(progress.candidates).text);
 }
 
 static void summarize(const void *state, Summary *summary) {
     const Files *files = state;
-    view_summarize_search(files->search, summary);
+    view_summarize_search(files->search, files->plan, summary);
 }
 
 static Status advance(void *state, Error *error) {

@@ -74,7 +74,7 @@ static Status open_usage(void *state, const ViewInput *input, Buffer *warnings, 
 static void summarize(const void *state, Summary *summary) {
     const Usage *usage = state;
     const GroupReport *report = &usage->report;
-    view_summarize_search(usage->search, summary);
+    view_summarize_search(usage->search, usage->input->plan, summary);
     summary->rows = report->count;
     if (usage->has_report)
         snprintf(summary->headline, sizeof summary->headline, "%.8s in %s file%s, %s group%s",
@@ -149,6 +149,10 @@ static Status make_line(Usage *usage, const GroupRow *group, Arena *memory, Grou
 static Status fill(void *state, Page *page, size_t count, Error *error) {
     Usage *usage = state;
     page->total = usage->report.total;
+    for (const GroupRow *group = usage->report.rows; group < usage->report.rows + usage->report.count; group++) {
+        page->largest.count = (int64_t)max_u64(page->largest.count, group->count);
+        page->largest.bytes = (int64_t)max_u64(page->largest.bytes, group->bytes);
+    }
     if (!(page->groups = arena_allocate(&page->memory, (count + 1) * sizeof *page->groups)))
         return error_no_memory(error);
     for (size_t i = 0; i < count; i++, page->group_count++)

@@ -197,4 +197,5 @@ def test_help_has_the_keys_and_the_query_language(tree, browse):
     screen.press("F1").wait("F5, Ctrl-R", "rebuild the snapshots", "modified:7d")
     screen.press("Escape").wait("a.txt", without="modified:7d")
     assert screen.resize(80, 24).press("F1").wait("Queries")[2] == " Queries"
+    screen.press("Tab").wait("Tab queries", "move to the trash", without="Queries")
     screen.press("End").wait("undo")

@@ -80,3 +80,14 @@ def test_toggles(box, browse):
     screen.press("C-u").type("docs").wait("> docs", "1 of 6")
     screen.press("M-/").wait("2 of 6 · in paths")
     browse("-p", "docs").wait("2 of 6 · in paths")
+
+
+def test_a_long_query_takes_the_room_of_the_other_tabs(tree, browse):
+    screen = browse().ready()
+    query = "return" + " !absent" * 7
+    assert screen.type(query).wait(f"> {query} ")[0].split()[-2:] == ["!absent", "Files"]
+    screen.press("C-u").wait("Files  Changes  Duplicates  Usage")
+
+
+def test_tab_completes_where_there_is_no_row_to_mark(tree, browse):
+    browse().ready().type("in:tree/t\t").wait("> in:tree/tax/")

@@ -42,7 +42,7 @@ def test_enter_narrows_the_query_and_right_stays_in_usage(tree, browse):
     screen.press("Left", "Down", "Right").wait_names(". (directly in it)", "old.txt/")
     screen.press("Right").wait("By ext", "2.0K in 2 files")
     screen.press("M-Left", "M-Left", "M-g").wait_names("jpg", "txt", "(none)")
-    screen.press("Down", "Enter").wait("> ext:txt !type:dir ", " 3 of 13")
+    screen.press("Down", "Enter").wait("> ext:txt ", " 3 of 13")
     assert screen.type("top\r").picked() == bytes(tree.tree / "top.txt") + b"\n"
 
 
@@ -71,4 +71,5 @@ def test_several_keys(tree, browse):
     screen = browse("--group-by", "ext,age", "txt")
     screen.wait_names("txt · <1d", "txt · <3y")
     screen.press("Down", "Enter").wait_names("top.txt")
+    browse("--group-by", "size").press("Enter").wait("> size:>0 size:<4K !type:dir ", " 4 of 13")
     assert b"'sise' is not a key" in tree.run("browse", "--group-by", "sise", status=2).stderr
