@@ -10,7 +10,7 @@ _warpfind_options() {
     index) own='--exclude --no-exclude --exclude-caches --no-exclude-caches --archives --no-archives --archive-charset
                 --one-file-system --no-one-file-system --moved-from --keep --quiet' ;;
     query) own="--sort --limit --offset --count --fixed --match-path --existing --long --null --json --csv --efu --lines --group-by
-                --total --usage --group-sort --color --explain --stats $engine" ;;
+                --total --usage --group-sort --fields --recheck --at --color --explain --stats $engine" ;;
     browse) own="--pick --null --sort --fixed --match-path --view --preview --mouse --history --opener --editor --pager --keys
                  --previewer --auto-refresh --group-by $engine" ;;
     status) own="--json --all --check $engine" ;;
@@ -20,7 +20,8 @@ _warpfind_options() {
     serve) own="--watch $engine" ;;
     import) own='--as --base --format --encoding --date-order' ;;
     cat) own='--text --archive-charset' ;;
-    diff) own='--since --by-folder --limit --count --null --json --color --fixed --match-path' ;;
+    diff) own='--since --by-folder --metadata --group-by --total --usage --group-sort --csv
+               --limit --count --null --json --color --fixed --match-path' ;;
     dupes) own="--limit --count --long --null --json --quiet --fixed --match-path $engine" ;;
     locate) own="--basename --wholename --ignore-case --regexp --regex --count --limit --existing --null --literal
                  --database --all $engine" ;;
@@ -53,6 +54,8 @@ _warpfind_value() {
     --engine) words='auto cpu gpu' ;;
     --transfer) words='pinned unified' ;;
     --group-by) words='ext type user group year folder folder:1 size age idle' ;;
+    --fields) words='path name type size allocated modified changed created accessed mode uid gid user group entries
+                     links inode member offline host path_base64' ;;
     --group-sort) words='bytes count label' ;;
     --color) words='auto always never' ;;
     --view) words='files changes duplicates usage' ;;

@@ -122,13 +122,16 @@ __warpfind_add index -l moved-from -xa '(__fish_complete_directories)' -d 'the r
 __warpfind_add index -l keep -x -d 'days of history for diff'
 
 __warpfind_add query -l offset -x -d 'skip this many'
-__warpfind_add query -l csv -d 'print CSV'
+__warpfind_add 'query diff' -l csv -d 'print CSV'
 __warpfind_add query -l efu -d "print Everything's file list"
 __warpfind_add query -l lines -d 'print the matching lines'
-__warpfind_add 'query browse' -l group-by -xa '(__fish_append , ext type user group year folder size age idle)' -d 'count and bytes for each group'
-__warpfind_add query -l total -d 'one total of all matches'
-__warpfind_add query -l usage -d 'count the space taken, and hard links once'
-__warpfind_add query -l group-sort -xa 'bytes count label' -d 'the order of groups'
+__warpfind_add 'query browse diff' -l group-by -xa '(__fish_append , ext type user group year folder size age idle)' -d 'count and bytes for each group'
+__warpfind_add 'query diff' -l total -d 'one total of all matches'
+__warpfind_add 'query diff' -l usage -d 'count the space taken, and hard links once'
+__warpfind_add 'query diff' -l group-sort -xa 'bytes count label' -d 'the order of groups'
+__warpfind_add query -l fields -xa '(__fish_append , path name type size allocated modified changed created accessed mode uid gid user group entries links inode member offline host path_base64)' -d 'what to print'
+__warpfind_add query -l recheck -d 'only what still matches on the disk'
+__warpfind_add query -l at -xa yesterday -d 'search earlier snapshots'
 __warpfind_add query -l explain -d 'print the plan'
 __warpfind_add query -l stats -d 'add a line of figures'
 
@@ -166,6 +169,7 @@ __warpfind_add import -l encoding -x -d 'its encoding'
 __warpfind_add import -l date-order -xa 'dmy mdy' -d 'how to read 03/04/2026'
 
 __warpfind_add diff -l since -xa 'today yesterday' -d 'a date or an age'
+__warpfind_add diff -l metadata -d 'also changes of owner, group and mode'
 __warpfind_add diff -l by-folder -d 'rank folders by growth'
 
 __warpfind_add locate -s b -l basename -d 'match the name alone'

@@ -20,3 +20,12 @@ OwnerName owner_look_up(int64_t id, bool is_group) {
         snprintf(name.text, sizeof name.text, "%" PRId64, id);
     return name;
 }
+
+const char *owner_cached(OwnerCache *cache, int64_t id, bool is_group) {
+    OwnerSlot *slot = &cache->slots[is_group][(uint64_t)id % OWNER_CACHE_SLOTS];
+    if (!slot->name.text[0] || slot->id != id) {
+        slot->id = id;
+        slot->name = owner_look_up(id, is_group);
+    }
+    return slot->name.text;
+}

@@ -35,7 +35,7 @@ static void append_json(Buffer *out, const Row *rows, const DupeGroup *group) {
     json_open(out, "files", '[');
     for (size_t i = 0; i < group->count; i++) {
         json_open(out, NULL, '{');
-        record_append_json(out, &rows[i]);
+        record_append_json(out, &rows[i], NULL);
         json_close(out, '}');
     }
     json_close(out, ']');

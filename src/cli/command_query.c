@@ -20,6 +20,9 @@ static const Option options[] = {
     {"null", '0', NULL, "end each path with a NUL, for xargs -0"},
     {"json", 0, NULL, "print JSON Lines"},
     {"existing", 'e', NULL, "only what still exists"},
+    {"recheck", 0, NULL, "only what still matches, by the disk's metadata"},
+    {"at", 0, "WHEN", "search the snapshots of a date or an age"},
+    {"fields", 0, "NAME[,NAME]", "what to print: path, size, user, accessed, ..."},
     {"lines", 0, NULL, "print path:line:text for content: and text:"},
     {"offset", 0, "N", "skip the first N matches"},
     {"csv", 0, NULL, "print CSV, with a header"},
@@ -37,13 +40,20 @@ typedef struct {
     bool sorted;
     SortOrder order;
     GroupQuery groups;
+    RecordFields fields;
 } QueryArguments;
 
 static Status check_combination(const Invocation *call, Error *error) {
-    static const char *const exclusive[][5] = {
-        {"long", "json", "csv", "efu"}, {"null", "json", "csv", "efu"}, {"count", "group-by", "total", "lines"},
-        {"count", "usage", "lines"},    {"efu", "group-by", "total"},   {"efu", "usage"},
-        {"lines", "long", "csv", "efu"}};
+    static const char *const exclusive[][5] = {{"long", "json", "csv", "efu"},
+                                               {"null", "json", "csv", "efu"},
+                                               {"count", "group-by", "total", "lines"},
+                                               {"count", "usage", "lines"},
+                                               {"efu", "group-by", "total"},
+                                               {"efu", "usage"},
+                                               {"lines", "long", "csv", "efu"},
+                                               {"fields", "long", "efu"},
+                                               {"fields", "count", "group-by", "total"},
+                                               {"fields", "usage"}};
     for (size_t i = 0; i < COUNT_OF(exclusive); i++)
         TRY(option_exclusive(call, exclusive[i], error));
     return STATUS_OK;
@@ -58,6 +68,8 @@ static PrintFormat format_of(const Invocation *call) {
     if (option_given(call, "efu"))
         return PRINT_EFU;
     const GivenOption *long_listing = option_find(call, "long");
+    if (option_given(call, "fields") && !option_given(call, "lines") && (!long_listing || long_listing->setting))
+        return PRINT_TABBED;
     bool for_people = call->output.terminal && !option_given(call, "lines");
     return long_listing && (!long_listing->setting || for_people) ? PRINT_LONG : PRINT_PATHS;
 }
@@ -69,6 +81,13 @@ static Status read_query_arguments(const Invocation *call, QueryArguments *asked
                          .limit = UINT64_MAX};
     TRY(option_number(call, "offset", UINT64_MAX, &asked->offset, error));
     TRY(option_number(call, "limit", UINT64_MAX, &asked->limit, error));
+    size_t position = 0;
+    for (const char *names; (names = option_next(call, "fields", &position));)
+        if (record_fields_parse(names, &asked->fields, error) != STATUS_OK)
+            return option_blame(call, "fields", error);
+    if (asked->style.format != PRINT_JSON)
+        TRY(option_exclusive(call, (const char *const[]){"lines", "fields", NULL}, error));
+    asked->style.fields = &asked->fields;
     const char *keys = option_value(call, "sort");
     asked->sorted = keys != NULL;
     if (keys && query_parse_order(keys, &asked->order, error) != STATUS_OK)
@@ -169,7 +188,8 @@ static Status run(Invocation *call, Error *error) {
     if (asked.style.lines && option_find(call, "lines")->setting)
         asked.style.lines = plan_has_content(plan);
     Searching searching = {0};
-    SearchOptions search_options = {.existing = option_given(call, "existing")};
+    SearchOptions search_options = {.existing = option_given(call, "existing"),
+                                    .recheck = option_given(call, "recheck")};
     Status status = asked.style.lines && !plan_has_content(plan)
                         ? error_set(error, STATUS_BAD_INPUT, "--lines needs a term such as content:TEXT")
                         : searching_start(call, plan, &search_options, &searching, error);

@@ -57,8 +57,8 @@ Status printer_open(Output *output, const PrinterOptions *options, Printer **pri
     Status status = STATUS_OK;
     if (output->color && !options->null)
         status = ls_colors_open(getenv("LS_COLORS"), &made->colors, error);
-    made->style =
-        (RowStyle){options->format, options->null, output->terminal && !options->null, made->colors, options->plan};
+    made->style = (RowStyle){options->format, options->null, output->terminal && !options->null,
+                             made->colors,    options->plan, options->fields};
     if (status == STATUS_OK)
         status = row_writer_open(&made->style, &made->writer, error);
     if (status == STATUS_OK && options->lines)
@@ -68,7 +68,7 @@ Status printer_open(Output *output, const PrinterOptions *options, Printer **pri
         return status;
     }
     if (options->format == PRINT_CSV)
-        record_append_csv_header(&output->text);
+        record_append_csv_header(&output->text, options->fields);
     else if (options->format == PRINT_EFU)
         record_append_efu_header(&output->text);
     *printer = made;

@@ -2,16 +2,18 @@
 #pragma once
 
 #include "cli/output.h"
+#include "cli/record_fields.h"
 #include "search/search.h"
 
-typedef enum { PRINT_PATHS, PRINT_LONG, PRINT_JSON, PRINT_CSV, PRINT_EFU } PrintFormat;
+typedef enum { PRINT_PATHS, PRINT_LONG, PRINT_JSON, PRINT_CSV, PRINT_EFU, PRINT_TABBED } PrintFormat;
 
 typedef struct {
     PrintFormat format;
-    bool null;        // a NUL ends each path, which is then never quoted or coloured
-    const Plan *plan; // whose terms to mark in colour; may be NULL
-    Pool *pool;       // formats long runs of rows on all cores; may be NULL
-    bool lines;       // printer_print() gives the lines that the plan's content terms match, as paths or JSON
+    bool null;                  // a NUL ends each path, which is then never quoted or coloured
+    const Plan *plan;           // whose terms to mark in colour; may be NULL
+    Pool *pool;                 // formats long runs of rows on all cores; may be NULL
+    bool lines;                 // printer_print() gives the lines that the plan's content terms match, as paths or JSON
+    const RecordFields *fields; // for JSON, CSV and PRINT_TABBED; may be NULL
 } PrinterOptions;
 
 typedef struct Printer Printer;

@@ -1,5 +1,7 @@
 #include "cli/record.h"
 
+#include <inttypes.h>
+
 #include "base/base64.h"
 #include "base/format.h"
 #include "cli/json.h"
@@ -16,8 +18,34 @@ static Formatted octal(int64_t mode) {
     return result;
 }
 
-void record_append_json(Buffer *out, const Row *row) {
-    for (const ListField *field = list_fields; field < list_fields + LIST_FIELDS_WRITTEN; field++) {
+static const ListField *field_at(const RecordLayout *layout, size_t index) {
+    return record_field(layout ? layout->fields : NULL, index);
+}
+
+static bool has_path(const RecordLayout *layout) {
+    const ListField *field = NULL;
+    for (size_t i = 0; (field = field_at(layout, i)) && field->kind != CELL_PATH;)
+        i++;
+    return field != NULL;
+}
+
+// NULL if it is unknown.
+static const char *owner_of(const Row *row, const ListField *field, const RecordLayout *layout) {
+    int64_t id = row->value[field->column];
+    return id != VALUE_UNKNOWN ? owner_cached(layout->owners, id, field->column == COLUMN_GROUP) : NULL;
+}
+
+// The upper half of inode numbers is stored as negative values.
+static void append_number(Buffer *out, const ListField *field, int64_t value) {
+    if (field->column == COLUMN_INODE && value < 0)
+        buffer_printf(out, "%" PRIu64, (uint64_t)value);
+    else
+        format_append_number(out, value);
+}
+
+void record_append_json(Buffer *out, const Row *row, const RecordLayout *layout) {
+    const ListField *field = NULL;
+    for (size_t i = 0; (field = field_at(layout, i)); i++) {
         int64_t value = row->value[field->column];
         switch (field->kind) {
         case CELL_PATH:
@@ -36,18 +64,31 @@ void record_append_json(Buffer *out, const Row *row) {
         case CELL_OFFLINE:
             json_bool(out, field->name, flag_of(row, field->kind));
             break;
+        case CELL_OWNER:
+            json_string(out, field->name, owner_of(row, field, layout));
+            break;
+        case CELL_HOST:
+            json_string(out, field->name, NULL);
+            break;
         case CELL_BASE64:
+            if (!has_path(layout) && !text_is_utf8(row->path)) {
+                json_literal(out, field->name, "\"");
+                base64_append_encoded(out, row->path);
+                buffer_append_byte(out, '"');
+            }
             break;
         default:
-            json_number(out, field->name, value);
+            json_literal(out, field->name, value == VALUE_UNKNOWN ? "null" : "");
+            if (value != VALUE_UNKNOWN)
+                append_number(out, field, value);
         }
     }
 }
 
-void record_append_csv_header(Buffer *out) {
-    for (size_t i = 0; i < LIST_FIELDS_WRITTEN; i++) {
-        buffer_append_string(out, list_fields[i].name);
-        buffer_append_byte(out, i + 1 < LIST_FIELDS_WRITTEN ? ',' : '\n');
+void record_append_csv_header(Buffer *out, const RecordFields *fields) {
+    for (size_t i = 0; record_field(fields, i); i++) {
+        buffer_append_string(out, record_field(fields, i)->name);
+        buffer_append_byte(out, record_field(fields, i + 1) ? ',' : '\n');
     }
 }
 
@@ -87,14 +128,22 @@ void record_append_csv_cell(Buffer *out, Text text) {
         buffer_append_byte(out, '"');
 }
 
-static void append_csv_value(Buffer *out, const Row *row, const ListField *field) {
+typedef void TextAppender(Buffer *out, Text text);
+
+static void append_value(Buffer *out, const Row *row, const ListField *field, const RecordLayout *layout,
+                         TextAppender *append_text) {
     int64_t value = row->value[field->column];
     switch (field->kind) {
     case CELL_PATH:
-        record_append_csv_cell(out, row->path);
+        append_text(out, row->path);
         break;
     case CELL_NAME:
-        record_append_csv_cell(out, row_name(row));
+        append_text(out, row_name(row));
+        break;
+    case CELL_OWNER:
+        append_text(out, text_of(owner_of(row, field, layout)));
+        break;
+    case CELL_HOST:
         break;
     case CELL_TYPE:
         buffer_append_string(out, type_name(row_type(row)));
@@ -114,16 +163,28 @@ static void append_csv_value(Buffer *out, const Row *row, const ListField *field
             base64_append_encoded(out, row->path);
         break;
     default:
-        format_append_number(out, value);
+        append_number(out, field, value);
     }
 }
 
-void record_append_csv(Buffer *out, const Row *row) {
-    for (size_t i = 0; i < LIST_FIELDS_WRITTEN; i++) {
-        if (row->value[list_fields[i].column] != VALUE_UNKNOWN)
-            append_csv_value(out, row, &list_fields[i]);
-        buffer_append_byte(out, i + 1 < LIST_FIELDS_WRITTEN ? ',' : '\n');
+static void append_values(Buffer *out, const Row *row, const RecordLayout *layout, char separator,
+                          TextAppender *append_text) {
+    const ListField *field = NULL;
+    for (size_t i = 0; (field = field_at(layout, i)); i++) {
+        if (i)
+            buffer_append_byte(out, separator);
+        if (row->value[field->column] != VALUE_UNKNOWN)
+            append_value(out, row, field, layout, append_text);
     }
+}
+
+void record_append_csv(Buffer *out, const Row *row, const RecordLayout *layout) {
+    append_values(out, row, layout, ',', record_append_csv_cell);
+    buffer_append_byte(out, '\n');
+}
+
+void record_append_tabbed(Buffer *out, const Row *row, const RecordLayout *layout) {
+    append_values(out, row, layout, '\t', buffer_append_text);
 }
 
 void record_append_efu_header(Buffer *out) {

@@ -1,7 +1,5 @@
 #include "cli/row_writer.h"
 
-#include <inttypes.h>
-#include <stdio.h>
 #include <stdlib.h>
 
 #include "base/format.h"
@@ -11,12 +9,7 @@
 #include "cli/record.h"
 #include "query/query.h"
 
-enum { OWNER_SLOTS = 16, OWNER_COLUMNS = 8, SIZE_COLUMNS = 5, TIME_COLUMNS = 16 };
-
-typedef struct {
-    int64_t id;
-    char name[40]; // empty while the slot is
-} Owner;
+enum { OWNER_COLUMNS = 8, SIZE_COLUMNS = 5, TIME_COLUMNS = 16 };
 
 struct RowWriter {
     const RowStyle *style;
@@ -24,8 +17,7 @@ struct RowWriter {
     Marker *marker;
     bool *marks;
     size_t mark_capacity;
-    Owner users[OWNER_SLOTS];
-    Owner groups[OWNER_SLOTS];
+    OwnerCache *owners; // NULL for a format without them
 };
 
 Status row_writer_open(const RowStyle *style, RowWriter **writer, Error *error) {
@@ -34,8 +26,11 @@ Status row_writer_open(const RowStyle *style, RowWriter **writer, Error *error) 
         return error_no_memory(error);
     (*writer)->style = style;
     Status status = style->colors && style->plan ? marker_open(style->plan, &(*writer)->marker, error) : STATUS_OK;
+    bool has_owners = style->format == PRINT_LONG || (style->fields && style->fields->count);
+    if (status == STATUS_OK && has_owners && !((*writer)->owners = calloc(1, sizeof(OwnerCache))))
+        status = error_no_memory(error);
     if (status != STATUS_OK) {
-        free(*writer);
+        row_writer_close(*writer);
         *writer = NULL;
     }
     return status;
@@ -48,6 +43,7 @@ void row_writer_close(RowWriter *writer) {
         marker_close(writer->marker);
     buffer_free(&writer->escaped);
     free(writer->marks);
+    free(writer->owners);
     free(writer);
 }
 
@@ -113,15 +109,8 @@ static void append_path(RowWriter *writer, Buffer *out, const Row *row) {
     buffer_append_byte(out, writer->style->null ? '\0' : '\n');
 }
 
-static const char *owner_name(Owner *slots, int64_t id, bool is_group) {
-    if (id == VALUE_UNKNOWN)
-        return "-";
-    Owner *owner = &slots[(uint64_t)id % OWNER_SLOTS];
-    if (owner->name[0] && owner->id == id)
-        return owner->name;
-    owner->id = id;
-    snprintf(owner->name, sizeof owner->name, "%.*s", (int)sizeof owner->name - 1, owner_look_up(id, is_group).text);
-    return owner->name;
+static const char *owner_name(RowWriter *writer, int64_t id, bool is_group) {
+    return id == VALUE_UNKNOWN ? "-" : owner_cached(writer->owners, id, is_group);
 }
 
 static void append_column(Buffer *out, const char *text, size_t width, bool to_the_right) {
@@ -138,8 +127,8 @@ static void append_details(RowWriter *writer, Buffer *out, const Row *row) {
     int64_t user = row->value[COLUMN_USER];
     int64_t group = row->value[COLUMN_GROUP];
     append_column(out, format_mode(row_type(row), mode).text, 0, false);
-    append_column(out, owner_name(writer->users, user, false), OWNER_COLUMNS, false);
-    append_column(out, owner_name(writer->groups, group, true), OWNER_COLUMNS, false);
+    append_column(out, owner_name(writer, user, false), OWNER_COLUMNS, false);
+    append_column(out, owner_name(writer, group, true), OWNER_COLUMNS, false);
     append_column(out, format_size(row->value[COLUMN_SIZE]).text, SIZE_COLUMNS, true);
     append_column(out, format_time(row->value[COLUMN_MODIFIED]).text, TIME_COLUMNS, false);
 }
@@ -159,13 +148,17 @@ static void append_record(RowWriter *writer, Buffer *out, const Row *row) {
     Row record = *row;
     if (writer->style->quote && writer->style->format != PRINT_JSON && quote_needed(record.path))
         escape_path(&writer->escaped, &record);
+    RecordLayout layout = {writer->style->fields, writer->owners};
     if (writer->style->format == PRINT_CSV) {
-        record_append_csv(out, &record);
+        record_append_csv(out, &record, &layout);
+    } else if (writer->style->format == PRINT_TABBED) {
+        record_append_tabbed(out, &record, &layout);
+        buffer_append_byte(out, writer->style->null ? '\0' : '\n');
     } else if (writer->style->format == PRINT_EFU) {
         record_append_efu(out, &record);
     } else {
         json_open(out, NULL, '{');
-        record_append_json(out, &record);
+        record_append_json(out, &record, &layout);
         json_close(out, '}');
         buffer_append_byte(out, '\n');
     }

@@ -12,6 +12,7 @@ typedef struct {
     bool quote;
     const LsColors *colors; // NULL for no colour
     const Plan *plan;       // whose terms to mark, or NULL
+    const RecordFields *fields;
 } RowStyle;
 
 typedef struct RowWriter RowWriter;

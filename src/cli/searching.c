@@ -3,6 +3,7 @@
 #include <time.h>
 
 #include "base/quote.h"
+#include "store/past.h"
 
 // The words are in the order of EngineChoice and GpuTransfer.
 const Option options_engine[] = {
@@ -118,11 +119,27 @@ Status searching_run_command(Invocation *call, Error *error) {
     return STATUS_OK;
 }
 
+// For --at.
+static Status go_to_past(const Invocation *call, StoreView **view, Error *error) {
+    int64_t when = 0;
+    if (query_parse_moment(option_value(call, "at"), time(NULL), &when, error) != STATUS_OK)
+        return option_blame(call, "at", error);
+    Buffer warnings = {0};
+    StoreView *present = *view;
+    Status status = past_open_view(call->store, present, when, &warnings, view, error);
+    command_warn_lines(buffer_text(&warnings));
+    buffer_free(&warnings);
+    view_close(present);
+    return status;
+}
+
 Status searching_prepare(Invocation *call, const Plan *plan, Searching *searching, Error *error) {
     SearcherOptions engines;
     TRY(searching_options(call, &engines, error));
     if (!searching->view)
         TRY(searching_open_view(call, &searching->view, error));
+    if (option_given(call, "at"))
+        TRY(go_to_past(call, &searching->view, error));
 
     Buffer warnings = {0};
     Status status = search_append_warnings(&warnings, searching->view, plan, error);

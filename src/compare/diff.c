@@ -135,6 +135,23 @@ int64_t diff_since(const Diff *diff) {
     return diff->since;
 }
 
+Status diff_open_side(const char *store, const Diff *diff, bool earlier, StoreView **view, Error *error) {
+    StoreRoot *roots = calloc(diff->count, sizeof *roots);
+    if (!roots)
+        return error_no_memory(error);
+    for (size_t i = 0; i < diff->count; i++) {
+        const DiffStream *stream = &diff->streams[i];
+        roots[i] = *stream->root;
+        if (earlier) {
+            roots[i].snapshot = diff_root_earlier(stream->diff);
+            roots[i].overlay = NULL;
+        }
+    }
+    Status status = view_of_roots(store, roots, diff->count, view, error);
+    free(roots);
+    return status;
+}
+
 static Text head_path(DiffStream *stream) {
     if (!stream->path.data)
         stream->path = path_build(&stream->paths, stream->head.hit.snapshot, stream->head.hit.entry);

@@ -10,6 +10,7 @@ typedef struct {
     Hit hit; // the entry as it is, or as it was if removed; `root` is its root's index in the view
     ChangeKind kind;
     int64_t size_delta; // folders and unknown sizes count as 0
+    Hit before;         // without a snapshot if it was added
 } Change;
 
 typedef struct {
@@ -18,6 +19,7 @@ typedef struct {
     int64_t since;    // the newest snapshot not after this, else the oldest
     Pool *pool;
     const Cancel *cancel; // may be NULL
+    bool metadata;        // a new owner, group or mode is a change too, also of a folder
 } DiffOptions;
 
 typedef struct Diff Diff;
@@ -33,6 +35,9 @@ void diff_close(Diff *diff);
 
 // When the oldest of the chosen snapshots was crawled.
 int64_t diff_since(const Diff *diff);
+
+// A view of the roots that are compared: as they were if `earlier`, else as they are.
+Status diff_open_side(const char *store, const Diff *diff, bool earlier, StoreView **view, Error *error);
 
 // The next changes, up to `limit`. Fewer means that there are no more.
 Status diff_next(Diff *diff, size_t limit, Change *changes, size_t *count, Error *error);

@@ -30,6 +30,8 @@ struct DiffMerge {
     size_t next_pair;
 };
 
+static const Column metadata_columns[] = {COLUMN_USER, COLUMN_GROUP, COLUMN_MODE};
+
 // One block of a snapshot's entries, unpacked.
 typedef struct {
     const Snapshot *snapshot;
@@ -37,9 +39,11 @@ typedef struct {
     uint32_t entry;
     uint32_t end;
     uint32_t block;
+    bool has_metadata;
     uint64_t shape[COLUMN_BLOCK]; // depth, name and type; see shape_order()
     int64_t size[COLUMN_BLOCK];
     int64_t modified[COLUMN_BLOCK];
+    int64_t metadata[COUNT_OF(metadata_columns)][COLUMN_BLOCK];
 } Side;
 
 enum { SHAPE_NAME_SHIFT = 3, SHAPE_DEPTH_SHIFT = SHAPE_NAME_SHIFT + 32 };
@@ -83,17 +87,26 @@ static uint32_t unpack(Side *side) {
         unpack_names(side);
         column_read(side->snapshot, COLUMN_SIZE, first, COLUMN_BLOCK, side->size);
         column_read(side->snapshot, COLUMN_MODIFIED, first, COLUMN_BLOCK, side->modified);
+        for (size_t i = 0; side->has_metadata && i < COUNT_OF(metadata_columns); i++)
+            column_read(side->snapshot, metadata_columns[i], first, COLUMN_BLOCK, side->metadata[i]);
     }
     return side->entry % COLUMN_BLOCK;
 }
 
 static bool is_same(const Side *older, uint32_t i, const Side *newer, uint32_t k) {
+    for (size_t column = 0; older->has_metadata && column < COUNT_OF(metadata_columns); column++)
+        if (older->metadata[column][i] != newer->metadata[column][k])
+            return false;
     return older->shape[i] == newer->shape[k] &&
            ((older->size[i] == newer->size[k] && older->modified[i] == newer->modified[k]) ||
             shape_is_folder(older->shape[i]));
 }
 
-bool diff_merge_differs(const Snapshot *older, uint32_t old_entry, const Snapshot *newer, uint32_t new_entry) {
+bool diff_merge_differs(const Snapshot *older, uint32_t old_entry, const Snapshot *newer, uint32_t new_entry,
+                        bool metadata) {
+    for (size_t i = 0; metadata && i < COUNT_OF(metadata_columns); i++)
+        if (column_value(older, metadata_columns[i], old_entry) != column_value(newer, metadata_columns[i], new_entry))
+            return true;
     EntryType type = entry_type(older, old_entry);
     if (type != entry_type(newer, new_entry))
         return true;
@@ -166,8 +179,8 @@ static void merge_piece(void *context, size_t index, unsigned worker) {
     uint64_t end = first + PIECE_ENTRIES;
     piece->count = 0;
     Side older = {job->older, merge->places, (uint32_t)first, (uint32_t)min_u64(end, job->older->header.entries),
-                  NO_ID};
-    Side newer = {job->newer, NULL, locate(job, first, piece), locate(job, end, piece), NO_ID};
+                  NO_ID,      job->metadata};
+    Side newer = {job->newer, NULL, locate(job, first, piece), locate(job, end, piece), NO_ID, job->metadata};
     merge_sides(job, &older, &newer, piece);
 }
 

@@ -17,6 +17,7 @@ typedef struct {
     size_t hidden_count;
     Pool *pool;
     const Cancel *cancel;
+    bool metadata; // as in DiffOptions
 } MergeJob;
 
 typedef struct DiffMerge DiffMerge;
@@ -31,4 +32,5 @@ Status diff_merge_next(DiffMerge *merge, EntryPair *pair, Error *error);
 void diff_merge_close(DiffMerge *merge);
 
 // Whether two entries of one path count as modified.
-bool diff_merge_differs(const Snapshot *older, uint32_t old_entry, const Snapshot *newer, uint32_t new_entry);
+bool diff_merge_differs(const Snapshot *older, uint32_t old_entry, const Snapshot *newer, uint32_t new_entry,
+                        bool metadata);

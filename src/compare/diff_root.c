@@ -32,6 +32,7 @@ struct RootDiff {
     DiffPart parts[PART_COUNT];
     Hit hit;
     const Cancel *cancel;
+    bool metadata;
     DiffMerge *merge;
     EntryPair head; // the merge's next
     bool has_head;
@@ -41,7 +42,7 @@ struct RootDiff {
 
 static Status open_parts(RootDiff *diff, const StoreRoot *root, const DiffOptions *options, Error *error) {
     MergeJob job = {diff->parts[PART_EARLIER].snapshot, root->snapshot, .pool = options->pool,
-                    .cancel = options->cancel};
+                    .cancel = options->cancel, .metadata = options->metadata};
     if (root->overlay)
         job.hidden = snapshot_hidden(root->overlay, &job.hidden_count);
     TRY(diff_merge_open(&job, &diff->merge, error));
@@ -65,12 +66,17 @@ Status diff_root_open(const StoreView *view, size_t index, const Snapshot *earli
     made->parts[PART_OVERLAY].snapshot = root->overlay ? snapshot_retain(root->overlay) : NULL;
     made->hit = (Hit){.root = (uint16_t)index, .offline = root->offline};
     made->cancel = options->cancel;
+    made->metadata = options->metadata;
     Status status = open_parts(made, root, options, error);
     if (status != STATUS_OK) {
         diff_root_close(made);
         *diff = NULL;
     }
     return status;
+}
+
+Snapshot *diff_root_earlier(const RootDiff *diff) {
+    return diff->parts[PART_EARLIER].snapshot;
 }
 
 Status diff_root_leave_out(RootDiff *diff, const char *folder, Error *error) {
@@ -146,6 +152,8 @@ static Change change_of(const RootDiff *diff, DiffStep step) {
     const Snapshot *after = diff->parts[step.part].snapshot;
     Change change = {diff->hit, step.before == NO_ID ? CHANGE_ADDED : CHANGE_MODIFIED,
                      (int64_t)(bytes_of(after, step.after) - bytes_of(before, step.before))};
+    if (step.before != NO_ID)
+        change.before = (Hit){before, step.before, diff->hit.root, diff->hit.offline};
     if (step.after == NO_ID)
         change.kind = CHANGE_REMOVED;
     change.hit.snapshot = step.after == NO_ID ? before : after;
@@ -163,7 +171,7 @@ Status diff_root_next(RootDiff *diff, Change *change, Error *error) {
             return STATUS_OK;
         const DiffPart *present = &diff->parts[step.part];
         if (step.part == PART_OVERLAY && step.before != NO_ID &&
-            !diff_merge_differs(earlier->snapshot, step.before, present->snapshot, step.after))
+            !diff_merge_differs(earlier->snapshot, step.before, present->snapshot, step.after, diff->metadata))
             continue;
         bool wanted = false;
         TRY(evaluate(present, step.after, &wanted, error));

@@ -9,6 +9,8 @@ typedef struct RootDiff RootDiff;
 Status diff_root_open(const StoreView *view, size_t index, const Snapshot *earlier, const DiffOptions *options,
                       RootDiff **diff, Error *error);
 
+Snapshot *diff_root_earlier(const RootDiff *diff);
+
 // Leaves out a folder with all beneath it. Before the first diff_root_next().
 Status diff_root_leave_out(RootDiff *diff, const char *folder, Error *error);
 

@@ -7,6 +7,24 @@
 
 #include "base/file.h"
 
+// Goes down one name at a time from `start`, which stays open. `path` ends in a slash. -1 and errno on failure.
+static int open_without_links(int start, char *path) {
+    enum { FLAGS = O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC };
+    int fd = openat(start, *path == '/' ? "/" : ".", FLAGS);
+    for (char *slash; fd >= 0 && (slash = strchr(path, '/')); path = slash + 1) {
+        if (slash == path)
+            continue;
+        *slash = '\0';
+        int next = openat(fd, path, FLAGS);
+        int code = errno;
+        *slash = '/';
+        close(fd);
+        fd = next;
+        errno = code;
+    }
+    return fd;
+}
+
 // Opens `folder`, from the one that is open if it lies beneath it, so that going down a deep tree stays linear.
 static int open_folder(Opener *opener, Text folder) {
     size_t known = opener->folder.size;
@@ -17,8 +35,13 @@ static int open_folder(Opener *opener, Text folder) {
     const char *path = buffer_string(&opener->scratch);
     if (opener->scratch.failed)
         return ENOMEM;
-    int fd = beneath ? openat(opener->folder_fd, path + known, O_PATH | O_DIRECTORY | O_CLOEXEC)
-                     : file_open_long(path, O_PATH | O_DIRECTORY);
+    int fd = -1;
+    if (opener->refuses_links)
+        fd = open_without_links(beneath ? opener->folder_fd : AT_FDCWD, opener->scratch.data + (beneath ? known : 0));
+    else if (beneath)
+        fd = openat(opener->folder_fd, path + known, O_PATH | O_DIRECTORY | O_CLOEXEC);
+    else
+        fd = file_open_long(path, O_PATH | O_DIRECTORY);
     if (fd < 0)
         return errno;
     if (known)
@@ -30,8 +53,7 @@ static int open_folder(Opener *opener, Text folder) {
     return 0;
 }
 
-// Makes the folder of `path` the open one.
-static int enter_folder(Opener *opener, Text path, const char **name) {
+int opener_enter(Opener *opener, Text path, const char **name) {
     if (path.size == 0 || path.data[0] != '/')
         return ENOENT;
     const char *last = (const char *)memrchr(path.data, '/', path.size) + 1;
@@ -42,7 +64,7 @@ static int enter_folder(Opener *opener, Text path, const char **name) {
 
 int opener_probe(Opener *opener, Text path) {
     const char *name = "";
-    int code = enter_folder(opener, path, &name);
+    int code = opener_enter(opener, path, &name);
     struct statx facts;
     if (!code && statx(opener->folder_fd, name, AT_SYMLINK_NOFOLLOW | AT_NO_AUTOMOUNT | AT_STATX_DONT_SYNC, 0, &facts))
         return errno;
@@ -50,7 +72,7 @@ int opener_probe(Opener *opener, Text path) {
 }
 
 static int examine(Opener *opener, Text path, struct stat *facts, const char **name) {
-    int code = enter_folder(opener, path, name);
+    int code = opener_enter(opener, path, name);
     if (!code && fstatat(opener->folder_fd, *name, facts, AT_SYMLINK_NOFOLLOW))
         return errno;
     return code;

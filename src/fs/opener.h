@@ -11,10 +11,14 @@ typedef struct {
     Buffer folder; // with its closing slash; empty if none is open
     int folder_fd;
     Buffer scratch;
+    bool refuses_links; // a link among a path's folders gives ENOTDIR; change it only while no folder is open
 } Opener;
 
 // What opener_open() returns for anything but a regular file. No errno has this value.
 enum { OPENER_NOT_REGULAR = -1 };
+
+// Makes the folder of `path` the open one, and gives the last name.
+int opener_enter(Opener *opener, Text path, const char **name);
 
 // Whether anything is at the NUL-terminated `path`. It asks no server and triggers no automounter.
 int opener_probe(Opener *opener, Text path);

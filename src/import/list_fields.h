@@ -15,6 +15,9 @@ typedef enum {
     CELL_MEMBER,
     CELL_OFFLINE,
     CELL_BASE64, // the exact bytes of a path that is not UTF-8
+    // Only --fields writes these.
+    CELL_OWNER, // the name of a user or a group
+    CELL_HOST,
     // Only other programs write these.
     CELL_FOLDER,     // what precedes the name
     CELL_ATTRIBUTES, // Windows' bits, as a number, words or letters

@@ -8,7 +8,9 @@
 #include "content/members.h"
 #include "engine/binding.h"
 #include "fs/opener.h"
+#include "query/query.h"
 #include "search/link_checker.h"
+#include "search/live_facts.h"
 #include "search/text_checker.h"
 #include "text/document_format.h"
 
@@ -23,6 +25,7 @@ struct FileChecker {
     LinkChecker links; // without a plan if that has no leaf for it
     TextChecker text;  // likewise
     Opener opener;
+    LiveFacts live; // for a recheck
     PathBuilder paths;
     MemberReader members;
     SnapshotEvaluator *evaluators;
@@ -57,6 +60,7 @@ void file_checker_close(FileChecker *checker) {
     link_checker_close(&checker->links);
     text_checker_close(&checker->text);
     opener_close(&checker->opener);
+    live_facts_close(&checker->live);
     path_free(&checker->paths);
     members_close(&checker->members);
     free(checker);
@@ -64,6 +68,7 @@ void file_checker_close(FileChecker *checker) {
 
 void file_checker_rest(FileChecker *checker, FileMisses *misses) {
     opener_close(&checker->opener);
+    opener_close(&checker->live.opener);
     opener_close(&checker->text.extractor.opener);
     misses->unreadable += checker->misses.unreadable;
     misses->documents += checker->misses.documents;
@@ -103,11 +108,20 @@ static Status check_resources(int code, Text path, Error *error) {
     return opener_is_exhausted(code) ? error_system(error, code, "cannot open %s", quoted_text(path).text) : STATUS_OK;
 }
 
+// Whether the entry's value comes from the disk, and not from the snapshot.
+static bool is_live(const FileChecker *checker, const Hit *hit, Column column) {
+    return checker->rules->recheck && column < FACT_COUNT && !(entry_flags(hit->snapshot, hit->entry) & ENTRY_MEMBER);
+}
+
+static int64_t value_of(const FileChecker *checker, const Hit *hit, Column column) {
+    return is_live(checker, hit, column) ? checker->live.facts.value[column]
+                                         : column_value(hit->snapshot, column, hit->entry);
+}
+
 // A member has only whole seconds, and a file on an absent drive is not one that is here.
 static Status judge_status(FileChecker *checker, const Hit *hit, const PlanLeaf *leaf, bool *matches, Error *error) {
     bool is_newer = leaf->subject == SUBJECT_NEWER;
-    if (column_value(hit->snapshot, leaf->column, hit->entry) != leaf->low ||
-        entry_flags(hit->snapshot, hit->entry) & ENTRY_MEMBER)
+    if (value_of(checker, hit, leaf->column) != leaf->low || entry_flags(hit->snapshot, hit->entry) & ENTRY_MEMBER)
         return STATUS_OK;
     if (hit_is_away(hit)) {
         checker->misses.unreadable += is_newer || !hit->snapshot->root;
@@ -133,7 +147,9 @@ static Status judge_facts(FileChecker *checker, const Hit *hit, Error *error) {
     TRY(find_evaluator(checker, hit, &evaluator, error));
     for (uint32_t leaf = 0; leaf < plan_leaf_count(plan); leaf++) {
         bool matches = false;
-        if (plan_leaf(plan, leaf)->kind != LEAF_CONTENT)
+        if (leaf_is_column(plan_leaf(plan, leaf)))
+            matches = leaf_accepts_value(plan_leaf(plan, leaf), value_of(checker, hit, plan_leaf(plan, leaf)->column));
+        else if (plan_leaf(plan, leaf)->kind != LEAF_CONTENT)
             TRY(evaluator_leaf(evaluator, leaf, hit->entry, &matches, error));
         else if (leaf_is_status(plan_leaf(plan, leaf)))
             TRY(judge_status(checker, hit, plan_leaf(plan, leaf), &matches, error));
@@ -164,7 +180,7 @@ static bool is_decided_by_engine(const FileChecker *checker, const Hit *hit) {
 // Decides an entry as far as the snapshot allows.
 static Status evaluate_unread(FileChecker *checker, const Hit *hit, Truth *truth, Error *error) {
     *truth = TRUTH_YES;
-    if (!checker->rules->has_content || is_decided_by_engine(checker, hit))
+    if (!checker->rules->recheck && (!checker->rules->has_content || is_decided_by_engine(checker, hit)))
         return STATUS_OK;
     TRY(judge_facts(checker, hit, error));
     if (has_text(checker, hit))
@@ -187,10 +203,23 @@ static Status check_exists(FileChecker *checker, const Hit *hit, bool *exists, E
     return check_resources(code, path, error);
 }
 
+// Reads the entry's facts for a recheck. What cannot be examined does not pass.
+static Status read_live(FileChecker *checker, const Hit *hit, bool *is_present, Error *error) {
+    LiveState state = LIVE_PRESENT;
+    if (checker->rules->recheck)
+        TRY(live_facts_read(&checker->live, hit, plan_reads_flags(checker->rules->plan, ENTRY_EMPTY), &state, error));
+    checker->misses.unreadable += state == LIVE_UNKNOWN;
+    *is_present = state == LIVE_PRESENT;
+    return STATUS_OK;
+}
+
 // Decides all that needs no contents. TRUTH_OPEN means that the file has to be read.
 static Status judge_file(FileChecker *checker, const Hit *hit, Truth *truth, Error *error) {
     bool exists = true;
-    TRY(evaluate_unread(checker, hit, truth, error));
+    *truth = TRUTH_NO;
+    TRY(read_live(checker, hit, &exists, error));
+    if (exists)
+        TRY(evaluate_unread(checker, hit, truth, error));
     if (*truth != TRUTH_NO)
         TRY(check_exists(checker, hit, &exists, error));
     if (!exists)
@@ -316,9 +345,11 @@ static Status choose_members(FileChecker *checker, Wanted *wanted, Error *error)
     bool exists;
     Text path;
     TRY(check_exists(checker, &wanted->archive, &exists, error));
+    Hit member = wanted->archive;
+    if (exists)
+        TRY(read_live(checker, &(Hit){member.snapshot, member.entry + 1, member.root, member.offline}, &exists, error));
     TRY(path_build_checked(&checker->paths, wanted->archive.snapshot, wanted->archive.entry, &path, error));
     size_t archive_size = path.size;
-    Hit member = wanted->archive;
     uint32_t end = exists ? entry_end(member.snapshot, member.entry) : 0;
     while (++member.entry < end) {
         Truth truth;

@@ -13,6 +13,7 @@ typedef struct {
     const Cancel *cancel;
     const LayerTexts *texts; // with which the engines have found the candidates
     bool reads_only_text;
+    bool recheck;
 } FileFilterRules;
 
 // The bits of a member's verdict.

@@ -185,7 +185,7 @@ Status file_filter_run(FileFilter *filter, const Hit *candidates, size_t count, 
     return STATUS_OK;
 }
 
-Status file_filter_open(const Plan *plan, const LayerTexts *texts, bool existing, Pool *pool, const Cancel *cancel,
+Status file_filter_open(const Plan *plan, const LayerTexts *texts, const SearchOptions *options, Pool *pool,
                         FileFilter **filter, Error *error) {
     unsigned worker_count = helper_slots(pool_width(pool));
     FileChecker **checkers = (FileChecker **)calloc(worker_count, sizeof *checkers);
@@ -194,12 +194,12 @@ Status file_filter_open(const Plan *plan, const LayerTexts *texts, bool existing
         *filter = NULL;
         return error_no_memory(error);
     }
-    **filter =
-        (FileFilter){.rules = {plan, existing, plan_has_content(plan), cancel, texts, plan_reads_only_text(plan)},
-                     .allows_parts = worker_count > 1 && matcher_allows_parts(plan),
-                     .pool = pool,
-                     .checkers = checkers,
-                     .worker_count = worker_count};
+    **filter = (FileFilter){.rules = {plan, options->existing, plan_has_content(plan), options->cancel, texts,
+                                      plan_reads_only_text(plan), options->recheck},
+                            .allows_parts = worker_count > 1 && !options->recheck && matcher_allows_parts(plan),
+                            .pool = pool,
+                            .checkers = checkers,
+                            .worker_count = worker_count};
     return STATUS_OK;
 }
 

@@ -1,4 +1,4 @@
-// The part of a query that needs the files themselves: content terms, and whether an entry still exists.
+// The part of a query that needs the files themselves: content terms, and whether an entry still exists or matches.
 #pragma once
 
 #include "search/layer_texts.h"
@@ -7,8 +7,8 @@
 
 typedef struct FileFilter FileFilter;
 
-// `plan` is the whole plan, with its content leaves if it has any. All arguments outlive the file filter.
-Status file_filter_open(const Plan *plan, const LayerTexts *texts, bool existing, Pool *pool, const Cancel *cancel,
+// `plan` is the whole plan, with its content leaves if it has any. All but the options outlive the file filter.
+Status file_filter_open(const Plan *plan, const LayerTexts *texts, const SearchOptions *options, Pool *pool,
                         FileFilter **filter, Error *error);
 
 // Sets keep[i] for each candidate, a match of plan_without_content(), that truly matches. Works on all cores.

@@ -26,9 +26,8 @@ static Status start(Search *search, Searcher *searcher, const Plan *plan, const 
     if (plan_has_content(plan))
         TRY((texts->any ? plan_with_stored_text : plan_without_content)(plan, &search->narrowing, error));
     bool is_exact = !search->narrowing || (texts->any && !texts->has_unread && plan_reads_only_text(plan));
-    if (!is_exact || options->existing)
-        TRY(file_filter_open(plan, texts, options->existing, searcher_pool(searcher), options->cancel, &search->filter,
-                             error));
+    if (!is_exact || options->existing || options->recheck)
+        TRY(file_filter_open(plan, texts, options, searcher_pool(searcher), &search->filter, error));
     return merge_open(&search->merge, searcher, search->view, texts, search->narrowing ? search->narrowing : plan,
                       options->cancel, error);
 }

@@ -8,6 +8,7 @@
 typedef struct {
     bool existing;        // only what still exists
     const Cancel *cancel; // stops any call on the search, after which it is only good for closing; may be NULL
+    bool recheck;         // only what also matches by the metadata that the disk has now
 } SearchOptions;
 
 typedef struct Search Search;
@@ -38,8 +39,9 @@ Status search_page(Search *search, uint64_t offset, size_t limit, Hit *hits, siz
 // The number of all matches. Instant, unless the search is filtered.
 Status search_count(Search *search, uint64_t *count, Error *error);
 
-// A search with content terms or `existing` is filtered: the engines give candidates, and files are then looked at in
-// order, only as far as pages need. This looks at one more batch, for callers that show results as they come.
+// A search with content terms, `existing` or `recheck` is filtered: the engines give candidates, and files are then
+// looked at in order, only as far as pages need. This looks at one more batch, for callers that show results as they
+// come.
 Status search_advance(Search *search, Error *error);
 
 // Where `hit`, which may belong to another view or not match, stands or would stand among the matches found so far.

@@ -279,6 +279,29 @@ Status view_open_partial(const char *store, const StoreView *earlier, StoreView 
     return error->status;
 }
 
+Status view_of_roots(const char *store, const StoreRoot *roots, size_t count, StoreView **view, Error *error) {
+    *view = NULL;
+    ViewState *state = malloc(sizeof *state);
+    if (!state)
+        return error_no_memory(error);
+    *state = (ViewState){.view.state = state, .references = 1, .store = strdup(store)};
+    state->sources = calloc(count + 1, sizeof *state->sources);
+    state->view.roots = calloc(count + 1, sizeof *state->view.roots);
+    bool has_memory = state->store && state->sources && state->view.roots;
+    for (size_t i = 0; has_memory && i < count; i++) {
+        state->view.roots[state->view.count++] = state->sources[state->source_count++].root = roots[i];
+        snapshot_retain(roots[i].snapshot);
+        if (roots[i].overlay)
+            snapshot_retain(roots[i].overlay);
+    }
+    Status status = has_memory ? layers_make(&state->view, error) : error_no_memory(error);
+    if (status == STATUS_OK)
+        *view = &state->view;
+    else
+        view_close(&state->view);
+    return status;
+}
+
 static bool source_is_current(const char *store, const StoredRoot *source, MountTable *mounts) {
     if (!stamps_equal(source->snapshot, stamp_at(store, source->root.id, FILE_SNAPSHOT)) ||
         !stamps_equal(source->overlay, stamp_at(store, source->root.id, FILE_OVERLAY)))

@@ -49,6 +49,10 @@ Status view_open_partial(const char *store, const StoreView *earlier, StoreView 
 // For a watcher, which mends what it can: leaves out each snapshot and overlay that cannot be opened.
 Status view_open_sound(const char *store, const StoreView *earlier, StoreView **view, Error *error);
 
+// A view of these roots, which are in order. It retains their snapshots. It is not for the calls that open a view
+// again.
+Status view_of_roots(const char *store, const StoreRoot *roots, size_t count, StoreView **view, Error *error);
+
 // Whether opening it again would give the same. Costs a few system calls a root.
 bool view_is_current(const StoreView *view);
 

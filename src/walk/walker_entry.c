@@ -12,9 +12,9 @@ static int64_t reported(const struct statx *status, unsigned field, int64_t valu
     return status->stx_mask & field ? value : VALUE_UNKNOWN;
 }
 
-int walker_examine(int fd, const char *name, WalkEntry *entry) {
+static int examine(int fd, const char *name, int flags, WalkEntry *entry) {
     struct statx status;
-    int flags = AT_SYMLINK_NOFOLLOW | AT_NO_AUTOMOUNT | (*name ? 0 : AT_EMPTY_PATH);
+    flags |= AT_SYMLINK_NOFOLLOW | AT_NO_AUTOMOUNT | (*name ? 0 : AT_EMPTY_PATH);
     while (statx(fd, name, flags, STATX_BASIC_STATS | STATX_BTIME, &status) != 0)
         if (errno != EINTR)
             return errno ? errno : EIO;
@@ -37,6 +37,14 @@ int walker_examine(int fd, const char *name, WalkEntry *entry) {
     entry->device = (uint64_t)status.stx_dev_major << 32 | status.stx_dev_minor;
     entry->mounted = status.stx_attributes & (STATX_ATTR_MOUNT_ROOT | STATX_ATTR_AUTOMOUNT);
     return 0;
+}
+
+int walker_examine(int fd, const char *name, WalkEntry *entry) {
+    return examine(fd, name, 0, entry);
+}
+
+int walker_examine_afresh(int fd, const char *name, WalkEntry *entry) {
+    return examine(fd, name, AT_STATX_FORCE_SYNC, entry);
 }
 
 EntryFacts walker_listed_facts(unsigned char listed_type, EntryType otherwise) {

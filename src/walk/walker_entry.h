@@ -13,6 +13,9 @@ typedef struct {
 // mount. Returns 0 or an errno.
 int walker_examine(int fd, const char *name, WalkEntry *entry);
 
+// The same, and a network file system asks its server whatever it has cached.
+int walker_examine_afresh(int fd, const char *name, WalkEntry *entry);
+
 // The facts of an entry of which only the d_type of its listing is known.
 EntryFacts walker_listed_facts(unsigned char listed_type, EntryType otherwise);
 
