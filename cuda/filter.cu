@@ -91,6 +91,9 @@ __device__ uint32_t test_leaf(const GpuFilter &filter, uint32_t index, uint32_t 
             wanted, [&](uint32_t at) { return bit_at(bits, __ldg(snapshot.entry_names + min(first + at, last))); });
     if (leaf_is_path(&leaf))
         return bits[tile * WARP + lane_id()];
+    if (leaf.kind == LEAF_LISTED)
+        return reinterpret_cast<const uint32_t *>(
+            filter.plan)[bound.listed / sizeof(uint32_t) + tile * WARP + lane_id()];
     if (leaf_is_column(&leaf))
         return test_column(snapshot, leaf, tile, wanted);
     uint32_t within = range_word(bound.range, first + lane_id() * 32);

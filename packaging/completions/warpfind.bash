@@ -92,7 +92,7 @@ _warpfind_term() {
         _warpfind_offer "$2" 're: glob: exact: fuzzy: path: case: ext: kind: type: in: parent: size: modified: changed:
                               created: user: group: perm: depth: is: content: text:
                               abbr: startwith: endwith: target: saved:
-                              accessed: allocated: entries: links: inode: samefile: newer:'
+                              accessed: allocated: entries: links: inode: samefile: newer: inlist:'
     fi
 }
 

@@ -53,6 +53,7 @@ function __warpfind_terms
                 target: 'the next term, on the target of a link' saved: 'a saved search' \
                 accessed: 'a date or an age' allocated: 'the space taken' links: 'the number of hard links' \
                 entries: 'the number of entries beneath a folder' inode: 'the number of the inode' \
+                inlist: 'the paths that a file lists' \
                 samefile: 'the hard links to a file' newer: 'modified later than a file' \
                 depth: 'levels below the root' is: 'empty, hidden and so on' content: 'text in the file' \
                 text: 'words of a document'

@@ -22,7 +22,7 @@ static const Option options[] = {
     {"existing", 'e', NULL, "only what still exists"},
     {"recheck", 0, NULL, "only what still matches, by the disk's metadata"},
     {"at", 0, "WHEN", "search the snapshots of a date or an age"},
-    {"fields", 0, "NAME[,NAME]", "what to print: path, size, user, accessed, ..."},
+    {"fields", 0, "NAME[,NAME]", "what to print: path, size, user, accessed, ...", .repeatable = true},
     {"lines", 0, NULL, "print path:line:text for content: and text:"},
     {"offset", 0, "N", "skip the first N matches"},
     {"csv", 0, NULL, "print CSV, with a header"},

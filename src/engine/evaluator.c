@@ -6,6 +6,7 @@
 #include "pattern/dfa.h"
 #include "pattern/fuzzy.h"
 #include "query/exact_matcher.h"
+#include "query/path_trie.h"
 
 struct Evaluator {
     EngineJob job;
@@ -101,6 +102,11 @@ Status evaluator_leaf(Evaluator *evaluator, uint32_t leaf, uint32_t entry, bool 
         Text path = path_build(paths, snapshot, entry);
         TRY(path_status(paths, error));
         return evaluate_automaton(evaluator, leaf, path, matches, error);
+    }
+    if (test->kind == LEAF_LISTED) {
+        *matches = path_trie_covers(plan_at(evaluator->job.plan, test->automaton),
+                                    path_build(&evaluator->stored_paths, snapshot, entry));
+        return path_status(&evaluator->stored_paths, error);
     }
     if (test->kind == LEAF_CONTENT || test->kind == LEAF_STORED_TEXT)
         return error_set(error, STATUS_BAD_INPUT, "a content: term cannot be decided from a snapshot");

@@ -25,9 +25,9 @@ _Static_assert(EMPTY_SPAN_OFFSET % SPAN_ALIGNMENT == 0, "spans are aligned");
 
 // Only the order matters.
 static const uint8_t leaf_costs[LEAF_KIND_COUNT] = {
-    [LEAF_OFFLINE] = 0,      [LEAF_BENEATH] = 0,   [LEAF_CHILD] = 1,       [LEAF_RANGE] = 2,    [LEAF_BITS_EQUAL] = 2,
-    [LEAF_BITS_UNEQUAL] = 2, [LEAF_EXTENSION] = 3, [LEAF_TEXT] = 4,        [LEAF_NAME_DFA] = 5, [LEAF_FUZZY] = 6,
-    [LEAF_PATH_TEXT] = 7,    [LEAF_PATH_DFA] = 8,  [LEAF_STORED_TEXT] = 9, [LEAF_CONTENT] = 10,
+    [LEAF_OFFLINE] = 0,    [LEAF_BENEATH] = 0,      [LEAF_CHILD] = 1,     [LEAF_LISTED] = 1,      [LEAF_RANGE] = 2,
+    [LEAF_BITS_EQUAL] = 2, [LEAF_BITS_UNEQUAL] = 2, [LEAF_EXTENSION] = 3, [LEAF_TEXT] = 4,        [LEAF_NAME_DFA] = 5,
+    [LEAF_FUZZY] = 6,      [LEAF_PATH_TEXT] = 7,    [LEAF_PATH_DFA] = 8,  [LEAF_STORED_TEXT] = 9, [LEAF_CONTENT] = 10,
 };
 
 static Text copy_text(Draft *draft, Text text) {

@@ -6,6 +6,7 @@
 #include "index-format/entry.h"
 #include "pattern/dfa.h"
 #include "pattern/fuzzy.h"
+#include "query/path_trie.h"
 #include "query/term.h"
 
 static Text span_text(const Plan *plan, PlanSpan span) {
@@ -90,6 +91,9 @@ static void describe_leaf(Buffer *out, const Plan *plan, const PlanLeaf *leaf) {
     } else if (leaf_is_status(leaf)) {
         buffer_printf(out, "is %s %s", leaf->subject == SUBJECT_NEWER ? "newer than" : "on the device of",
                       quoted_text(text).text);
+    } else if (leaf->kind == LEAF_LISTED) {
+        const PathTrie *trie = plan_at(plan, leaf->automaton);
+        buffer_printf(out, "is or lies beneath one of the %u paths in %s", trie->path_count, quoted_text(text).text);
     } else if (leaf->kind == LEAF_OFFLINE) {
         buffer_append_string(out, "is offline");
     } else if (leaf->kind == LEAF_EXTENSION) {
@@ -113,6 +117,7 @@ static void describe_method(Buffer *out, const Plan *plan, const PlanLeaf *leaf,
         [LEAF_BITS_UNEQUAL] = "column filter",
         [LEAF_BENEATH] = "range of entries",
         [LEAF_CHILD] = "range of entries",
+        [LEAF_LISTED] = "ranges of entries",
         [LEAF_OFFLINE] = "whole snapshots",
         [LEAF_CONTENT] = "reads the files that the other tests leave",
     };

@@ -51,6 +51,8 @@ static const Field fields[] = {
     {{"parent", NULL, "parent:/etc", "the direct children of a folder", TAKES_FOLDER},
      term_read_children,
      .allows = ANY_MODIFIER},
+    {{"inlist", NULL, "inlist:/dev/null", "the paths that a file lists, and all beneath them", TAKES_PATH},
+     term_read_listed},
     {{"size", NULL, "size:>1.5G", "a size, with < <= > >= = or as a range 1M..2M"}, term_read_column},
     {{"allocated", NULL, "allocated:>1G", "likewise, for the space taken on the disk"}, term_read_column},
     {{"entries", NULL, "entries:>10000", "folders, by the number of entries beneath them"}, term_read_column},

@@ -27,6 +27,7 @@ typedef enum {
     // A text: term as engines see it, with the fields of a LEAF_CONTENT with SUBJECT_TEXT. It matches an entry whose
     // stored text does. If `high` is 1, it also matches the files whose text is not stored.
     LEAF_STORED_TEXT,
+    LEAF_LISTED, // the PathTrie in `automaton` covers the path; `text` names the list's file
     // Leaves that become a range of ids in each snapshot.
     LEAF_BENEATH, // beneath the folder whose path is `text`
     LEAF_CHILD,   // directly in it

@@ -91,6 +91,9 @@ TermReader term_read_text;
 // Tells the order about a term that `read` has read, if it is a word for names to fit.
 Status term_note_word(const Term *term, TermReader *read);
 
+// list_terms.c
+TermReader term_read_listed;
+
 // saved_terms.c
 TermReader term_read_saved;
 

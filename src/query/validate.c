@@ -3,6 +3,7 @@
 #include "pattern/fuzzy.h"
 #include "query/best_draft.h"
 #include "query/fields.h"
+#include "query/path_trie.h"
 #include "query/query.h"
 
 static bool span_is_valid(const Plan *plan, PlanSpan span, size_t item_size) {
@@ -80,6 +81,8 @@ static bool leaf_is_valid(const Plan *plan, const PlanLeaf *leaf) {
         return dfa_is_valid(plan, leaf);
     case LEAF_STORED_TEXT:
         return false;
+    case LEAF_LISTED:
+        return path_trie_is_valid(plan_at(plan, leaf->automaton), leaf->automaton.size);
     case LEAF_FUZZY:
         return fuzzy_is_valid(plan, leaf);
     case LEAF_EXTENSION:

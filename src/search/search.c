@@ -5,6 +5,7 @@
 #include "base/clock.h"
 #include "base/quote.h"
 #include "query/query.h"
+#include "search/list_warning.h"
 #include "search/seek.h"
 #include "search/state.h"
 
@@ -231,6 +232,9 @@ static void append_version_1_warning(Buffer *out, const StoreView *view, const P
 Status search_append_warnings(Buffer *out, const StoreView *view, const Plan *plan, Error *error) {
     for (uint32_t i = 0; i < plan_leaf_count(plan); i++) {
         const PlanLeaf *leaf = plan_leaf(plan, i);
+        if (leaf->kind == LEAF_LISTED)
+            TRY(list_warning_append(out, view, plan_at(plan, leaf->automaton),
+                                    (Text){plan_at(plan, leaf->text), leaf->text.size}, error));
         if (leaf->kind != LEAF_BENEATH && leaf->kind != LEAF_CHILD)
             continue;
         Text folder = {plan_at(plan, leaf->text), leaf->text.size};

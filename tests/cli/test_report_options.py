@@ -87,7 +87,7 @@ def test_at_searches_what_diff_would_compare_with(box):
     box.make("first")
     box.index()
     crawled = time.time()
-    time.sleep(1 - crawled % 1)
+    time.sleep(1.05 - crawled % 1)  # into the next second, also by a coarse clock
     (box.tree / "first").rename(box.tree / "second")
     box.run("refresh")
     then = time.strftime("%Y-%m-%dT%H:%M:%S", time.gmtime(crawled))
@@ -119,7 +119,9 @@ def test_growth_by_group_is_the_difference_of_the_totals(box):
         for usage in False, True:
             old, new = (totals(each_inode_once(files) if usage else files, keys, usage) for files in (before, after))
             growth = {
-                labels: tuple(now - then for now, then in zip(new.get(labels, (0, 0)), old.get(labels, (0, 0)), strict=True))
+                labels: tuple(
+                    now - then for now, then in zip(new.get(labels, (0, 0)), old.get(labels, (0, 0)), strict=True)
+                )
                 for labels in old | new
                 if old.get(labels) != new.get(labels)
             }

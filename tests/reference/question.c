@@ -1,7 +1,10 @@
 #include "tests/reference/question.h"
 
+#include <stdio.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 #include <time.h>
+#include <unistd.h>
 
 #include "tests/reference/naive.h"
 #include "tests/reference/term.h"
@@ -112,6 +115,25 @@ static void term_place(const Term *term) {
     }
 }
 
+// A few or many entries, and paths beside them that do not exist.
+static void term_listed(const Term *term) {
+    Question *question = term->question;
+    int fd = memfd_create("list", MFD_CLOEXEC);
+    REQUIRE(fd >= 0);
+    buffer_append(&question->lists, &fd, sizeof fd);
+    buffer_printf(&question->text, "inlist:/proc/self/fd/%d", fd);
+    uint32_t least_depth = below(term, 4);
+    for (uint32_t count = 1 + below(term, below(term, 2) ? 4 : 100); count; count--) {
+        const ModelEntry *model = term_any_entry(term);
+        size_t size = strlen(model->path);
+        if (model->windows || model->depth < least_depth || size < 2)
+            continue;
+        REQUIRE(dprintf(fd, "%s%c%s no such name%c", model->path, 0, model->path, 0) > 0);
+        EACH_ENTRY (term, entry)
+            VERDICT(term, entry) |= strncmp(entry->path, model->path, size) == 0 && strchr("/", entry->path[size]);
+    }
+}
+
 static int64_t value_of(const ModelEntry *entry, Column column) {
     return column == COLUMN_DEPTH ? entry->depth : entry->facts.value[column];
 }
@@ -202,7 +224,7 @@ static bool *add_expression(Term term, unsigned levels) {
     static void (*const kinds[])(const Term *) = {
         term_contains, term_contains, term_contains, term_contains, term_contains, term_exact, term_extension,
         term_type,     term_place,    term_range,    term_range,    term_range,    term_owner, term_permission,
-        term_property, term_glob,     term_glob,     term_regex,    term_regex,    term_fuzzy,
+        term_property, term_glob,     term_glob,     term_regex,    term_regex,    term_fuzzy, term_listed,
     };
     Buffer *text = &term.question->text;
     size_t count = term.world->count;
@@ -247,6 +269,9 @@ void question_make(Question *question, const World *world, uint64_t *random) {
 
 void question_free(Question *question) {
     buffer_free(&question->text);
+    for (size_t at = 0; at < question->lists.size; at += sizeof(int))
+        close(*(const int *)(const void *)(question->lists.data + at));
+    buffer_free(&question->lists);
     free(question->matches);
     free(question->edits);
 }

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "engine/cpu/formula.h"
+#include "engine/listed.h"
 
 enum {
     MAX_HEIGHT = 512, // bounds the recursion; a query's limits keep far below it
@@ -41,6 +42,22 @@ static FormulaNode *join(Formula *formula, NodeKind kind, FormulaNode *left, For
     return node;
 }
 
+static void add_listed(void *context, uint32_t node, IdRange entries) {
+    (void)node;
+    IdSet *set = context;
+    if (entries.first < entries.end && entries.end <= set->limit)
+        idset_add_range(set, entries);
+}
+
+static Status find_listed(FormulaNode *node, const Workers *workers, const PlanLeaf *leaf, Error *error) {
+    TRY(idset_make(&node->entries, workers->snapshot->header.entries, error));
+    TRY(listed_find(workers->snapshot, plan_at(workers->job.plan, leaf->automaton), add_listed, &node->entries,
+                    workers->job.cancel, error));
+    node->exact = true;
+    node->weight = idset_count(&node->entries);
+    return STATUS_OK;
+}
+
 static Status add_leaf(Formula *formula, const Workers *workers, uint32_t index, FormulaNode **made, Error *error) {
     const PlanLeaf *leaf = plan_leaf(workers->job.plan, index);
     FormulaNode *node = *made = add_node(formula, NODE_LEAF);
@@ -50,6 +67,8 @@ static Status add_leaf(Formula *formula, const Workers *workers, uint32_t index,
         return name_filter_open(workers, index, &node->name_filter, error);
     if (leaf_is_path(leaf))
         return path_filter_open(&node->path_filter, workers, index, error);
+    if (leaf->kind == LEAF_LISTED)
+        return find_listed(node, workers, leaf, error);
     if (leaf->kind == LEAF_CONTENT)
         return error_set(error, STATUS_BAD_INPUT, "a content: term cannot be decided from a snapshot");
     return STATUS_OK;
@@ -135,7 +154,7 @@ static void measure_leaf(FormulaNode *node, const Workers *workers) {
         node->cost = node->exact ? COST_SET : (node->path_filter.names.present ? COST_PATH_NAMES : COST_PATH);
     } else if (leaf_is_column(leaf)) {
         node->cost = COST_COLUMN;
-    } else if (leaf->kind == LEAF_STORED_TEXT) {
+    } else if (leaf->kind == LEAF_STORED_TEXT || leaf->kind == LEAF_LISTED) {
         node->cost = COST_SET;
     } else {
         IdRange range = workers->bindings[node->leaf].range;

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "engine/gpu/private.h"
+#include "engine/listed.h"
 
 typedef struct {
     GpuHits *hits;
@@ -53,6 +54,29 @@ static Status find_columns(const Plan *plan, uint32_t *columns, Error *error) {
     return STATUS_OK;
 }
 
+static void set_listed(void *bitmap, uint32_t node, IdRange entries) {
+    (void)node;
+    uint8_t *bytes = bitmap;
+    for (; entries.first < entries.end && entries.first % 8; entries.first++)
+        bytes[entries.first / 8] |= 1 << entries.first % 8;
+    for (; entries.first < entries.end && entries.end % 8; entries.end--)
+        bytes[(entries.end - 1) / 8] |= 1 << (entries.end - 1) % 8;
+    if (entries.first < entries.end)
+        memset(bytes + entries.first / 8, 0xff, (entries.end - entries.first) / 8);
+}
+
+// The host finds a list's entries, and their bitmap goes to the card with the image.
+static Status append_listed(MatchRun *run, uint32_t leaf, Error *error) {
+    const EngineJob *job = &run->hits->job;
+    Buffer *image = &run->program.image;
+    size_t place = gpu_program_align(&run->program);
+    buffer_append_zeros(image, gpu_bitmap_size(run->hits->view.entries));
+    TRY(buffer_status(image, error));
+    host_leaf(run, leaf)->listed = place;
+    return listed_find(job->snapshot, plan_at(job->plan, plan_leaf(job->plan, leaf)->automaton), set_listed,
+                       image->data + place, job->cancel, error);
+}
+
 static Status complete_image(MatchRun *run, Error *error) {
     const EngineJob *job = &run->hits->job;
     GpuProgram *program = &run->program;
@@ -65,6 +89,9 @@ static Status complete_image(MatchRun *run, Error *error) {
     run->ranks = gpu_program_align(program);
     for (const LeafBinding *binding = run->bindings; binding < run->bindings + leaves; binding++)
         buffer_append(&program->image, binding->ranks, binding->rank_count * sizeof *binding->ranks);
+    for (uint32_t leaf = 0; leaf < leaves; leaf++)
+        if (plan_leaf(job->plan, leaf)->kind == LEAF_LISTED)
+            TRY(append_listed(run, leaf, error));
     run->count = gpu_program_align(program);
     buffer_append_zeros(&program->image, sizeof(uint32_t));
     return buffer_status(&program->image, error);

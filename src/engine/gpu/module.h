@@ -122,7 +122,8 @@ typedef struct {
 
 // What the filter needs besides the PlanLeaf.
 typedef struct {
-    uint32_t *bits; // of a name leaf or a path leaf
+    uint32_t *bits;  // of a name leaf or a path leaf
+    uint64_t listed; // where the bitmap of a LEAF_LISTED lies, counted from the plan
     IdRange range;
     uint32_t folder;
     uint32_t maybe_count;

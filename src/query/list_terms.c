@@ -1,0 +1,222 @@
+// inlist:, which reads a file of paths into a trie.
+//
+// A list usually exempts files from a purge, so a line that is misread costs data. Whatever is not clearly a list is
+// refused, and a search warns of the paths that it does not find.
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/encoding.h"
+#include "base/file.h"
+#include "base/quote.h"
+#include "query/path_trie.h"
+#include "query/term.h"
+
+enum {
+    MOST_PATHS = 1000000,
+    MOST_BYTES = 1 << 29,
+    READ_SIZE = 1 << 16,
+    CHECKED_FOLDERS = 1000, // for being links; on a file server, checking all would take longer than a crawl of them
+    KEPT_LEVELS = 64,
+};
+
+static Status read_descriptor(int fd, const char *name, Buffer *bytes, Error *error) {
+    struct stat facts;
+    if (fd < 0 || fstat(fd, &facts) != 0 || fcntl(fd, F_SETFL, 0) != 0)
+        return error_set(error, STATUS_BAD_INPUT, "cannot read the list %s: %s", quoted(name).text, strerror(errno));
+    if (!S_ISREG(facts.st_mode) && !S_ISFIFO(facts.st_mode) && strcmp(name, "/dev/null") != 0)
+        return error_set(error, STATUS_BAD_INPUT, "%s is not a file with a list of paths", quoted(name).text);
+    buffer_reserve(bytes, min_u64((uint64_t)facts.st_size, MOST_BYTES) + READ_SIZE);
+    for (ssize_t size = 1; size && bytes->size <= MOST_BYTES && buffer_reserve(bytes, READ_SIZE);) {
+        size = read(fd, bytes->data + bytes->size, bytes->capacity - bytes->size - 1);
+        if (size < 0 && errno != EINTR)
+            return error_system(error, errno, "cannot read the list %s", quoted(name).text);
+        bytes->size += size > 0 ? (size_t)size : 0;
+    }
+    if (bytes->size > MOST_BYTES)
+        return error_set(error, STATUS_BAD_INPUT, "the list %s is larger than 512 MiB", quoted(name).text);
+    // Its writer may have failed, or it may have been read before.
+    if (!bytes->size && S_ISFIFO(facts.st_mode))
+        return error_set(error, STATUS_BAD_INPUT, "the pipe %s gave nothing; an empty list must be a file",
+                         quoted(name).text);
+    return buffer_status(bytes, error);
+}
+
+// Names need not be UTF-8, so only a byte order mark has the bytes decoded.
+static Status decode(const char *name, Buffer *bytes, Text *list, Error *error) {
+    size_t mark = 0;
+    const char *encoding = encoding_detect(buffer_text(bytes), &mark);
+    *list = (Text){buffer_text(bytes).data + mark, bytes->size - mark};
+    if (!mark || strcmp(encoding, "UTF-8") == 0)
+        return STATUS_OK;
+    Decoder *decoder = NULL;
+    Buffer decoded = {0};
+    TRY(decoder_open(encoding, &decoder, error));
+    bool valid = decoder_append(decoder, list, &decoded) && list->size == 0;
+    decoder_close(decoder);
+    buffer_free(bytes);
+    *bytes = decoded;
+    *list = buffer_text(bytes);
+    if (!valid && !bytes->failed)
+        return error_set(error, STATUS_BAD_INPUT, "the list %s is not valid %s", quoted(name).text, encoding);
+    return buffer_status(bytes, error);
+}
+
+// A name of the last path, and the node that it led to.
+typedef struct {
+    size_t end; // of the slash after it
+    uint32_t node;
+} PathLevel;
+
+typedef struct {
+    TrieBuilder trie;
+    unsigned checks_left;
+    Buffer resolved;
+    Buffer joined;
+    Buffer here; // the working folder, once a relative path needs it
+    Text last;   // the next path mostly starts as this one
+    PathLevel levels[KEPT_LEVELS];
+    size_t level_count;
+} ListReader;
+
+static uint32_t step_down(TrieBuilder *trie, uint32_t node, Text name) {
+    if (text_equal(name, text_of("..")))
+        return trie->failed ? 0 : trie->nodes[node].parent;
+    return !name.size || text_equal(name, text_of(".")) ? node : path_trie_add(trie, node, name);
+}
+
+// Where a link among a path's folders leads, as for in:. `node` is the folder's own. A node that is a link stays
+// childless, so it is looked at again whenever a path passes through it.
+static Status follow_link(ListReader *reader, Text folder, uint32_t *node, Error *error) {
+    char path[PATH_MAX];
+    struct stat facts;
+    if (reader->trie.failed || reader->trie.nodes[*node].first_child || !reader->checks_left || folder.size >= PATH_MAX)
+        return STATUS_OK;
+    *(char *)mempcpy(path, folder.data, folder.size) = '\0';
+    if (fstatat(AT_FDCWD, path, &facts, AT_SYMLINK_NOFOLLOW | AT_NO_AUTOMOUNT) != 0 || !S_ISLNK(facts.st_mode)) {
+        reader->checks_left--;
+        return STATUS_OK;
+    }
+    reader->resolved.size = 0;
+    TRY(file_append_resolved(&reader->resolved, path, error));
+    *node = 0;
+    for (const char *rest = buffer_string(&reader->resolved); *rest;) {
+        Text name = {rest + 1, strcspn(rest + 1, "/")};
+        *node = step_down(&reader->trie, *node, name);
+        rest = name.data + name.size;
+    }
+    return STATUS_OK;
+}
+
+// `path` is absolute, and outlives the next call.
+static Status add_absolute(ListReader *reader, Text path, Error *error) {
+    while (path.size > 1 && path.data[path.size - 1] == '/')
+        path.size--;
+    size_t shared = 0;
+    while (shared < path.size && shared < reader->last.size && path.data[shared] == reader->last.data[shared])
+        shared++;
+    while (reader->level_count && reader->levels[reader->level_count - 1].end > shared)
+        reader->level_count--;
+    PathLevel level = reader->level_count ? reader->levels[reader->level_count - 1] : (PathLevel){1, 0};
+    reader->last = path;
+    for (bool is_folder = true; is_folder;) {
+        const char *slash = memchr(path.data + level.end, '/', path.size - level.end);
+        Text name = {path.data + level.end, (slash ? (size_t)(slash - path.data) : path.size) - level.end};
+        if (name.size > MAX_NAME_SIZE)
+            return error_set(error, STATUS_BAD_INPUT, "a name in the list is longer than %d bytes", MAX_NAME_SIZE);
+        level = (PathLevel){level.end + name.size + 1, step_down(&reader->trie, level.node, name)};
+        is_folder = slash != NULL;
+        if (is_folder)
+            TRY(follow_link(reader, (Text){path.data, level.end - 1}, &level.node, error));
+        if (is_folder && reader->level_count < KEPT_LEVELS)
+            reader->levels[reader->level_count++] = level;
+    }
+    if (!reader->trie.failed)
+        reader->trie.nodes[level.node].is_listed = true;
+    return STATUS_OK;
+}
+
+static Status add_path(ListReader *reader, Text path, Error *error) {
+    if (path.data[0] == '/')
+        return add_absolute(reader, path, error);
+    Buffer *joined = &reader->joined;
+    bool is_home = path.data[0] == '~' && (path.size == 1 || path.data[1] == '/');
+    joined->size = 0;
+    if (!reader->here.size && !is_home)
+        TRY(file_append_resolved(&reader->here, ".", error));
+    if (is_home)
+        TRY(file_append_home(joined, error));
+    else
+        buffer_append_text(joined, buffer_text(&reader->here));
+    buffer_append_byte(joined, '/');
+    buffer_append(joined, path.data + is_home, path.size - is_home);
+    TRY(buffer_status(joined, error));
+    reader->last = (Text){0};
+    Status status = add_absolute(reader, buffer_text(joined), error);
+    reader->last = (Text){0};
+    return status;
+}
+
+// The next path, which may be empty.
+static Text take_path(Text list, char separator, size_t *at) {
+    const char *end = memchr(list.data + *at, separator, list.size - *at);
+    Text path = {list.data + *at, end ? (size_t)(end - list.data) - *at : list.size - *at};
+    *at += path.size + 1;
+    path.size -= separator == '\n' && path.size && path.data[path.size - 1] == '\r';
+    return path;
+}
+
+static Status make_trie(Text list, Buffer *trie, Error *error) {
+    char separator = memchr(list.data, '\0', list.size) ? '\0' : '\n';
+    size_t count = 0;
+    for (size_t at = 0; at < list.size;)
+        count += take_path(list, separator, &at).size > 0;
+    if (count > MOST_PATHS)
+        return error_set(error, STATUS_BAD_INPUT,
+                         "the list has %zu paths, and a million is the most; list their folders", count);
+    ListReader reader = {.checks_left = CHECKED_FOLDERS};
+    path_trie_start(&reader.trie, count * 2);
+    Status status = STATUS_OK;
+    for (size_t at = 0; status == STATUS_OK && at < list.size;) {
+        Text path = take_path(list, separator, &at);
+        status = path.size ? add_path(&reader, path, error) : STATUS_OK;
+    }
+    Error ignored;
+    Status finished = path_trie_finish(&reader.trie, trie, status == STATUS_OK ? error : &ignored);
+    buffer_free(&reader.resolved);
+    buffer_free(&reader.joined);
+    buffer_free(&reader.here);
+    return status == STATUS_OK ? finished : status;
+}
+
+static Status read_list(const Term *term, Buffer *name, Buffer *bytes, Buffer *trie) {
+    // Resolving would turn /dev/stdin into a pipe's name, which cannot be opened.
+    if (term->value.data[0] == '~')
+        TRY(file_append_resolved(name, term->value.data, term->error));
+    else
+        buffer_append_text(name, term->value);
+    TRY(buffer_status(name, term->error));
+    int fd = open(buffer_string(name), O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+    Status status = read_descriptor(fd, name->data, bytes, term->error);
+    file_close(&fd);
+    TRY(status);
+    Text list;
+    TRY(decode(name->data, bytes, &list, term->error));
+    return make_trie(list, trie, term->error);
+}
+
+Status term_read_listed(const Term *term, DraftNode *node) {
+    Buffer name = {0};
+    Buffer bytes = {0};
+    Buffer trie = {0};
+    Status status = term_place(term, term->value, read_list(term, &name, &bytes, &trie));
+    buffer_free(&bytes);
+    if (status == STATUS_OK)
+        *node = draft_leaf(term->draft,
+                           &(DraftLeaf){LEAF_LISTED, .text = buffer_text(&name), .automaton = buffer_text(&trie)});
+    buffer_free(&name);
+    buffer_free(&trie);
+    return status;
+}

@@ -1,0 +1,44 @@
+#include "search/list_warning.h"
+
+#include <stdlib.h>
+
+#include "base/format.h"
+#include "base/quote.h"
+#include "engine/listed.h"
+
+static void note_found(void *context, uint32_t node, IdRange entries) {
+    (void)entries;
+    ((bool *)context)[node] = true;
+}
+
+// A path beneath another listed one is not looked for, and counts as settled.
+static void append_missing(Buffer *out, const PathTrie *trie, Text name, bool *settled) {
+    const TrieNode *nodes = path_trie_nodes(trie);
+    uint32_t count = 0;
+    uint32_t first = 0;
+    for (uint32_t node = 0; node < trie->node_count; node++) {
+        settled[node] |= node && settled[nodes[node].parent];
+        if (nodes[node].is_listed && !settled[node] && count++ == 0)
+            first = node;
+        settled[node] |= nodes[node].is_listed;
+    }
+    if (!count)
+        return;
+    Buffer path = {0};
+    path_trie_append_path(&path, trie, first);
+    buffer_printf(out, "no snapshot holds %s of the paths in %s%s %s\n", format_count(count).text,
+                  quoted_text(name).text, count == 1 ? ":" : ", such as", quoted_text(buffer_text(&path)).text);
+    out->failed |= path.failed;
+    buffer_free(&path);
+}
+
+Status list_warning_append(Buffer *out, const StoreView *view, const PathTrie *trie, Text name, Error *error) {
+    bool *found = calloc(trie->node_count, sizeof *found);
+    Status status = found ? STATUS_OK : error_no_memory(error);
+    for (size_t i = 0; status == STATUS_OK && i < view->layer_count; i++)
+        status = listed_find(view->layers[i].snapshot, trie, note_found, found, NULL, error);
+    if (found && status == STATUS_OK)
+        append_missing(out, trie, name, found);
+    free(found);
+    return status;
+}
