@@ -6,16 +6,43 @@
 #include "search/row_passages.h"
 #include "tui/preview_parts.h"
 
-enum { PASSAGE_LINES = 3 };
+enum { PASSAGE_LINES = 3, FOLLOWING_SIZE = 400 };
 
 static bool add_matching_line(void *context, const MatchingLine *match) {
     return preview_add_match(context, format_count(match->number).text, match, 1);
 }
 
+typedef struct {
+    PreviewWriter *writer;
+    const Document *document;
+} PassageVisit;
+
+// A match may go on in the next line, and the lines of a PDF are only where its pages break them.
+static void append_passage(Buffer *out, const Document *document, const MatchingLine *match) {
+    Text passage = match->text;
+    size_t left = (size_t)(document->text.data + document->text.size - passage.data);
+    if (document->paged || match->match_beyond) {
+        size_t most = min_u64(left, passage.size + min_u64(match->match_beyond, FOLLOWING_SIZE) + FOLLOWING_SIZE);
+        const char *page_end = memchr(passage.data + passage.size, '\f', most - passage.size);
+        passage.size = page_end ? (size_t)(page_end - passage.data) : most;
+    }
+    buffer_append_text(out, passage);
+    for (size_t at = 0; at < out->size; at++)
+        if (out->data[at] == '\n')
+            out->data[at] = ' ';
+}
+
 static bool add_passage(void *context, const MatchingLine *match) {
+    const PassageVisit *visit = context;
     char page[16];
     snprintf(page, sizeof page, "p. %u", match->page);
-    return preview_add_match(context, match->page ? page : format_count(match->number).text, match, PASSAGE_LINES);
+    Buffer text = {0};
+    append_passage(&text, visit->document, match);
+    MatchingLine passage = {.text = buffer_text(&text), .match_at = match->match_at, .match_size = match->match_size + match->match_beyond};
+    visit->writer->failed |= text.failed;
+    bool goes_on = !text.failed && preview_add_match(visit->writer, match->page ? page : format_count(match->number).text, &passage, PASSAGE_LINES);
+    buffer_free(&text);
+    return goes_on;
 }
 
 static Status add_matching_lines(PreviewWriter *writer, Error *error) {
@@ -34,7 +61,7 @@ Status preview_add_matches(PreviewWriter *writer, Error *error) {
     if (!row_is_here(&subject->row) && !row_is_away(&subject->row))
         return STATUS_OK;
     RowPassages passages = {subject->snapshots, subject->content_plan, writer->cancel};
-    Status status = row_passages_find(&passages, &subject->row, add_passage, writer, error);
+    Status status = row_passages_find(&passages, &subject->row, add_passage, &(PassageVisit){writer, &passages.document}, error);
     row_passages_close(&passages);
     return status;
 }

@@ -15,6 +15,7 @@ typedef struct {
     size_t match_size;
     bool binary;   // the line, or the start of its file, holds a NUL
     uint32_t page; // of a PDF's text, from 1; else 0
+    size_t match_beyond; // for a passage: the bytes of the match past the end of `text`
 } MatchingLine;
 
 // The line lasts until the call returns. False stops the search of this file.

@@ -22,13 +22,14 @@ def test_a_phrase_answers_at_each_key(box, browse):
 
 @needs_pdftotext
 def test_a_pdf_shows_its_pages(box, browse):
-    box.make("a.pdf", data=make_pdf(["the parties"], ["the rent"], ["the deposit"]))
+    box.make("a.pdf", data=make_pdf(["the parties"], ["the rent"], ["the security", "deposit is due"]))
     box.make("locked.pdf", data=make_locked_pdf())
     box.index()
     screen = browse("pdf", "-s", "name", size=WIDE)
     screen.wait("Page 1", "the parties", "Page 3", without="Page 4")
     screen.press("Down").wait("encrypted")
-    screen.type("text:deposit").wait("p. 3  the deposit")
+    screen.type('text:"security deposit"').wait("p. 3  the security deposit is due")
+    assert "208msecurity deposit\x1b" in "".join(screen.lines("-e"))
     screen.press("C-u").type("content:absent").wait("content: cannot see the words of 2 documents; text: can")
 
 
