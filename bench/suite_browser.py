@@ -1,4 +1,5 @@
 """The browser on a pseudo-terminal of 200x50: from a key press to the last byte of the screen that answers it.
+The order is the browser's usual one, `best`.
 
 The terminal's own drawing is not included. To measure one engine on any store:
 
@@ -31,6 +32,8 @@ PATIENCE = 60
 # Each is typed key by key, and deleted again.
 TEXT_TERMS = ["libssl", "config", "readme", "kubernetes", "stdio.h", ".html", "python test", "index"]
 OTHER_NAME_TERMS = ["*.tar.*", "lib*.so.?", "re:^lib.*[0-9]$", "re:[0-9a-f]{16}", "fuzzy:libarchvie", "ext:png,svg"]
+# These come to match no name, so that the browser tries paths, abbreviations and typos in turn.
+WIDENED_TERMS = ["share vim syntax", "kubrnetes", "reciept.pdf", "libarchvie"]
 
 TOKEN = re.compile(r"\x1b\[([?\d;]*)([@-~])|\x1b[()].|\x1b.|([^\x00-\x1f]+)|.", re.DOTALL)
 
@@ -134,13 +137,23 @@ def count_of(bench: Bench, store: Path, query: str) -> int | None:
     return int(printed) if printed else None
 
 
+def widened_count_of(bench: Bench, store: Path, query: str) -> int | None:
+    """The count of the first reading of the query's plain words that matches anything."""
+    for field in ("", "path:", "abbr:", "fuzzy:"):
+        if count := count_of(bench, store, " ".join(field + word for word in query.split())):
+            break
+    return count
+
+
 def shows(count: int | None) -> Callable[[str], bool]:
     return lambda status: status.startswith(f" {count:,} of ")
 
 
-def type_and_delete(bench: Bench, store: Path, running: Browser, query: str) -> list[tuple[float, str]]:
+def type_and_delete(
+    bench: Bench, store: Path, running: Browser, query: str, widens: bool = False
+) -> list[tuple[float, str]]:
     """Times the keys that change the count, since only their answers can be told from the screen before."""
-    counts = [count_of(bench, store, query[:size]) for size in range(len(query) + 1)]
+    counts = [(widened_count_of if widens else count_of)(bench, store, query[:size]) for size in range(len(query) + 1)]
     steps = [(query[size - 1], size) for size in range(1, len(query) + 1)]
     steps += [("\x7f", size) for size in reversed(range(len(query)))]
     shown, times = counts[0], []
@@ -175,6 +188,8 @@ def measure(bench: Bench, store: Path, engine: str) -> None:
         report_keys(bench, f"{name}, text terms", text, 8 if on_gpu else 33)
         other = [key for query in OTHER_NAME_TERMS for key in type_and_delete(bench, store, running, query)]
         report_keys(bench, f"{name}, other name terms", other, 8 if on_gpu else None)
+        widened = [key for query in WIDENED_TERMS for key in type_and_delete(bench, store, running, query, widens=True)]
+        report_keys(bench, f"{name}, words that widen", widened, None)
         bench.figure(f"{name}: End", running.press("\x1bOF", lambda status: f"row {total:,} " in status), "ms")
         running.rest(0.3)
         before = running.cpu_ms()

@@ -38,9 +38,12 @@ static bool add_passage(void *context, const MatchingLine *match) {
     snprintf(page, sizeof page, "p. %u", match->page);
     Buffer text = {0};
     append_passage(&text, visit->document, match);
-    MatchingLine passage = {.text = buffer_text(&text), .match_at = match->match_at, .match_size = match->match_size + match->match_beyond};
+    MatchingLine passage = {
+        .text = buffer_text(&text), .match_at = match->match_at, .match_size = match->match_size + match->match_beyond};
     visit->writer->failed |= text.failed;
-    bool goes_on = !text.failed && preview_add_match(visit->writer, match->page ? page : format_count(match->number).text, &passage, PASSAGE_LINES);
+    bool goes_on =
+        !text.failed && preview_add_match(visit->writer, match->page ? page : format_count(match->number).text,
+                                          &passage, PASSAGE_LINES);
     buffer_free(&text);
     return goes_on;
 }
@@ -61,7 +64,8 @@ Status preview_add_matches(PreviewWriter *writer, Error *error) {
     if (!row_is_here(&subject->row) && !row_is_away(&subject->row))
         return STATUS_OK;
     RowPassages passages = {subject->snapshots, subject->content_plan, writer->cancel};
-    Status status = row_passages_find(&passages, &subject->row, add_passage, &(PassageVisit){writer, &passages.document}, error);
+    Status status =
+        row_passages_find(&passages, &subject->row, add_passage, &(PassageVisit){writer, &passages.document}, error);
     row_passages_close(&passages);
     return status;
 }

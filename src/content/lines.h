@@ -13,8 +13,8 @@ typedef struct {
     Text text;       // without its line end; UTF-16 is given as UTF-8; any byte may occur
     size_t match_at; // the line's first match, within `text`
     size_t match_size;
-    bool binary;   // the line, or the start of its file, holds a NUL
-    uint32_t page; // of a PDF's text, from 1; else 0
+    bool binary;         // the line, or the start of its file, holds a NUL
+    uint32_t page;       // of a PDF's text, from 1; else 0
     size_t match_beyond; // for a passage: the bytes of the match past the end of `text`
 } MatchingLine;
 

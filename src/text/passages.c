@@ -68,7 +68,7 @@ static MatchingLine make_line(Text text, size_t start, size_t end, TextMatch mat
     return (MatchingLine){.text = {text.data + start, end - start},
                           .match_at = match.start - start,
                           .match_size = min_u64(match.end, end) - match.start,
- .match_beyond = match.end - min_u64(match.end, end)};
+                          .match_beyond = match.end - min_u64(match.end, end)};
 }
 
 Status passages_find(PassageFinder *finder, const Document *document, LineVisitor *visit, void *context, Error *error) {
