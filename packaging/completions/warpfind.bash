@@ -8,17 +8,18 @@ _warpfind_options() {
     setup) own='--text --no-text
         --dry-run --undo' ;;
     index) own='--exclude --no-exclude --exclude-caches --no-exclude-caches --archives --no-archives --archive-charset
-                --one-file-system --no-one-file-system --moved-from --keep --quiet' ;;
+                --one-file-system --no-one-file-system --moved-from --keep --quiet
+                --text --no-text --jobs --max-rate --resume --memory --scratch' ;;
     query) own="--sort --limit --offset --count --fixed --match-path --existing --long --null --json --csv --efu --lines --group-by
                 --total --usage --group-sort --fields --recheck --at --color --explain --stats $engine" ;;
     browse) own="--pick --null --sort --fixed --match-path --view --preview --mouse --history --opener --editor --pager --keys
                  --previewer --auto-refresh --group-by $engine" ;;
     status) own="--json --all --check $engine" ;;
-    refresh) own='--restore --quiet' ;;
+    refresh) own='--restore --quiet --resume --memory --scratch' ;;
     schedule) own='--print --at' ;;
     watch) own='--method --max-watches --fold-at --no-audit' ;;
     serve) own="--watch $engine" ;;
-    import) own='--as --base --format --encoding --date-order' ;;
+    import) own='--as --base --format --encoding --date-order --memory --scratch' ;;
     cat) own='--text --archive-charset' ;;
     diff) own='--since --by-folder --metadata --group-by --total --usage --group-sort --csv
                --limit --count --null --json --color --fixed --match-path' ;;
@@ -45,7 +46,7 @@ _warpfind_files() {
 _warpfind_value() {
     local words=
     case $1 in
-    --store | --base | --database | -d | in: | parent:)
+    --store | --scratch | --base | --database | -d | in: | parent:)
         _warpfind_files "$2" -d
         return 0
         ;;
@@ -72,7 +73,7 @@ _warpfind_value() {
     user:) words=$(compgen -u) ;;
     group:) words=$(compgen -g) ;;
     --limit | -n | --offset | --gpu-memory | --exclude | --archive-charset | --keep | --max-watches | --fold-at | \
-        --as | --at | --check | --encoding) ;;
+        --jobs | --max-rate | --memory | --as | --at | --check | --encoding) ;;
     *) return 1 ;;
     esac
     _warpfind_offer "$2" "$words"

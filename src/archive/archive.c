@@ -27,6 +27,7 @@ typedef struct {
     Text path;
     uint32_t node;
     int64_t size;
+    bool is_put_off; // until the builder has spilled
 } Queued;
 
 struct ArchiveLister {
@@ -146,7 +147,7 @@ static bool hook_wants(void *context, Text name) {
 }
 
 static Status hook_visit(void *context, BuilderInput *input, const WalkFile *file, Error *error) {
-    (void)input;
+    builder_charge(input, sizeof(Queued) + file->path.size);
     return archive_lister_add(context, file->node, file->path, error);
 }
 
@@ -260,7 +261,10 @@ static Status list_or_reuse(void *context, size_t task, unsigned index, Error *e
     ArchiveWorker *worker = &run->workers[index];
     if (!worker->input && !(worker->input = builder_input(run->builder)))
         return error_no_memory(error);
-    const Queued *archive = &run->lister->queue[task];
+    Queued *archive = &run->lister->queue[task];
+    archive->is_put_off = task > 0 && run->lister->options.spill && builder_is_full(run->builder);
+    if (archive->is_put_off)
+        return STATUS_OK;
     bool reused = false;
     uint64_t members = 0;
     TRY(reuse(worker, archive, &reused, &members, error));
@@ -293,6 +297,28 @@ static int compare_queued(const void *first, const void *second) {
     return a->size != b->size ? (a->size < b->size) - (a->size > b->size) : compare_u64(a->node, b->node);
 }
 
+// Leaves only the archives that were put off in the queue, and makes room for them.
+static Status spill_for_rest(ArchiveLister *lister, Error *error) {
+    size_t count = 0;
+    for (size_t i = 0; i < lister->count; i++) {
+        if (lister->queue[i].is_put_off)
+            lister->queue[count++] = lister->queue[i];
+    }
+    lister->count = count;
+    if (count == 0)
+        return STATUS_OK;
+    uint32_t *nodes = malloc(count * sizeof *nodes);
+    if (!nodes)
+        return error_no_memory(error);
+    for (size_t i = 0; i < count; i++)
+        nodes[i] = lister->queue[i].node;
+    Status status = lister->options.spill(lister->options.spill_context, nodes, count, error);
+    for (size_t i = 0; i < count; i++)
+        lister->queue[i].node = nodes[i];
+    free(nodes);
+    return status;
+}
+
 Status archive_lister_run(ArchiveLister *lister, Builder *builder, Pool *pool, uint64_t *members, Error *error) {
     ArchiveRun run = {.lister = lister, .builder = builder, .reported = clock_ms()};
     Status status = STATUS_OK;
@@ -301,8 +327,9 @@ Status archive_lister_run(ArchiveLister *lister, Builder *builder, Pool *pool, u
         for (size_t i = 0; i < lister->count; i++)
             lister->queue[i].size = builder_facts(builder, lister->queue[i].node).value[COLUMN_SIZE];
         qsort(lister->queue, lister->count, sizeof *lister->queue, compare_queued);
-        status = run_workers(&run, pool, error);
     }
+    while (status == STATUS_OK && lister->count && (status = run_workers(&run, pool, error)) == STATUS_OK)
+        status = spill_for_rest(lister, error);
     lister->count = 0;
     arena_free(&lister->paths);
     if (members)

@@ -25,6 +25,9 @@ typedef struct {
     // Optional. Called by archive_lister_run() at most ten times a second, by one thread at a time.
     void (*report)(void *context, uint64_t archives_done, uint64_t archives, uint64_t members);
     void *report_context;
+    // Optional. Called by archive_lister_run() when the builder is full, to do builder_spill() with these nodes.
+    Status (*spill)(void *context, uint32_t *nodes, size_t count, Error *error);
+    void *spill_context;
 } ArchiveOptions;
 
 typedef struct ArchiveLister ArchiveLister;

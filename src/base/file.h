@@ -24,6 +24,9 @@ Status file_make_parents(const char *path, Error *error);
 // Closes `*fd` unless it is negative, and sets it to -1.
 void file_close(int *fd);
 
+// Raises the limit on open files as far as the process may, and returns it.
+uint64_t file_raise_descriptor_limit(void);
+
 // The path of this program. To free().
 Status file_executable(char **path, Error *error);
 

@@ -63,7 +63,8 @@ int scratch_open_file(Scratch *scratch) {
     Buffer path = {0};
     buffer_printf(&path, "%s/.warpfind-XXXXXX", scratch->folder);
     if (scratch_needs(scratch, !path.failed)) {
-        buffer_string(&path);
+        Error ignored;
+        file_make_parents(buffer_string(&path), &ignored);
         fd = mkostemp(path.data, O_CLOEXEC);
         if (fd < 0)
             scratch_fail(scratch, errno, "write to");

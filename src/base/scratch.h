@@ -14,7 +14,7 @@ enum { SCRATCH_MIN_MEMORY = 32 << 20 };
 // Zero means no limit, and no file is ever made.
 typedef struct {
     uint64_t memory;    // bytes; 0 for scratch_default_memory()
-    const char *folder; // it must exist, and outlive the build
+    const char *folder; // it is made when it is needed; the string must outlive the build
 } ScratchLimits;
 
 typedef struct {

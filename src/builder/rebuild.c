@@ -95,6 +95,41 @@ Status rebuild_children(BuilderInput *input, uint32_t parent, const Snapshot *sn
     return add_range(input, parent, snapshot, (IdRange){entry + 1, entry_end(snapshot, entry)}, error);
 }
 
+static Status add_edited(BuilderInput *input, Ancestors *ancestors, const Snapshot *snapshot, const RebuildEdits *edits,
+                         const Cancel *cancel, Error *error) {
+    Builder *builder = builder_of_input(input);
+    SnapshotRows reader = {snapshot};
+    size_t cut = 0;
+    size_t change = 0;
+    TRY(set_ancestor(ancestors, 0, NO_ID, error));
+    for (uint32_t entry = 0; entry < snapshot->header.entries; entry++) {
+        if (cut < edits->cut_count && entry == edits->cuts[cut].first) {
+            entry = edits->cuts[cut++].end - 1;
+            continue;
+        }
+        Read read;
+        read_entry(&reader, entry, &read);
+        for (; change < edits->change_count && edits->changes[change].entry <= entry; change++) {
+            if (edits->changes[change].entry == entry)
+                read.facts = edits->changes[change].facts;
+        }
+        TRY(add_read(input, ancestors, read.depth, &read, snapshot, error));
+        TRY(cancel_status(cancel, error));
+        if (builder_is_full(builder))
+            TRY(builder_spill(builder, ancestors->nodes, ancestors->count, error));
+    }
+    return snapshot_status(snapshot, error);
+}
+
+Status rebuild_edited(Builder *builder, const Snapshot *snapshot, const RebuildEdits *edits, const Cancel *cancel,
+                      Error *error) {
+    BuilderInput *input = builder_input(builder);
+    Ancestors ancestors = {0};
+    Status status = input ? add_edited(input, &ancestors, snapshot, edits, cancel, error) : error_no_memory(error);
+    free(ancestors.nodes);
+    return status;
+}
+
 // The overlay repeats the ancestors of what changed. So a base entry's parent is either visible in the base, or hidden
 // there and in the overlay; and the two can be matched by descending both at once, without comparing paths.
 typedef struct {

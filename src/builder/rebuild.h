@@ -10,6 +10,23 @@ Status rebuild_children(BuilderInput *input, uint32_t parent, const Snapshot *sn
 // Adds every entry, as changed by `overlay` unless that is NULL.
 Status rebuild_all(BuilderInput *input, const Snapshot *snapshot, const Snapshot *overlay, Error *error);
 
+typedef struct {
+    uint32_t entry;
+    EntryFacts facts;
+} RebuildChange;
+
+// Both lists ascend.
+typedef struct {
+    const IdRange *cuts; // whole subtrees to leave out
+    size_t cut_count;
+    const RebuildChange *changes;
+    size_t change_count;
+} RebuildEdits;
+
+// Adds every entry but for the edits, while nothing else uses the builder, and spills that when it is full.
+Status rebuild_edited(Builder *builder, const Snapshot *snapshot, const RebuildEdits *edits, const Cancel *cancel,
+                      Error *error);
+
 // An entry's facts as builder_add() takes them: with BUILDER_OCCUPIED on a folder that is not empty.
 EntryFacts rebuild_facts(const Snapshot *snapshot, uint32_t entry);
 

@@ -38,6 +38,7 @@ typedef struct {
     Buffer details;       // lines to print below the message of a failure
     int exit_status;      // for STATUS_OK; starts as EXIT_DONE
     StoreView *view;      // see searching_open_view()
+    struct CrawlPeers *peers; // the other ranks under warpfind-mpi, else NULL
 } Invocation;
 
 enum { COMMAND_TABLES = 6, OPERANDS_ANY = -1 };

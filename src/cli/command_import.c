@@ -1,7 +1,7 @@
 #include "base/clock.h"
 #include "base/format.h"
 #include "base/quote.h"
-#include "cli/command.h"
+#include "cli/build_options.h"
 #include "refresh/import.h"
 
 enum { NAME_MAX_SIZE = 255 };
@@ -33,6 +33,7 @@ static Status run(Invocation *call, Error *error) {
     request.list.encoding = option_value(call, "encoding");
     request.list.form = (ListForm)option_choice(call, "format", LIST_AUTO);
     request.list.dates = (DateOrder)option_choice(call, "date-order", DATES_UNSETTLED);
+    TRY(build_options_read(call, &request.limits, error));
 
     Import *import = NULL;
     Buffer warnings = {0};
@@ -56,7 +57,7 @@ const Command command_import = {
     .examples = "warpfind import laptop.efu --as laptop\n"
                 "ssh nas find /volume1 -print0 | warpfind import - --as nas\n"
                 "tar -tf backup.tar | warpfind import - --as backup --base /backup\n",
-    .options = {options, options_store},
+    .options = {options, options_build, options_store},
     .min_operands = 1,
     .max_operands = 1,
     .run = run,

@@ -1,5 +1,7 @@
+#include "cli/build_options.h"
 #include "cli/excludes.h"
 #include "cli/refreshing.h"
+#include "walk/walker.h"
 
 static const Option options[] = {
     {"exclude", 0, "GLOB", "leave out a name or a path", .repeatable = true},
@@ -14,6 +16,8 @@ static const Option options[] = {
     {"one-file-system", 'x', NULL, "make no roots of the disks mounted below DIR"},
     {"no-one-file-system", 0, NULL, "make roots of them again"},
     {"keep", 0, "DAYS", "days of history for diff (default 1; 0 for none)"},
+    {"jobs", 0, "N", "requests in flight (one a core; 64 if remote)"},
+    {"max-rate", 0, "N", "at most N requests a second; 0 for any"},
     {"moved-from", 0, "ROOT", "DIR is the new place of ROOT, history and all"},
     {0},
 };
@@ -24,6 +28,16 @@ static Status read_switch(const Invocation *call, const char *on, const char *of
     TRY(option_exclusive(call, (const char *const[]){on, off, NULL}, error));
     *value = option_given(call, on);
     if (*value || option_given(call, off))
+        request->given |= bit;
+    return STATUS_OK;
+}
+
+static Status read_number(const Invocation *call, const char *name, uint32_t most, unsigned bit, uint32_t *value,
+                          IndexRequest *request, Error *error) {
+    uint64_t number = *value;
+    TRY(option_number(call, name, most, &number, error));
+    *value = (uint32_t)number;
+    if (option_given(call, name))
         request->given |= bit;
     return STATUS_OK;
 }
@@ -50,12 +64,10 @@ static Status read_options(const Invocation *call, Arena *strings, IndexRequest 
     root->archive_charset = charset && *charset ? charset : NULL;
     if (charset)
         request->given |= GIVEN_ARCHIVE_CHARSET;
-    uint64_t keep = KEEP_DEFAULT;
-    TRY(option_number(call, "keep", KEEP_MAX, &keep, error));
-    root->keep = (uint32_t)keep;
-    if (option_given(call, "keep"))
-        request->given |= GIVEN_KEEP;
-    return STATUS_OK;
+    root->keep = KEEP_DEFAULT;
+    TRY(read_number(call, "keep", KEEP_MAX, GIVEN_KEEP, &root->keep, request, error));
+    TRY(read_number(call, "jobs", WALK_MAX_JOBS, GIVEN_JOBS, &root->jobs, request, error));
+    return read_number(call, "max-rate", UINT32_MAX, GIVEN_MAX_RATE, &root->max_rate, request, error);
 }
 
 static Status run(Invocation *call, Error *error) {
@@ -74,7 +86,7 @@ const Command command_index = {
     .summary = "Snapshots each DIR, or the home folder, and remembers the options.",
     .examples = "warpfind index ~ --exclude node_modules --exclude '*.o'\n"
                 "warpfind index /mnt/backup --archives\n",
-    .options = {options, options_refreshing, options_store},
+    .options = {options, options_refreshing, options_build, options_store},
     .max_operands = OPERANDS_ANY,
     .run = run,
 };

@@ -178,6 +178,17 @@ static Status answer(Invocation *call, Search *search, const QueryArguments *ask
     return conclude(call, search, error);
 }
 
+// A plan that reads access times has had this warning.
+static void warn_of_idle_groups(const GroupQuery *groups, const Plan *plan, const StoreView *view) {
+    Buffer warnings = {0};
+    for (uint32_t i = 0; i < groups->key_count && !warnings.size; i++) {
+        if (groups->keys[i].field == GROUP_IDLE && !plan_reads_column(plan, COLUMN_ACCESSED))
+            search_append_noatime_warnings(&warnings, view);
+    }
+    command_warn_lines(buffer_text(&warnings));
+    buffer_free(&warnings);
+}
+
 static Status run(Invocation *call, Error *error) {
     double started = clock_ms();
     QueryArguments asked;
@@ -196,6 +207,7 @@ static Status run(Invocation *call, Error *error) {
     if (status == STATUS_OK) {
         asked.style.plan = plan;
         asked.style.pool = searcher_pool(searching.searcher);
+        warn_of_idle_groups(&asked.groups, plan, searching.view);
         status = answer(call, searching.search, &asked, error);
     }
     if (status == STATUS_OK && option_given(call, "stats"))

@@ -2,8 +2,8 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "cli/build_options.h"
 #include "cli/refreshing.h"
-
 #include "store/restore.h"
 #include "store/store.h"
 
@@ -35,6 +35,7 @@ static Status restore(const Invocation *call, Error *error) {
 }
 
 static Status run(Invocation *call, Error *error) {
+    TRY(option_exclusive(call, (const char *const[]){"restore", "resume", NULL}, error));
     if (option_given(call, "restore"))
         return restore(call, error);
     if (option_given(call, "quiet") && store_is_locked_away(call->store)) {
@@ -48,11 +49,11 @@ static Status run(Invocation *call, Error *error) {
 
 const Command command_refresh = {
     .name = "refresh",
-    .usage = "[ROOT...]",
-    .summary = "Snapshots the known roots again, or those named.",
+    .usage = "[ROOT|DIR...]",
+    .summary = "Snapshots the roots again: all, those named, or only a DIR of one.",
     .examples = "warpfind refresh\n"
-                "warpfind refresh /mnt/backup\n",
-    .options = {options, options_refreshing, options_store},
+                "warpfind refresh /mnt/backup ~/Downloads\n",
+    .options = {options, options_refreshing, options_build, options_store},
     .max_operands = OPERANDS_ANY,
     .run = run,
 };

@@ -1,14 +1,29 @@
 #include "cli/refreshing.h"
 
+#include "base/file.h"
 #include "base/format.h"
 #include "base/quote.h"
+#include "cli/build_options.h"
 #include "cli/progress.h"
+#include "cli/supervisor.h"
+#include "refresh/peers.h"
 #include "text/document_format.h"
 
 const Option options_refreshing[] = {
     {"quiet", 'q', NULL, "print only errors, not even what is offline"},
+    {"resume", 0, NULL, "go on with an interrupted crawl"},
     {0},
 };
+
+static void append_crawl(Buffer *text, const RefreshProgress *progress) {
+    buffer_printf(text, "%s %s entries", progress->writing ? "writing" : "reading",
+                  format_count(progress->entries).text);
+    if (progress->rate > 0)
+        buffer_printf(text, ", %s a second", format_count((uint64_t)progress->rate).text);
+    if (progress->seconds_left > 0)
+        buffer_printf(text, ", about %s left", format_age(progress->seconds_left).text);
+    buffer_append_string(text, ": ");
+}
 
 static void draw_progress(void *context, const RefreshProgress *progress) {
     (void)context;
@@ -17,8 +32,7 @@ static void draw_progress(void *context, const RefreshProgress *progress) {
         buffer_printf(&text, "reading the text of %s of %s files: ", format_count(progress->text_done).text,
                       format_count(progress->text_files).text);
     else
-        buffer_printf(&text, "%s %s entries: ", progress->writing ? "writing" : "reading",
-                      format_count(progress->entries).text);
+        append_crawl(&text, progress);
     quote_append(&text, text_of(progress->root));
     progress_draw(buffer_string(&text));
     buffer_free(&text);
@@ -66,9 +80,23 @@ static Status print_report(Invocation *call, const RefreshReport *report, bool q
     return STATUS_OK;
 }
 
+static bool may_meet_fuse(const Invocation *call, const IndexRequest *request) {
+    if (request && request->count == 0)
+        return refresh_may_meet_fuse(call->store, (const char *const[]){"~"}, 1);
+    return refresh_may_meet_fuse(call->store, call->operands, request ? request->count : 0);
+}
+
 Status refreshing_run(Invocation *call, const IndexRequest *request, Error *error) {
     bool quiet = option_given(call, "quiet");
+    ScratchLimits limits;
+    TRY(build_options_read(call, &limits, error));
+    if (!call->peers && may_meet_fuse(call, request))
+        TRY(supervisor_start(error));
+    file_raise_descriptor_limit();
     RefreshOptions options = {.store = call->store,
+                              .resume = option_given(call, "resume"),
+                              .limits = limits,
+                              .peers = call->peers && call->peers->count ? call->peers : NULL,
                               .pool = pool_create(0),
                               .cancel = command_catch_signals(),
                               .progress = !quiet && progress_can_draw() ? draw_progress : NULL};

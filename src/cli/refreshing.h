@@ -4,7 +4,7 @@
 #include "cli/command.h"
 #include "refresh/refresh.h"
 
-// -q.
+// -q and --resume.
 extern const Option options_refreshing[];
 
 // Runs `index` with the request, or without one `refresh` of the operands, until it ends or a signal stops it.

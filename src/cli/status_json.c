@@ -66,6 +66,8 @@ static void append_options(Buffer *out, const RootOptions *options) {
     json_string(out, "archive_charset", options->archive_charset);
     json_bool(out, "one_file_system", options->one_file_system);
     json_number(out, "keep", options->keep);
+    json_number(out, "jobs", options->jobs ? options->jobs : VALUE_UNKNOWN);
+    json_number(out, "max_rate", options->max_rate ? options->max_rate : VALUE_UNKNOWN);
     json_close(out, '}');
 }
 
@@ -107,6 +109,17 @@ static void append_run(Buffer *out, const LockHolder *run) {
     json_close(out, '}');
 }
 
+static void append_saved_crawls(Buffer *out, const StoreStatus *status) {
+    json_open(out, "saved_crawls", '[');
+    for (size_t i = 0; i < status->saved_count; i++) {
+        json_open(out, NULL, '{');
+        append_path(out, "path", status->saved[i].path);
+        json_number(out, "entries", (int64_t)status->saved[i].entries);
+        json_close(out, '}');
+    }
+    json_close(out, ']');
+}
+
 static void append_root(Buffer *out, const RootStatus *root) {
     const KnownRoot *known = root->known;
     const RootRecord *record = &known->record;
@@ -132,6 +145,7 @@ static void append_root(Buffer *out, const RootStatus *root) {
         json_string(out, "options", NULL);
     json_string(out, "error", known->problem);
     append_stored_text(out, root->text);
+    json_bool(out, "noatime", record->no_access_times);
     json_string(out, "moved", root->move);
     append_outcome(out, &root->outcome);
     append_links(out, &root->links);
@@ -196,6 +210,7 @@ void status_append_json(Buffer *out, const StoreStatus *status) {
     append_server(out, status);
     append_gpu(out, status);
     append_run(out, &status->run);
+    append_saved_crawls(out, status);
     json_close(out, '}');
     buffer_append_byte(out, '\n');
 }

@@ -42,6 +42,10 @@ static void append_options(Buffer *out, const RootOptions *options) {
         buffer_append_string(out, " -x");
     if (options->keep != KEEP_DEFAULT)
         buffer_printf(out, " --keep %" PRIu32, options->keep);
+    if (options->jobs)
+        buffer_printf(out, " --jobs %" PRIu32, options->jobs);
+    if (options->max_rate)
+        buffer_printf(out, " --max-rate %" PRIu32, options->max_rate);
     if (out->size == empty)
         out->size = start;
     else
@@ -166,6 +170,10 @@ static void append_root(Output *output, const RootStatus *root, bool all) {
         buffer_append_byte(out, '\n');
     }
     append_outcome(out, &root->outcome);
+    if (root->known->record.no_access_times) {
+        start_row(out, "accessed");
+        buffer_append_string(out, " not kept: it is mounted with noatime, so reading a file leaves no trace\n");
+    }
     if (root->move) {
         start_row(out, "moved?");
         buffer_printf(out, " %s\n", root->move);
@@ -230,6 +238,9 @@ void status_append_text(Output *output, const StoreStatus *status, bool all) {
     if (status->run.held)
         buffer_printf(out, "run      %s, holding the lock since %s\n", status->run.name,
                       format_time(status->run.since).text);
+    for (size_t i = 0; i < status->saved_count && !status->run.held; i++)
+        buffer_printf(out, "crawl    of %s stopped after %s entries; `warpfind refresh --resume` goes on with it\n",
+                      quoted(status->saved[i].path).text, format_count(status->saved[i].entries).text);
     append_watcher(out, &status->watcher);
     append_server(out, status);
     if (status->gpu_result == STATUS_OK)

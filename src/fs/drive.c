@@ -13,6 +13,7 @@
 #include <poll.h>
 #include <signal.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <sys/ioctl.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
@@ -401,6 +402,24 @@ bool drive_was_pulled(const Mount *mount) {
     char link[64];
     snprintf(link, sizeof link, "/sys/dev/block/%u:%u", major(mount->device), minor(mount->device));
     return faccessat(AT_FDCWD, link, F_OK, AT_SYMLINK_NOFOLLOW) != 0 && errno == ENOENT;
+}
+
+uint64_t drive_device(const Mount *mount) {
+    if (!mount)
+        return 0;
+    char path[64];
+    snprintf(path, sizeof path, "/sys/dev/block/%u:%u/partition", major(mount->device), minor(mount->device));
+    if (access(path, F_OK) != 0)
+        return mount->device;
+    snprintf(path, sizeof path, "/sys/dev/block/%u:%u/../dev", major(mount->device), minor(mount->device));
+    Buffer numbers = {0};
+    Error ignored;
+    char *colon = NULL;
+    file_read(path, &numbers, &ignored);
+    unsigned first = (unsigned)strtoul(buffer_string(&numbers), &colon, 10);
+    uint64_t device = *colon == ':' ? makedev(first, (unsigned)strtoul(colon + 1, NULL, 10)) : mount->device;
+    buffer_free(&numbers);
+    return device;
 }
 
 bool drive_is_snapshot(int folder, bool *read_only) {

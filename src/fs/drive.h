@@ -66,5 +66,8 @@ DrivePresence drive_knock(const char *path, const Cancel *cancel);
 // Whether the disk of a mount was pulled out while it was mounted. False where sysfs does not say. Takes NULL.
 bool drive_was_pulled(const Mount *mount);
 
+// Tells the drives of this machine apart for as long as they are mounted. The partitions of a disk are one. Takes NULL.
+uint64_t drive_device(const Mount *mount);
+
 // Whether the open folder lies in a btrfs snapshot. `read_only` may be NULL.
 bool drive_is_snapshot(int folder, bool *read_only);

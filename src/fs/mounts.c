@@ -92,7 +92,8 @@ static bool parse_line(char *line, Mount *mount) {
     char *device = next_field(&line);
     *mount = (Mount){.inside = next_field(&line)};
     mount->path = next_field(&line);
-    for (const char *field = ""; field && strcmp(field, "-") != 0;)
+    const char *flags = next_field(&line);
+    for (const char *field = flags; field && strcmp(field, "-") != 0;)
         field = next_field(&line);
     mount->type = next_field(&line);
     mount->source = next_field(&line);
@@ -106,6 +107,8 @@ static bool parse_line(char *line, Mount *mount) {
         return false;
     mount->device = makedev(high, (unsigned)strtoul(device + 1, NULL, 10));
     mount->kind = kind_of(mount);
+    // An NFS server keeps them whatever its client says.
+    mount->no_access_times = has_word(flags, text_of("noatime"), ',') && !has_word("nfs nfs4", text_of(mount->type), ' ');
     return true;
 }
 

@@ -26,6 +26,7 @@ typedef struct Mount {
     uint32_t parent_id;
     const struct Mount *parent; // NULL for the first
     MountKind kind;
+    bool no_access_times; // reading a file does not update its access time
 } Mount;
 
 // Zero-initialise it. It includes mounts that others cover; mounts_holding() never gives one of those.

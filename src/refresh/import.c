@@ -61,6 +61,8 @@ Status import_read(const ImportRequest *request, Import **result, Buffer *warnin
         return error_no_memory(error);
     TRY(open_list(request, import, error));
     TRY(builder_create(BUILDER_DERIVE, &import->builder, error));
+    import->pool = pool_create(0);
+    builder_limit(import->builder, request->limits, import->pool, NULL);
     BuilderInput *input = builder_input(import->builder);
     if (!input)
         return error_no_memory(error);
@@ -77,7 +79,6 @@ Status import_publish(Import *import, const char *store, const char *name, const
     TRY(buffer_status(&import->metadata, error));
     SnapshotLabel label = {.crawled = time(NULL), .metadata = buffer_text(&import->metadata)};
     TRY(publish_begin(store, &import->publication, error));
-    import->pool = pool_create(0);
     SnapshotOutput output = publish_output(import->publication, import->pool, cancel);
     TRY(builder_finish(import->builder, &label, &output, entries, error));
     return publish_import(import->publication, error);

@@ -2,12 +2,14 @@
 #pragma once
 
 #include "base/cancel.h"
+#include "base/scratch.h"
 #include "import/list.h"
 
 typedef struct {
     const char *file; // or "-" for standard input
     const char *base; // where relative paths start, or NULL for the list's folder
     ListOptions list; // its fd, name and base are ignored
+    ScratchLimits limits;
 } ImportRequest;
 
 typedef struct Import Import;

@@ -19,7 +19,7 @@ typedef struct {
     RootOptions options; // the request's, with the excludes resolved
     unsigned given;
     const char *moved_from;
-    KnownRoot **roots; // to crawl
+    RootJob *jobs;
     size_t count;
     size_t capacity;
     const char *store; // its real path
@@ -63,6 +63,10 @@ static void apply_options(const Indexing *indexing, RootOptions *options) {
         options->archive_charset = wanted->archive_charset;
     if (indexing->given & GIVEN_ONE_FILE_SYSTEM)
         options->one_file_system = wanted->one_file_system;
+    if (indexing->given & GIVEN_JOBS)
+        options->jobs = wanted->jobs;
+    if (indexing->given & GIVEN_MAX_RATE)
+        options->max_rate = wanted->max_rate;
     if (indexing->given & GIVEN_KEEP)
         options->keep = wanted->keep;
     if (indexing->given & GIVEN_EXCLUDE_CACHES)
@@ -92,22 +96,14 @@ static Status add_excludes(Indexing *indexing, RootOptions *options, Error *erro
 
 static Status queue_root(Indexing *indexing, KnownRoot *root, Error *error) {
     for (size_t i = 0; i < indexing->count; i++) {
-        if (indexing->roots[i] == root)
+        if (indexing->jobs[i].root == root)
             return STATUS_OK;
     }
-    if (!ARRAY_RESERVE(indexing->roots, indexing->capacity, indexing->count + 1))
+    if (!ARRAY_RESERVE(indexing->jobs, indexing->capacity, indexing->count + 1))
         return error_no_memory(error);
-    indexing->roots[indexing->count++] = root;
+    indexing->jobs[indexing->count++] = (RootJob){root};
     apply_options(indexing, &root->record.options);
     return indexing->given & GIVEN_MORE_EXCLUDES ? add_excludes(indexing, &root->record.options, error) : STATUS_OK;
-}
-
-static KnownRoot *find_by_id(const Inventory *inventory, const char *id) {
-    for (size_t i = 0; i < inventory->count; i++) {
-        if (strcmp(inventory->roots[i]->id, id) == 0)
-            return inventory->roots[i];
-    }
-    return NULL;
 }
 
 // Queues a new root. One that is too damaged to tell its path still has its id, and is taken over.
@@ -115,12 +111,12 @@ static Status queue_new(Indexing *indexing, RootRecord record, Error *error) {
     Inventory *inventory = &indexing->run.inventory;
     char id[ROOT_ID_SIZE];
     root_make_id(&record, id);
-    KnownRoot *root = find_by_id(inventory, id);
+    KnownRoot *root = inventory_with_id(inventory, id);
     // A root that was moved keeps the id of its first place.
     while (root && root->record.path &&
            (strcmp(root->record.path, record.path) != 0 || !drive_same(&root->record.drive, &record.drive))) {
         root_make_id(&(RootRecord){.name = root->id}, id);
-        root = find_by_id(inventory, id);
+        root = inventory_with_id(inventory, id);
     }
     if (!root && !(root = inventory_add(inventory)))
         return error_no_memory(error);
@@ -235,17 +231,20 @@ static Status index_all(Indexing *indexing, const IndexRequest *request, Error *
     TRY(keep_text(indexing, file_append_resolved(&text, indexing->run.options->store, error), &text, &indexing->store,
                   error));
     const char *home = "";
-    if (request->count == 0) {
+    const Inventory *inventory = &indexing->run.inventory;
+    for (size_t i = 0; request->count == 0 && i < inventory->count; i++) {
+        if (inventory->roots[i]->interrupted)
+            TRY(queue_root(indexing, inventory->roots[i], error));
+    }
+    if (request->count == 0 && !indexing->run.has_interrupted) {
         TRY(keep_text(indexing, file_append_home(&text, error), &text, &home, error));
         TRY(queue_named(indexing, home, error));
     }
     for (size_t i = 0; i < request->count; i++)
         TRY(queue_named(indexing, request->folders[i], error));
     for (size_t i = 0, named = indexing->count; i < named; i++)
-        TRY(queue_disks(indexing, &indexing->roots[i]->record, error));
-    for (size_t i = 0; i < indexing->count; i++)
-        TRY(run_root(&indexing->run, indexing->roots[i], error));
-    return run_drop_nested(&indexing->run, error);
+        TRY(queue_disks(indexing, &indexing->jobs[i].root->record, error));
+    return run_roots(&indexing->run, indexing->jobs, indexing->count, error);
 }
 
 Status refresh_index(const RefreshOptions *options, const IndexRequest *request, RefreshReport *report, Error *error) {
@@ -257,7 +256,7 @@ Status refresh_index(const RefreshOptions *options, const IndexRequest *request,
     if (status == STATUS_OK)
         status = index_all(&indexing, request, error);
     run_end(&indexing.run);
-    free((void *)indexing.roots);
+    free(indexing.jobs);
     arena_free(&indexing.strings);
     return status == STATUS_OK ? texts_refresh(options, report, error) : status;
 }

@@ -4,54 +4,24 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "refresh/run.h"
+#include "base/file.h"
+#include "refresh/choice.h"
 #include "refresh/texts.h"
+#include "store/checkpoint.h"
 
 static Status fail_for_no_roots(Error *error) {
     return error_set(error, STATUS_NOT_FOUND, "there is no snapshot yet; make one with `warpfind index DIR`");
 }
 
-// A path at which one of several drives is present names that one.
-static Status choose_named(const Inventory *inventory, const char *name, bool *chosen, Error *error) {
-    bool *named = chosen + inventory->count;
-    memset(named, 0, inventory->count * sizeof *named);
-    TRY(inventory_find(inventory, name, named, error));
-    bool any_present = false;
-    for (size_t i = 0; i < inventory->count; i++)
-        any_present |= named[i] && inventory->roots[i]->presence == DRIVE_PRESENT;
-    for (size_t i = 0; i < inventory->count; i++)
-        chosen[i] |= named[i] && (!any_present || inventory->roots[i]->presence == DRIVE_PRESENT);
-    return STATUS_OK;
-}
-
-static Status refresh_one(RefreshRun *run, KnownRoot *root, Error *error) {
-    if (root->record.name)
-        return STATUS_OK;
-    if (!root->record.path && root->condition == STATUS_DAMAGED) {
-        error_set(error, STATUS_DAMAGED,
-                  "the snapshot %s is too damaged to tell its root; run `warpfind forget %s`, and index the root again",
-                  root->id, root->id);
-        return run_report_failure(run, root->id, root->id, STATUS_DAMAGED, error);
-    }
-    return run_root(run, root, error);
-}
-
 static Status refresh_chosen(RefreshRun *run, const char *const *names, size_t count, Error *error) {
-    const Inventory *inventory = &run->inventory;
-    if (inventory->count == 0)
+    if (run->inventory.count == 0)
         return fail_for_no_roots(error);
-    bool *chosen = calloc(2 * inventory->count, sizeof *chosen); // the second half is choose_named()'s
-    if (!chosen)
-        return error_no_memory(error);
-    Status status = STATUS_OK;
-    for (size_t i = 0; status == STATUS_OK && i < count; i++)
-        status = choose_named(inventory, names[i], chosen, error);
-    for (size_t i = 0; status == STATUS_OK && i < inventory->count; i++) {
-        if (count == 0 || chosen[i])
-            status = refresh_one(run, inventory->roots[i], error);
-    }
-    free(chosen);
-    return status == STATUS_OK ? run_drop_nested(run, error) : status;
+    RootChoice choice = {0};
+    Status status = choice_make(&run->inventory, names, count, &choice, error);
+    if (status == STATUS_OK)
+        status = run_roots(run, choice.jobs, choice.count, error);
+    choice_free(&choice);
+    return status;
 }
 
 Status refresh_run(const RefreshOptions *options, const char *const *names, size_t count, RefreshReport *report,
@@ -65,6 +35,32 @@ Status refresh_run(const RefreshOptions *options, const char *const *names, size
         status = refresh_chosen(&run, names, count, error);
     run_end(&run);
     return status == STATUS_OK ? texts_refresh(options, report, error) : status;
+}
+
+static bool is_on_fuse(const MountTable *mounts, const char *path) {
+    const Mount *mount = path ? mounts_holding(mounts, path) : NULL;
+    return mount && mount->kind == MOUNT_FUSE;
+}
+
+bool refresh_may_meet_fuse(const char *store, const char *const *folders, size_t count) {
+    Inventory inventory = {0};
+    Buffer path = {0};
+    Error ignored;
+    bool has_fuse = false;
+    bool meets = false;
+    mounts_read(&inventory.mounts, &ignored);
+    for (size_t i = 0; i < inventory.mounts.count; i++)
+        has_fuse |= inventory.mounts.mounts[i].kind == MOUNT_FUSE;
+    if (has_fuse && inventory_read(store, &inventory, &ignored) == STATUS_OK)
+        checkpoint_adopt(&inventory, &ignored);
+    for (size_t i = 0; i < inventory.count && !meets; i++)
+        meets = is_on_fuse(&inventory.mounts, inventory.roots[i]->record.path);
+    for (size_t i = 0; has_fuse && i < count && !meets; i++, path.size = 0)
+        meets = file_append_resolved(&path, folders[i], &ignored) == STATUS_OK &&
+                is_on_fuse(&inventory.mounts, buffer_string(&path));
+    buffer_free(&path);
+    inventory_free(&inventory);
+    return meets;
 }
 
 size_t refresh_count(const RefreshReport *report, RootOutcome outcome) {

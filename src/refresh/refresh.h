@@ -1,6 +1,7 @@
 // `index` and `refresh` without the printing. Either may run on any thread.
 #pragma once
 
+#include "base/scratch.h"
 #include "store/root.h"
 #include "text/update.h"
 
@@ -40,6 +41,8 @@ typedef struct {
     const char *root;
     uint64_t entries; // found in it so far
     bool writing;     // the crawl is over
+    double rate; // entries a second, while it reads
+    int64_t seconds_left; // of the reading, judged by the last crawl; 0 if that is not known
     // Once the snapshot is published and its text is being read: so many files in all, and so far. Else 0.
     uint64_t text_files;
     uint64_t text_done;
@@ -53,9 +56,12 @@ typedef struct {
     void (*progress)(void *context, const RefreshProgress *progress);
     void *context;
     bool names_only; // the stored text is left as it is
+    bool resume;     // goes on from each root's checkpoint, with the options of that
+    ScratchLimits limits; // of all crawls together; without a folder, the store is that
+    struct CrawlPeers *peers; // see peers.h; may be NULL
 } RefreshOptions;
 
-// Snapshots the roots named by path or id again, or all if `count` is 0. What befalls a single root is in the report,
+// Snapshots the roots named by path or id again, or all if `count` is 0. Of a folder inside a root it crawls only that. What befalls a single root is in the report,
 // and the others are still done. The call itself fails with STATUS_BUSY, STATUS_CANCELLED, STATUS_NOT_FOUND (no such
 // root, or none at all), or when the store cannot be read. Free the report in any case.
 Status refresh_run(const RefreshOptions *options, const char *const *names, size_t count, RefreshReport *report,
@@ -71,6 +77,8 @@ enum {
     GIVEN_EXCLUDE_CACHES = 1 << 5,
     GIVEN_TEXT = 1 << 6,
     GIVEN_MORE_EXCLUDES = 1 << 7, // they join the remembered ones
+    GIVEN_JOBS = 1 << 8,
+    GIVEN_MAX_RATE = 1 << 9,
 };
 
 typedef struct {
@@ -83,6 +91,9 @@ typedef struct {
 
 // Makes each folder a root, and each local disk below it. Fails and reports as refresh_run() does.
 Status refresh_index(const RefreshOptions *options, const IndexRequest *request, RefreshReport *report, Error *error);
+
+// Whether a root of the store, or one of these folders, is on a FUSE mount.
+bool refresh_may_meet_fuse(const char *store, const char *const *folders, size_t count);
 
 // How many roots had this outcome.
 size_t refresh_count(const RefreshReport *report, RootOutcome outcome);

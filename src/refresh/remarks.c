@@ -54,7 +54,7 @@ Status remarks_add(RefreshRun *run, const KnownRoot *root, const Snapshot *snaps
         !(line->warning = arena_copy(strings, text_of(error->message))))
         return error_no_memory(error);
     Buffer notice = {0};
-    if (!root->snapshot && !root->problem && !root->record.discovered)
+    if (!root->snapshot && !root->problem && !line->notice && !root->record.discovered)
         append_notice(&notice, &run->inventory, root);
     if (notice.size)
         line->notice = arena_copy(strings, buffer_text(&notice));

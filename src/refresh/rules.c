@@ -17,12 +17,14 @@ struct RootRules {
     Arena paths;
 };
 
-static Status add_fence(RootRules *rules, WalkFence fence, Error *error) {
+Status rules_add_fence(RootRules *rules, WalkFence fence, Error *error) {
     for (size_t i = 0; i < rules->walk.fence_count; i++) {
         if (strcmp(rules->fences[i].path, fence.path) == 0)
             return STATUS_OK;
     }
     fence.path = arena_copy(&rules->paths, text_of(fence.path));
+    if (fence.reason && !(fence.reason = arena_copy(&rules->paths, text_of(fence.reason))))
+        return error_no_memory(error);
     if (!fence.path || !ARRAY_RESERVE(rules->fences, rules->fence_capacity, rules->walk.fence_count + 1))
         return error_no_memory(error);
     rules->fences[rules->walk.fence_count++] = fence;
@@ -37,9 +39,9 @@ static Status fence_store(RootRules *rules, const Inventory *inventory, const ch
     Buffer alias = {0};
     Status status = file_append_resolved(&store, inventory->store, error);
     if (status == STATUS_OK)
-        status = add_fence(rules, (WalkFence){.path = buffer_string(&store), .omit = true}, error);
+        status = rules_add_fence(rules, (WalkFence){.path = buffer_string(&store), .omit = true}, error);
     if (status == STATUS_OK && mounts_append_alias(&alias, mounts, store.data, mounts_holding(mounts, root)))
-        status = add_fence(rules, (WalkFence){.path = buffer_string(&alias), .omit = true}, error);
+        status = rules_add_fence(rules, (WalkFence){.path = buffer_string(&alias), .omit = true}, error);
     if (status == STATUS_OK)
         status = buffer_status(&alias, error);
     buffer_free(&store);
@@ -52,7 +54,7 @@ static Status fence_yielded(RootRules *rules, const Inventory *inventory, const 
     Status status = STATUS_OK;
     for (size_t i = 0; status == STATUS_OK && i < inventory->count; i++) {
         if (disks_find_yielded(&folder, &inventory->mounts, record, inventory->roots[i]))
-            status = add_fence(rules, (WalkFence){buffer_string(&folder), false, "indexed where it is mounted"}, error);
+            status = rules_add_fence(rules, (WalkFence){buffer_string(&folder), false, "indexed where it is mounted"}, error);
     }
     if (status == STATUS_OK)
         status = buffer_status(&folder, error);
@@ -73,7 +75,7 @@ static Status fence_mount(RootRules *rules, const Inventory *inventory, const Ro
         TRY(disks_refusal(inventory, record, mount, &reason, error));
         reason = reason ? reason : "another drive, which is not indexed";
     }
-    return add_fence(rules, (WalkFence){.path = mount->path, .reason = reason}, error);
+    return rules_add_fence(rules, (WalkFence){.path = mount->path, .reason = reason}, error);
 }
 
 // With snapdir=visible a dataset lists this folder, and entering any snapshot in it mounts that.
@@ -81,7 +83,7 @@ static Status fence_zfs_snapshots(RootRules *rules, const Mount *mount, Error *e
     if (!mount || strcmp(mount->type, "zfs") != 0)
         return STATUS_OK;
     FilePath path = files_path(mount->path[1] ? mount->path : "", ".zfs");
-    return add_fence(rules, (WalkFence){.path = path.text, .reason = "the snapshots of a ZFS dataset"}, error);
+    return rules_add_fence(rules, (WalkFence){.path = path.text, .reason = "the snapshots of a ZFS dataset"}, error);
 }
 
 static Status add_fences(RootRules *rules, const Inventory *inventory, const RootRecord *record, Error *error) {
@@ -117,7 +119,7 @@ Status rules_make(const Inventory *inventory, const RootRecord *record, RootRule
     made->walk.excludes = made->excludes;
     made->walk.skip_caches = options->exclude_caches;
     made->walk.judge_device = judge_subvolume;
-    if (status == STATUS_OK)
+    if (status == STATUS_OK && inventory)
         status = add_fences(made, inventory, record, error);
     if (status == STATUS_OK)
         *rules = made;

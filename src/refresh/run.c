@@ -4,12 +4,11 @@
 #include <stdlib.h>
 #include <time.h>
 
-#include "archive/archive.h"
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/quote.h"
+#include "refresh/crawl.h"
 #include "refresh/remarks.h"
-#include "refresh/rules.h"
 #include "store/advice.h"
 #include "store/counts.h"
 #include "store/files.h"
@@ -18,20 +17,16 @@
 #include "store/publish.h"
 #include "store/store.h"
 
-// The making of one snapshot.
-typedef struct {
-    RefreshRun *run;
-    KnownRoot *root;
-    int64_t started;
-    Builder *builder;
-    WalkProgress totals;
-} Crawl;
-
 Status run_begin(RefreshRun *run, const RefreshOptions *options, RefreshReport *report, Error *error) {
-    *run = (RefreshRun){.options = options, .report = report, .lock = -1};
+    *run = (RefreshRun){.options = options, .report = report, .lock = -1, .mutex = PTHREAD_MUTEX_INITIALIZER};
     TRY(store_lock(options->store, &run->lock, error));
     TRY(store_tidy(options->store, error));
-    return inventory_read(options->store, &run->inventory, error);
+    TRY(inventory_read(options->store, &run->inventory, error));
+    if (options->resume)
+        TRY(checkpoint_adopt(&run->inventory, error));
+    for (size_t i = 0; i < run->inventory.count; i++)
+        run->has_interrupted |= run->inventory.roots[i]->interrupted;
+    return STATUS_OK;
 }
 
 void run_end(RefreshRun *run) {
@@ -86,56 +81,13 @@ bool run_has_reported(const RefreshRun *run, const KnownRoot *root) {
     return false;
 }
 
-static void tell(const Crawl *crawl, uint64_t entries, bool writing) {
-    const RefreshOptions *options = crawl->run->options;
-    if (options->progress)
-        options->progress(options->context, &(RefreshProgress){crawl->root->record.path, entries, writing});
-}
-
-static void tell_of_walk(void *context, const WalkProgress *progress) {
-    tell(context, progress->entries, false);
-}
-
-static void tell_of_archives(void *context, uint64_t done, uint64_t archives, uint64_t members) {
-    (void)done;
-    (void)archives;
-    const Crawl *crawl = context;
-    tell(crawl, crawl->totals.entries + members, false);
-}
-
-static Status gather(Crawl *crawl, Error *error) {
-    const RefreshOptions *options = crawl->run->options;
-    const RootRecord *record = &crawl->root->record;
-    RootRules *rules = NULL;
-    TRY(rules_make(&crawl->run->inventory, record, &rules, error));
-    WalkRequest request = {record->path, *rules_walk(rules), options->pool, options->cancel, tell_of_walk, crawl};
-    ArchiveOptions archives = {.charset = record->options.archive_charset,
-                               .excludes = request.rules.excludes,
-                               .previous = crawl->run->refreshing ? crawl->root->snapshot : NULL,
-                               .cancel = options->cancel,
-                               .report = tell_of_archives,
-                               .report_context = crawl};
-    ArchiveLister *lister = NULL;
-    Status status = record->options.archives ? archive_lister_open(&archives, &lister, error) : STATUS_OK;
-    if (lister)
-        request.rules.hook = archive_lister_hook(lister);
-    if (status == STATUS_OK)
-        status = walker_run(&request, crawl->builder, &crawl->totals, error);
-    uint64_t members = 0;
-    if (status == STATUS_OK && lister)
-        status = archive_lister_run(lister, crawl->builder, options->pool, &members, error);
-    crawl->totals.entries += members;
-    archive_lister_close(lister);
-    rules_close(rules);
-    return status;
-}
-
 static Status report_written(const Crawl *crawl, const Snapshot *snapshot, double milliseconds, Error *error) {
-    const KnownRoot *root = crawl->root;
+    const KnownRoot *root = crawl->job->root;
     RootReport line = {.path = root->record.path,
                        .entries = snapshot->header.entries,
                        .size = snapshot->header.file_size,
                        .milliseconds = milliseconds,
+.notice = crawl->notice,
                        .has_text = root->record.options.text};
     RootCounts counts = counts_of(snapshot, NULL);
     line.unreadable = counts.unreadable;
@@ -150,23 +102,6 @@ static Status report_written(const Crawl *crawl, const Snapshot *snapshot, doubl
     return add_report(crawl->run, root->id, line, error);
 }
 
-static Status write_snapshot(const Crawl *crawl, Publication *publication, Error *error) {
-    const RefreshOptions *options = crawl->run->options;
-    const KnownRoot *root = crawl->root;
-    tell(crawl, crawl->totals.entries, true);
-    Buffer metadata = {0};
-    root_append_metadata(&metadata, &root->record);
-    SnapshotLabel label = {.root = root->record.path, .crawled = crawl->started, .metadata = buffer_text(&metadata)};
-    SnapshotOutput output = publish_output(publication, options->pool, options->cancel);
-    Status status = buffer_status(&metadata, error);
-    if (status == STATUS_OK)
-        status = builder_finish(crawl->builder, &label, &output, NULL, error);
-    buffer_free(&metadata);
-    if (status == STATUS_OK && cancel_requested(options->cancel))
-        status = error_cancelled(error);
-    return status == STATUS_OK ? publish_root(publication, root->id, root->snapshot != NULL, error) : status;
-}
-
 // Two drives that a better mark once told apart may look alike to this kernel, user or container.
 static bool has_lookalike(const Inventory *inventory, const KnownRoot *root) {
     for (size_t i = 0; i < inventory->count; i++) {
@@ -179,9 +114,7 @@ static bool has_lookalike(const Inventory *inventory, const KnownRoot *root) {
     return false;
 }
 
-// Judges the root's presence as of now. A drive that may hang is asked whether it is alive, which also wakes an
-// automounter.
-static Status look(RefreshRun *run, KnownRoot *root, Error *error) {
+Status run_look(RefreshRun *run, KnownRoot *root, Error *error) {
     MountTable *mounts = &run->inventory.mounts;
     const char *path = root->record.path;
     TRY(mounts_read(mounts, error));
@@ -202,7 +135,9 @@ static Status look(RefreshRun *run, KnownRoot *root, Error *error) {
 static Status prepare(RefreshRun *run, KnownRoot *root, Error *error) {
     Inventory *inventory = &run->inventory;
     RootRecord *record = &root->record;
+    run_unlock(run);
     Status status = root->snapshot ? files_check_pages(root->snapshot, error) : STATUS_OK;
+    run_lock(run);
     if (status != STATUS_OK)
         TRY(inventory_mark_unsound(inventory, root, status, error));
     TRY(history_last_generation(inventory->store, root->id, &record->generation, error));
@@ -213,6 +148,7 @@ static Status prepare(RefreshRun *run, KnownRoot *root, Error *error) {
         record->drive = drive;
     }
     const Mount *mount = mounts_holding(&inventory->mounts, record->path);
+    record->no_access_times = mount && mount->no_access_times;
     if (mount && !(record->mount = arena_copy(&record->strings, text_of(mount->path))))
         return error_no_memory(error);
     return STATUS_OK;
@@ -220,13 +156,16 @@ static Status prepare(RefreshRun *run, KnownRoot *root, Error *error) {
 
 // A drive that leaves during the crawl looks like files that vanish or cannot be read. That must not be published.
 static Status gather_while_present(Crawl *crawl, Error *error) {
-    KnownRoot *root = crawl->root;
-    Status status = gather(crawl, error);
+    KnownRoot *root = crawl->job->root;
+    // The rest of a snapshot from 1.0 lacks columns that a whole refresh would give it.
+    const Snapshot *old = root->snapshot;
+    bool has_rest = old && snapshot_is_native(old) && !(old->header.features & SNAPSHOT_FROM_VERSION_1) && !root->has_new_rules;
+    Status status = crawl->job->folder_count && has_rest ? crawl_folders(crawl, error) : crawl_whole(crawl, error);
     if (status == STATUS_CANCELLED || status == STATUS_NO_MEMORY)
         return status;
-    TRY(look(crawl->run, root, error));
+    TRY(run_look(crawl->run, root, error));
     // FAT gives no error for a folder that it cannot read, but an empty listing.
-    bool shrunk = root->snapshot && crawl->totals.entries < root->snapshot->header.entries;
+    bool shrunk = old && crawl->totals.entries + crawl->members < old->header.entries;
     if ((status != STATUS_OK || crawl->totals.unreadable > 0 || shrunk) &&
         drive_was_pulled(mounts_holding(&crawl->run->inventory.mounts, root->record.path)))
         root->presence = DRIVE_SILENT;
@@ -235,37 +174,52 @@ static Status gather_while_present(Crawl *crawl, Error *error) {
 
 // The snapshot may be the last record of what a dying drive held. But one bad spot must not freeze it for ever, and
 // `index` is the user's word that the rest will do.
-static Status refuse_great_loss(const Crawl *crawl, Error *error) {
-    const Snapshot *old = crawl->root->snapshot;
+static Status refuse_great_loss(Crawl *crawl, Error *error) {
+    const Snapshot *old = crawl->job->root->snapshot;
     if (!crawl->run->refreshing || !old || !crawl->totals.faults ||
-        !counts_fell(old->header.entries, crawl->totals.entries))
+        !counts_fell(old->header.entries, crawl->totals.entries + crawl->members))
         return STATUS_OK;
+    if (crawl->is_saved)
+        checkpoint_discard(crawl->run->options->store, crawl->job->root->id);
+    crawl->is_saved = false;
     return error_set(error, STATUS_FAILED,
                      "the drive of %s gives read errors, and much of it is missing, so its snapshot stays as it was; "
                      "check the drive, or index it again to keep only what can be read",
-                     quoted(crawl->root->record.path).text);
+                     quoted(crawl->job->root->record.path).text);
 }
 
-static Status crawl_root(RefreshRun *run, KnownRoot *root, Error *error) {
-    double start = clock_ms();
-    Crawl crawl = {.run = run, .root = root, .started = time(NULL)};
+static Status publish_crawl(Crawl *crawl, double start, Error *error) {
+    const RefreshOptions *options = crawl->run->options;
+    const KnownRoot *root = crawl->job->root;
     Publication *publication = NULL;
-    TRY(prepare(run, root, error));
-    tell(&crawl, 0, false);
-    Status status = builder_create(BUILDER_DERIVE, &crawl.builder, error);
+    TRY(publish_begin(options->store, &publication, error));
+    SnapshotOutput output = publish_output(publication, crawl->pool, options->cancel);
+    Status status = crawl_write(crawl, &output, error);
+    if (status != STATUS_OK ||
+        (status = publish_root(publication, root->id, root->snapshot != NULL, error)) != STATUS_OK)
+        goto done;
+    if (crawl->base)
+        status = crawl_check_folders(crawl, publish_snapshot(publication), error);
+    else
+        checkpoint_discard(options->store, root->id);
     if (status == STATUS_OK)
-        status = gather_while_present(&crawl, error);
-    if (status == STATUS_OK && root->presence == DRIVE_PRESENT) {
-        status = refuse_great_loss(&crawl, error);
-        if (status == STATUS_OK)
-            status = publish_begin(run->options->store, &publication, error);
-        if (status == STATUS_OK)
-            status = write_snapshot(&crawl, publication, error);
-        if (status == STATUS_OK)
-            status = report_written(&crawl, publish_snapshot(publication), clock_ms() - start, error);
-    }
+        status = report_written(crawl, publish_snapshot(publication), clock_ms() - start, error);
+done:
     publish_end(publication);
-    builder_destroy(crawl.builder);
+    return status;
+}
+
+static Status crawl_root(RefreshRun *run, const RootJob *job, Pool *pool, Error *error) {
+    double start = clock_ms();
+    Crawl crawl = {run, job, pool};
+    TRY(prepare(run, job->root, error));
+    Status status = gather_while_present(&crawl, error);
+    if (status == STATUS_OK && job->root->presence == DRIVE_PRESENT &&
+        (status = refuse_great_loss(&crawl, error)) == STATUS_OK)
+        status = publish_crawl(&crawl, start, error);
+    if (status != STATUS_OK && status != STATUS_CANCELLED && crawl.is_saved)
+        error_set(error, status, "%s; the crawl so far is saved, and --resume goes on from there", error->message);
+    crawl_close(&crawl);
     return status;
 }
 
@@ -316,21 +270,29 @@ static Status report_root(RefreshRun *run, const KnownRoot *root, Status status,
     return run_report_failure(run, root->id, path, STATUS_FAILED, error);
 }
 
-Status run_root(RefreshRun *run, KnownRoot *root, Error *error) {
+Status run_root(RefreshRun *run, const RootJob *job, Pool *pool, Error *error) {
+    KnownRoot *root = job->root;
+    if (!root->record.path && root->condition == STATUS_DAMAGED) {
+        error_set(error, STATUS_DAMAGED,
+                  "the snapshot %s is too damaged to tell its root; run `warpfind forget %s`, and index the root again",
+                  root->id, root->id);
+        return run_report_failure(run, root->id, root->id, STATUS_DAMAGED, error);
+    }
     if (root->condition == STATUS_TOO_NEW || !root->record.path)
         return run_report_failure(run, root->id, inventory_title(root),
                                   error_set(error, root->condition, "%s", root->problem), error);
     int64_t started = time(NULL);
     double start = clock_ms();
-    Status status = look(run, root, error);
+    Status status = run_look(run, root, error);
     bool crawls = status == STATUS_OK && root->presence == DRIVE_PRESENT;
-    if (crawls && (root->snapshot || root->problem))
+    bool is_whole = job->folder_count == 0; // else it says nothing of how the root is being kept
+    if (crawls && is_whole && (root->snapshot || root->problem))
         outcome_begin(run->options->store, root->id);
     if (crawls)
-        status = crawl_root(run, root, error);
+        status = crawl_root(run, job, pool, error);
     status = report_root(run, root, status, error);
     // That any other root is offline, `status` sees for itself.
-    if (crawls || root->presence == DRIVE_SILENT || root->presence == DRIVE_AMBIGUOUS)
+    if (is_whole && (crawls || root->presence == DRIVE_SILENT || root->presence == DRIVE_AMBIGUOUS))
         remarks_store_outcome(run, root, started, clock_ms() - start);
     return status;
 }

@@ -8,6 +8,7 @@
 #include "search/list_warning.h"
 #include "search/seek.h"
 #include "search/state.h"
+#include "store/root.h"
 
 // Batches of candidates start small, so that the first results come at once and a small limit wastes little. They grow
 // while they are quick, so that the cores seldom wait for each other, and shrink when a caller would wait too long.
@@ -229,6 +230,15 @@ static void append_version_1_warning(Buffer *out, const StoreView *view, const P
                   missing_from_version_1(plan, first), is_import ? "import it again" : "run `warpfind refresh`");
 }
 
+void search_append_noatime_warnings(Buffer *out, const StoreView *view) {
+    for (size_t i = 0; i < view->count; i++) {
+        const Snapshot *snapshot = view->roots[i].snapshot;
+        if (snapshot->root && snapshot_metadata(snapshot, ROOT_NOATIME_KEY, 0))
+            buffer_printf(out, "%s is mounted with noatime, so its access times do not say when a file was last read\n",
+                          quoted(snapshot->root).text);
+    }
+}
+
 Status search_append_warnings(Buffer *out, const StoreView *view, const Plan *plan, Error *error) {
     for (uint32_t i = 0; i < plan_leaf_count(plan); i++) {
         const PlanLeaf *leaf = plan_leaf(plan, i);
@@ -244,5 +254,7 @@ Status search_append_warnings(Buffer *out, const StoreView *view, const Plan *pl
             buffer_printf(out, "no snapshot holds %s; `warpfind index` adds a folder\n", quoted_text(folder).text);
     }
     append_version_1_warning(out, view, plan);
+    if (plan_reads_column(plan, COLUMN_ACCESSED))
+        search_append_noatime_warnings(out, view);
     return buffer_status(out, error);
 }

@@ -72,5 +72,8 @@ SearchProgress search_progress(const Search *search);
 // Appends a line for each in: or parent: folder of the plan that no snapshot of the view holds.
 Status search_append_warnings(Buffer *out, const StoreView *view, const Plan *plan, Error *error);
 
+// The part of that for a plan that reads access times: a line for each root whose mount keeps none.
+void search_append_noatime_warnings(Buffer *out, const StoreView *view);
+
 // The totals of the matches that are not folders. They are checked for damage.
 Status search_groups(Search *search, const GroupQuery *query, GroupReport *report, Error *error);

@@ -8,6 +8,7 @@
 #include <stdlib.h>
 #include <sys/file.h>
 #include <unistd.h>
+#include <xxhash.h>
 
 #include "base/file.h"
 #include "base/quote.h"
@@ -20,7 +21,7 @@ enum { ID_DIGITS = ROOT_ID_SIZE - 1, TEMPORARY_LETTERS = 6, FILE_NAME_SIZE = 64,
 
 static const char *const suffixes[] = {
     [FILE_SNAPSHOT] = ".snapshot", [FILE_OVERLAY] = ".overlay", [FILE_RECORD_BACKUP] = ".spare",
-    [FILE_HISTORY] = ".snapshot",  [FILE_TEMPORARY] = ".tmp",   [FILE_OUTCOME] = ".outcome",
+    [FILE_HISTORY] = ".snapshot",  [FILE_TEMPORARY] = ".tmp",   [FILE_OUTCOME] = ".outcome", [FILE_CHECKPOINT] = ".resume",
 };
 
 FilePath files_path(const char *store, const char *name) {
@@ -206,6 +207,35 @@ Status files_create_temporary(const char *store, FilePath *path, int *fd, Error 
         unlink(path->text);
     file_close(fd);
     return status;
+}
+
+Status files_replace(const char *store, const char *path, Text contents, Error *error) {
+    FilePath temporary;
+    int fd = -1;
+    TRY(files_create_temporary(store, &temporary, &fd, error));
+    Status status = file_write_all(fd, contents.data, contents.size, temporary.text, error);
+    if (status == STATUS_OK)
+        status = files_sync(fd, temporary.text, error);
+    if (status == STATUS_OK)
+        status = files_rename(temporary.text, path, error);
+    if (status != STATUS_OK)
+        unlink(temporary.text);
+    file_close(&fd);
+    return status;
+}
+
+void files_seal(Buffer *contents) {
+    uint64_t checksum = XXH3_64bits(contents->data, contents->size);
+    buffer_append(contents, &checksum, sizeof checksum);
+}
+
+bool files_unseal(Text *contents) {
+    uint64_t checksum = 0;
+    if (contents->size < sizeof checksum)
+        return false;
+    contents->size -= sizeof checksum;
+    memcpy(&checksum, contents->data + contents->size, sizeof checksum);
+    return checksum == XXH3_64bits(contents->data, contents->size);
 }
 
 Status files_sync(int fd, const char *path, Error *error) {

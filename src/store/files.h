@@ -10,6 +10,7 @@ typedef enum {
     FILE_OVERLAY,       // ID.overlay
     FILE_RECORD_BACKUP, // ID.spare: a copy of the root's record, read only if the snapshot is damaged
     FILE_OUTCOME,       // ID.outcome: how its last refresh ended
+    FILE_CHECKPOINT,    // ID.resume: how far a crawl has come; there need be no snapshot yet
     FILE_HISTORY,       // history/ID.GENERATION.snapshot
     FILE_TEMPORARY,
 } FileKind;
@@ -68,6 +69,13 @@ Status files_lock(const char *store, int *lock, Error *error);
 
 // Creates a temporary file, under files_lock(). It stays locked while it is open, which tells it from a leftover.
 Status files_create_temporary(const char *store, FilePath *path, int *fd, Error *error);
+
+// Puts a small file in place in one step, under files_lock().
+Status files_replace(const char *store, const char *path, Text contents, Error *error);
+
+// Appends a checksum of the contents; and takes it off again, unless it is wrong.
+void files_seal(Buffer *contents);
+bool files_unseal(Text *contents);
 
 Status files_sync(int fd, const char *path, Error *error);
 Status files_sync_folder(const char *folder, Error *error);

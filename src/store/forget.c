@@ -6,7 +6,7 @@
 #include "base/file.h"
 #include "base/format.h"
 #include "base/quote.h"
-#include "store/inventory.h"
+#include "store/checkpoint.h"
 #include "store/store.h"
 
 // A snapshot of a drive in a drawer cannot be made again, so a path that could mean several is never guessed at.
@@ -42,6 +42,8 @@ Status forget_roots(const char *store, const char *const *names, size_t count, B
         TRY(store_lock(store, &lock, error));
     Inventory inventory = {0};
     Status status = inventory_read(store, &inventory, error);
+    if (status == STATUS_OK)
+        status = checkpoint_adopt(&inventory, error);
     bool *chosen = calloc(2 * inventory.count + 1, sizeof *chosen);
     if (!chosen)
         status = error_no_memory(error);

@@ -187,6 +187,14 @@ Status inventory_find(const Inventory *inventory, const char *name, bool *named,
     return STATUS_OK;
 }
 
+KnownRoot *inventory_with_id(const Inventory *inventory, const char *id) {
+    for (size_t i = 0; i < inventory->count; i++) {
+        if (strcmp(inventory->roots[i]->id, id) == 0)
+            return inventory->roots[i];
+    }
+    return NULL;
+}
+
 KnownRoot *inventory_present_at(const Inventory *inventory, const char *path) {
     for (size_t i = 0; i < inventory->count; i++) {
         KnownRoot *root = inventory->roots[i];

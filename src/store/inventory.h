@@ -11,6 +11,8 @@ typedef struct {
     Status condition;       // STATUS_OK, STATUS_DAMAGED, STATUS_TOO_NEW, or STATUS_FAILED for another user's file
     const char *problem;    // the message that goes with it, or NULL
     DrivePresence presence; // DRIVE_MISSING for an import
+    bool interrupted;       // see checkpoint_adopt()
+    bool has_new_rules;     // likewise: they are not those of its snapshot
 } KnownRoot;
 
 // Zero-initialise it.
@@ -31,6 +33,9 @@ Status inventory_open_overlays(Inventory *inventory, Error *error);
 
 // Reads the mount table again, and judges every root's presence.
 Status inventory_look(Inventory *inventory, Error *error);
+
+// NULL if there is none.
+KnownRoot *inventory_with_id(const Inventory *inventory, const char *id);
 
 // A new, zeroed root. NULL without memory.
 KnownRoot *inventory_add(Inventory *inventory);

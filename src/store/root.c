@@ -12,6 +12,8 @@
 #define KEY_EXCLUDE "exclude"
 #define KEY_MOUNT "mount"
 #define KEY_KEEP "keep"
+#define KEY_JOBS "jobs"
+#define KEY_MAX_RATE "max-rate"
 #define KEY_GENERATION "generation"
 
 // Each is stored as "1", or not at all.
@@ -24,6 +26,7 @@ static const struct {
     {"one-file-system", offsetof(RootRecord, options.one_file_system)},
     {"exclude-caches", offsetof(RootRecord, options.exclude_caches)},
     {"mount-point", offsetof(RootRecord, drive.mount_point)},
+    {ROOT_NOATIME_KEY, offsetof(RootRecord, no_access_times)},
     {"discovered", offsetof(RootRecord, discovered)},
 };
 
@@ -50,6 +53,10 @@ static void read_pair(RootRecord *record, const char **excludes, const char *key
         record->options.archive_charset = value;
     else if (strcmp(key, KEY_KEEP) == 0)
         record->options.keep = (uint32_t)min_u64(strtoull(value, NULL, 10), KEEP_MAX);
+    else if (strcmp(key, KEY_JOBS) == 0)
+        record->options.jobs = (uint32_t)min_u64(strtoull(value, NULL, 10), WALK_MAX_JOBS);
+    else if (strcmp(key, KEY_MAX_RATE) == 0)
+        record->options.max_rate = (uint32_t)min_u64(strtoull(value, NULL, 10), UINT32_MAX);
     else if (strcmp(key, KEY_GENERATION) == 0)
         record->generation = strtoull(value, NULL, 10);
     for (size_t i = 0; i < COUNT_OF(flags); i++) {
@@ -104,6 +111,10 @@ void root_append_metadata(Buffer *metadata, const RootRecord *record) {
     writer_add_metadata(metadata, KEY_PATH, record->path);
     append_number(metadata, KEY_GENERATION, record->generation);
     append_number(metadata, KEY_KEEP, record->options.keep);
+    if (record->options.jobs)
+        append_number(metadata, KEY_JOBS, record->options.jobs);
+    if (record->options.max_rate)
+        append_number(metadata, KEY_MAX_RATE, record->options.max_rate);
     for (DriveMark mark = 0; mark < MARK_COUNT; mark++) {
         if (record->drive.marks[mark][0])
             writer_add_metadata(metadata, drive_mark_key(mark), record->drive.marks[mark]);

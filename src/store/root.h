@@ -5,6 +5,9 @@
 #include "fs/drive.h"
 #include "store/view.h"
 
+// The key of a snapshot's metadata that stands for `no_access_times`.
+#define ROOT_NOATIME_KEY "noatime"
+
 enum { KEEP_DEFAULT = 1, KEEP_MAX = 36500 };
 
 typedef struct {
@@ -12,6 +15,8 @@ typedef struct {
     size_t exclude_count;
     const char *archive_charset; // or NULL
     uint32_t keep;               // days of history
+    uint32_t jobs;     // requests in flight; 0 for what suits the mount
+    uint32_t max_rate; // requests a second; 0 for any
     bool archives;
     bool text;
     bool one_file_system;
@@ -26,6 +31,7 @@ typedef struct {
     Drive drive;
     const char *mount;   // where its drive was mounted, or NULL if that is not known
     bool discovered;     // a disk found below a folder that was indexed, and never named itself
+    bool no_access_times; // at the last crawl its mount kept none
     uint64_t generation; // counts refreshes; a fold keeps it
     Arena strings;
 } RootRecord;

@@ -11,6 +11,7 @@
 #include "base/file.h"
 #include "base/quote.h"
 #include "fs/drive.h"
+#include "store/checkpoint.h"
 #include "store/files.h"
 #include "store/lock.h"
 #include "store/text_folder.h"
@@ -132,6 +133,8 @@ static bool has_lost_its_base(const char *store, const char *id) {
 static bool is_left_over(const char *store, const FileList *list, const StoreFile *file) {
     if (file->kind == FILE_TEMPORARY)
         return is_abandoned(files_path_of(store, file).text);
+    if (file->kind == FILE_CHECKPOINT)
+        return false;
     return !files_has(list, file->id, FILE_SNAPSHOT) ||
            (file->kind == FILE_OVERLAY && has_lost_its_base(store, file->id));
 }
@@ -165,6 +168,7 @@ Status store_tidy(const char *store, Error *error) {
 Status store_forget(const char *store, const char *id, Error *error) {
     int lock = -1;
     TRY(files_lock(store, &lock, error));
+    checkpoint_discard(store, id);
     Status status = files_remove(files_root_path(store, id, FILE_SNAPSHOT).text, error);
     if (status == STATUS_OK)
         status = files_sync_folder(store, error);

@@ -6,6 +6,7 @@
 
 #include "engine/remote/remote.h"
 #include "store/advice.h"
+#include "store/checkpoint.h"
 #include "store/counts.h"
 #include "store/files.h"
 
@@ -73,6 +74,26 @@ static void read_outcomes(StoreStatus *found) {
     }
 }
 
+static Status list_saved_crawls(StoreStatus *found, Error *error) {
+    FileList list = {0};
+    Checkpoint checkpoint = {0};
+    size_t capacity = 0;
+    Status status = files_list(found->store, &list, error);
+    for (size_t i = 0; status == STATUS_OK && i < list.count; i++) {
+        if (list.files[i].kind != FILE_CHECKPOINT ||
+            checkpoint_read(found->store, list.files[i].id, &checkpoint, error) != STATUS_OK)
+            continue;
+        const char *path = arena_copy(&found->inventory.arena, text_of(checkpoint.record.path));
+        if (path && ARRAY_RESERVE(found->saved, capacity, found->saved_count + 1))
+            found->saved[found->saved_count++] = (SavedCrawl){path, checkpoint.totals.entries};
+        else
+            status = error_no_memory(error);
+    }
+    checkpoint_free(&checkpoint);
+    free(list.files);
+    return status;
+}
+
 static Status probe_gpu(const GpuOptions *gpu, const Inventory *inventory, StoreStatus *found, Error *error) {
     const Snapshot **snapshots = (const Snapshot **)calloc(inventory->count + 1, sizeof *snapshots);
     if (!snapshots)
@@ -107,6 +128,7 @@ Status summary_read(const char *store, const GpuOptions *gpu, SummaryDepth depth
         measure_history(store, &history, &found->roots[i]);
     free(history.files);
     TRY(status);
+    TRY(list_saved_crawls(found, error));
     TRY(watcher_state_read(store, &found->watcher, error));
     found->server_result = remote_status(store, &found->server, &found->server_error);
     return probe_gpu(gpu, inventory, found, error);
@@ -116,5 +138,6 @@ void summary_free(StoreStatus *found) {
     for (size_t i = 0; i < found->root_count; i++)
         free(found->roots[i].links.links);
     free(found->roots);
+    free(found->saved);
     inventory_free(&found->inventory);
 }

@@ -26,12 +26,20 @@ typedef struct {
     struct TextSummary *text; // see text/summary.h; NULL until that adds it
 } RootStatus;
 
+// A crawl that has a checkpoint: it is running, or was interrupted.
+typedef struct {
+    const char *path;
+    uint64_t entries;
+} SavedCrawl;
+
 typedef struct {
     const char *store;
     Inventory inventory;
     RootStatus *roots;
     size_t root_count;
     LockHolder run;
+    SavedCrawl *saved;
+    size_t saved_count;
     WatcherState watcher;
     Status server_result; // STATUS_NOT_FOUND if none runs
     ServerStatus server;

@@ -51,7 +51,7 @@ Status verify_store(const char *store, Pool *pool, Buffer *problems, VerifyTotal
         status = files_list_history(store, &list, error);
     for (size_t i = 0; status == STATUS_OK && i < list.count; i++) {
         const StoreFile *file = &list.files[i];
-        if (file->kind == FILE_TEMPORARY || !files_has(&list, file->id, FILE_SNAPSHOT))
+        if (file->kind == FILE_TEMPORARY || file->kind == FILE_CHECKPOINT || !files_has(&list, file->id, FILE_SNAPSHOT))
             continue;
         Status found = verify_file(store, file, pool, totals, error);
         if (found == STATUS_NO_MEMORY) {

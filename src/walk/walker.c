@@ -85,7 +85,7 @@ static unsigned share_descriptors(Walk *walk) {
     struct rlimit limit = {.rlim_cur = 64};
     getrlimit(RLIMIT_NOFILE, &limit);
     uint64_t taken = (uint64_t)walk->root_fd + RESERVED_DESCRIPTORS;
-    uint64_t left = limit.rlim_cur > taken ? limit.rlim_cur - taken : 0;
+    uint64_t left = (limit.rlim_cur - min_u64(limit.rlim_cur, taken)) / max_u64(walk->request.neighbours, 1);
     uint64_t spare =
         CURSOR_SPARE_DESCRIPTORS + LISTING_DESCRIPTORS + (walk->request.rules.hook.wants ? WALK_HOOK_DESCRIPTORS : 0);
     uint64_t workers = max_u64(1, min_u64(walk->request.jobs, left / (spare + 2)));

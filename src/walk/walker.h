@@ -60,6 +60,11 @@ typedef struct {
     uint64_t bytes;
 } WalkProgress;
 
+static inline WalkProgress walker_add_progress(WalkProgress a, WalkProgress b) {
+    return (WalkProgress){a.entries + b.entries, a.folders + b.folders, a.unreadable + b.unreadable,
+                          a.faults + b.faults, a.bytes + b.bytes};
+}
+
 enum { WALK_MAX_JOBS = 1024, WALK_STALL_SECONDS = 60 };
 
 typedef struct {
@@ -75,6 +80,7 @@ typedef struct {
     unsigned stall_seconds; // how long one request may take; 0 for WALK_STALL_SECONDS
     size_t max_backlog;     // a listing is put off while more folders than this wait; 0 for any number
     unsigned reserve;       // how many tasks to keep ready for walker_give_tasks()
+    unsigned neighbours;    // how many walks share the limit on descriptors; 0 for one
     bool is_remote;         // requests are slow, so even a few are worth sharing among workers
     bool joins_snapshot;    // the builder also gets a snapshot's entries, so hard links are told apart as theirs are
     // Optional. Told of each non-folder of several links, from any thread. False without memory.

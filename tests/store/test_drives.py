@@ -7,10 +7,12 @@ import os
 import shutil
 import struct
 import subprocess
+import threading
+import time
 
 import pytest
 from fuse_daemon import FuseDaemon
-from stored import contents, root_paths, roots, skipped
+from stored import advised, contents, root_paths, roots, skipped
 
 LIBC = ctypes.CDLL(None, use_errno=True)
 NEW_MOUNT_NAMESPACE = 0x20000
@@ -53,14 +55,14 @@ class Drives:
         tool("mount", *options, source, place)
         self.mounted.append(place)
 
-    def mount_fuse(self, name):
+    def mount_fuse(self, name, source=b"test"):
         """A FUSE mount that answers only if someone reads the descriptor that this returns."""
         place = self.box.tree / name
         place.mkdir(parents=True, exist_ok=True)
         if not os.access("/dev/fuse", os.R_OK | os.W_OK):
             pytest.skip("FUSE is not available")
         fd = os.open("/dev/fuse", os.O_RDWR)
-        if LIBC.mount(b"test", bytes(place), b"fuse.test", 0, b"fd=%d,rootmode=40000,user_id=0,group_id=0" % fd):
+        if LIBC.mount(source, bytes(place), b"fuse.test", 0, b"fd=%d,rootmode=40000,user_id=0,group_id=0" % fd):
             pytest.skip("FUSE cannot be mounted")
         self.mounted.append(place)
         return fd
@@ -372,3 +374,65 @@ def test_a_full_disk_leaves_the_old_snapshot(box, drives):
     assert contents(box.store) == before
     box.run("refresh")
     assert box.find() == [".", "new"]
+
+
+def test_a_listing_that_hangs_ends_the_run_and_keeps_the_snapshot(box, drives):
+    daemon = FuseDaemon(drives.mount_fuse("nas"), sound=2, stuck=2)
+    box.run("index", "tree/nas")
+    before = box.find()
+    daemon.on_listing = lambda folder: folder != "stuck"
+    try:
+        complaint = box.run("refresh", "--quiet", env={"WARPFIND_STALL_SECONDS": "1"}, status=2).stderr
+        assert b"nas/stuck' has not answered" in complaint and box.find() == before
+        assert b"has not answered" in box.run("status", "--check", "1h", status=1).stdout
+        box.run("index", box.home)
+    finally:
+        daemon.dying = True
+        os.path.exists(box.tree / "nas")
+
+
+def test_roots_on_different_drives_are_crawled_side_by_side(box, drives):
+    """Neither listing is answered until both have been asked for."""
+    both = threading.Barrier(2, timeout=30)
+    for name in ("first", "second"):
+        daemon = FuseDaemon(drives.mount_fuse(name), meeting=0, files=2)
+        daemon.on_listing = lambda folder: folder != "meeting" or both.wait() >= 0
+    box.run("index", "tree/first", "tree/second")
+    assert len(box.find()) == 10 and not both.broken
+
+
+def test_a_mount_that_keeps_no_access_times_is_pointed_out(box, drives):
+    drives.mount("none", "kept", "-t", "tmpfs")
+    drives.mount("none", "lost", "-t", "tmpfs", "-o", "noatime")
+    box.run("index", "tree/kept", "tree/lost")
+    assert [root["noatime"] for root in roots(box)] == [False, True] and box.run("status").stdout.count(b"noatime") == 1
+    for query in (["accessed:1d"], ["--sort", "accessed"], ["--group-by", "ext,idle"]):
+        (warning,) = box.run("query", *query).stderr.splitlines()
+        assert b"/lost' is mounted with noatime" in warning
+    assert box.run("query", "modified:1d").stderr == b""
+
+
+def test_a_mount_whose_source_was_renamed_is_followed_with_its_history(box, drives):
+    FuseDaemon(drives.mount_fuse("nas"), files=1)
+    box.run("index", "tree/nas")
+    drives.unmount("nas")
+    FuseDaemon(drives.mount_fuse("nas", source=b"standby"), files=2)
+    message = box.run("refresh", status=3).stderr
+    assert b"has changed to 'standby'" in message
+    box.run(*advised(message, "--moved-from"))
+    assert len(roots(box)) == 1 and box.run("diff").stdout == b"+ %s/nas/files/1\n" % bytes(box.tree)
+
+
+def test_the_watch_finds_what_another_machine_changes(box, drives):
+    daemon = FuseDaemon(drives.mount_fuse("nas"), files=1)
+    box.run("index", "tree/nas")
+    with subprocess.Popen([box.program, "watch", "--no-audit"], env=box.env) as watch:
+        try:
+            for number in (1, 2):
+                daemon.paths.append(f"files/{number}")
+                deadline = time.monotonic() + 60
+                while f"nas/files/{number}" not in box.find():
+                    assert watch.poll() is None and time.monotonic() < deadline
+                    time.sleep(0.2)
+        finally:
+            watch.terminate()

@@ -84,12 +84,13 @@ def test_excludes(box, glob, gone):
 
 def test_index_replaces_the_options_given_and_keeps_the_others(box):
     expected = {"exclude": [], "exclude_caches": False, "archives": False, "archive_charset": None}
-    expected.update(one_file_system=False, keep=1)
+    expected.update(one_file_system=False, keep=1, text=False, jobs=None, max_rate=None)
     for arguments, changes in [
         ([], {}),
         (["--exclude", "a", "--exclude", "b", "--keep", "3"], {"exclude": ["a", "b"], "keep": 3}),
         (["--archives", "--archive-charset", "CP437"], {"archives": True, "archive_charset": "CP437"}),
         (["-x", "--exclude-caches"], {"one_file_system": True, "exclude_caches": True}),
+        (["--jobs", "3", "--max-rate", "9000"], {"jobs": 3, "max_rate": 9000}),
         (["--exclude", "c"], {"exclude": ["c"]}),
         (["--no-exclude", "--no-archives"], {"exclude": [], "archives": False}),
         (["--no-one-file-system", "--no-exclude-caches"], {"one_file_system": False, "exclude_caches": False}),

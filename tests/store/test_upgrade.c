@@ -80,7 +80,7 @@ static Snapshot *publish_with_records(const char *store, const Snapshot *base, c
     Publication *publication = NULL;
     REQUIRE_OK(builder_create(BUILDER_KEEP_TOTALS, &builder, &error));
     EntryFacts facts = facts_unknown(TYPE_DIR);
-    facts.value[COLUMN_FLAGS] |= ENTRY_IGNORED | ENTRY_CLUTTER;
+    facts.value[COLUMN_FLAGS] |= ENTRY_IGNORED;
     facts.value[COLUMN_ACL] = INT64_MAX;
     REQUIRE_OK(builder_add(builder_input(builder), NO_ID, text_of("root"), &facts, NULL, &error));
     SnapshotLabel label = {.root = MADE_UP_ROOT,
@@ -118,7 +118,7 @@ static void records_flags_and_features_outlast_a_fold(void **state) {
     assert_null(snapshot_record(folded, RECORD_GROUP_NAME, 5).data);
     Text acl = snapshot_record(folded, RECORD_ACL, column_value(folded, COLUMN_ACL, 0));
     assert_true(text_equal(acl, (Text){"a\0binary", 8}));
-    assert_int_equal(entry_flags(folded, 0), TYPE_DIR | ENTRY_EMPTY | ENTRY_IGNORED | ENTRY_CLUTTER);
+    assert_int_equal(entry_flags(folded, 0), TYPE_DIR | ENTRY_EMPTY | ENTRY_IGNORED);
     assert_int_equal(folded->header.features, SNAPSHOT_HAS_ACCESS_RULES);
     snapshot_close(folded);
     snapshot_close(overlay);

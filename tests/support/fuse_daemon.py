@@ -18,6 +18,7 @@ class FuseDaemon:
         self.fd = fd
         self.dying = False  # at the next request
         self.errors = {}  # by folder, the errno of its listing
+        self.on_listing = lambda folder: True  # false leaves the listing unanswered
         self.paths = [None, ""]  # by node
         for folder, count in folders.items():
             self.paths += [folder, *(f"{folder}/{number}" for number in range(count))]
@@ -62,6 +63,8 @@ class FuseDaemon:
         try:
             while (request := os.read(self.fd, 1 << 20)) and not self.dying:
                 _, opcode, unique, node = REQUEST.unpack_from(request)
+                if opcode == READDIR and not self.on_listing(self.paths[node]):
+                    continue
                 if opcode not in (FORGET, BATCH_FORGET, INTERRUPT):
                     answer = self.answer(opcode, node, request[REQUEST.size :])
                     code, body = (answer, b"") if isinstance(answer, int) else (0, answer)

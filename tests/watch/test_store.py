@@ -116,3 +116,15 @@ def test_serve_obeys_the_settings_of_watch(box, watcher):
     watcher.process = subprocess.Popen([box.program, "serve", "--watch"], env=box.env, stderr=subprocess.PIPE)
     watcher.until(lambda: (state := watcher.state()) and (state["watched"], state["unwatched"]) == (2, 2))
     assert b"ignored" not in watcher.stop()
+
+
+def test_the_refresh_of_a_folder_keeps_the_live_changes_elsewhere(box, watcher):
+    box.make("in/", "out/")
+    watcher.index()
+    watcher.start()
+    box.make("out/live")
+    watcher.until(lambda: box.find("exact:live"))
+    watcher.stop()
+    box.make("in/new")
+    box.run("refresh", "tree/in")
+    assert box.find("type:file") == ["in/new", "out/live"]
