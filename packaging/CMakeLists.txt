@@ -11,9 +11,16 @@ endfunction()
 
 foreach(section 1 5 7)
   file(GLOB pages CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/man/*.${section})
+  list(FILTER pages EXCLUDE REGEX "warpfind-mpi")
   install(FILES ${pages} DESTINATION share/man/man${section})
 endforeach()
 install_link(warpfind.1 wf.1 share/man/man1)
+
+if(TARGET warpfind-mpi)
+  install(TARGETS warpfind-mpi RUNTIME DESTINATION bin COMPONENT mpi)
+  install(FILES ../man/warpfind-mpi.1 DESTINATION share/man/man1 COMPONENT mpi)
+  install(FILES ../LICENSE DESTINATION share/doc/warpfind-mpi RENAME copyright COMPONENT mpi)
+endif()
 
 install(FILES completions/warpfind.bash DESTINATION share/bash-completion/completions RENAME warpfind)
 install_link(warpfind wf share/bash-completion/completions)
@@ -29,20 +36,28 @@ install(DIRECTORY ../docs DESTINATION share/doc/warpfind)
 install(FILES ../LICENSE DESTINATION share/doc/warpfind RENAME copyright)
 
 # systemd reads share/ under /usr, /usr/local and ~/.local alike, but looks for programs only in the first two.
+# So the units get the program's path, in which a percent sign is doubled.
 file(GLOB units CONFIGURE_DEPENDS systemd/*)
 install(CODE "set(units \"${units}\")\nset(staging \"${CMAKE_CURRENT_BINARY_DIR}/units\")")
 install(CODE [[
   foreach(unit ${units})
     get_filename_component(name "${unit}" NAME)
     file(READ "${unit}" text)
-    string(REPLACE "[Service]" "[Service]\nExecSearchPath=${CMAKE_INSTALL_PREFIX}/bin:%h/.local/bin:/usr/local/bin:/usr/bin" text "${text}")
+    string(REPLACE "%" "%%" program "${CMAKE_INSTALL_PREFIX}/bin/warpfind")
+    string(REPLACE "ExecStart=warpfind" "ExecStart=\"${program}\"" text "${text}")
     file(WRITE "${staging}/${name}" "${text}")
     file(INSTALL "${staging}/${name}" DESTINATION "${CMAKE_INSTALL_PREFIX}/share/systemd/user")
   endforeach()
 ]])
 
-# `cpack --config build/CPackConfig.cmake` makes the .deb. dpkg-shlibdeps works out what it depends on.
+# `cpack --config build/CPackConfig.cmake` makes the .deb, and another for warpfind-mpi. dpkg-shlibdeps works out what
+# they depend on.
 set(CPACK_GENERATOR DEB)
+set(CPACK_DEB_COMPONENT_INSTALL ON)
+set(CPACK_DEBIAN_UNSPECIFIED_PACKAGE_NAME warpfind)
+set(CPACK_DEBIAN_MPI_PACKAGE_DEPENDS "warpfind (= ${PROJECT_VERSION})")
+set(CPACK_DEBIAN_MPI_PACKAGE_SUGGESTS "openmpi-bin | mpich")
+set(CPACK_DEBIAN_MPI_DESCRIPTION "warpfind-mpi shares warpfind's crawl of a parallel or network file system among\nthe ranks of an MPI job.")
 set(CPACK_PACKAGE_DIRECTORY ${CMAKE_BINARY_DIR})
 set(CPACK_PACKAGE_CONTACT "The warpfind authors")
 set(CPACK_STRIP_FILES ON)

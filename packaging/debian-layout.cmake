@@ -4,7 +4,7 @@ file(GLOB_RECURSE completion "${CPACK_TEMPORARY_DIRECTORY}/*/_warpfind")
 string(REGEX REPLACE "/zsh/site-functions/_warpfind$" "" share "${completion}")
 file(RENAME ${share}/zsh/site-functions ${share}/zsh/vendor-completions)
 
-file(GLOB pages ${share}/man/*/*)
+file(GLOB pages ${CPACK_TEMPORARY_DIRECTORY}/*/usr/share/man/*/*)
 foreach(page ${pages})
   if(IS_SYMLINK ${page})
     file(READ_SYMLINK ${page} target)

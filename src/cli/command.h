@@ -32,12 +32,12 @@ typedef struct {
     size_t operand_count;
     GivenOption *options; // in order; the configuration's come first, and only those that the command line lacks
     size_t option_count;
-    const Config *config; // never NULL
-    char *store;          // the store's folder, if the command has options_store
-    Output output;        // standard output; main() flushes what is left after STATUS_OK, and drops it otherwise
-    Buffer details;       // lines to print below the message of a failure
-    int exit_status;      // for STATUS_OK; starts as EXIT_DONE
-    StoreView *view;      // see searching_open_view()
+    const Config *config;     // never NULL
+    char *store;              // the store's folder, if the command has options_store
+    Output output;            // standard output; main() flushes what is left after STATUS_OK, and drops it otherwise
+    Buffer details;           // lines to print below the message of a failure
+    int exit_status;          // for STATUS_OK; starts as EXIT_DONE
+    StoreView *view;          // see searching_open_view()
     struct CrawlPeers *peers; // the other ranks under warpfind-mpi, else NULL
 } Invocation;
 

@@ -1,5 +1,6 @@
-// Once a FUSE daemon has read a request, not even SIGKILL ends the thread that made it, and its process cannot be waited
-// for. So the process that the user waits for is another one, to which the child sends its exit status on its way out.
+// Once a FUSE daemon has read a request, not even SIGKILL ends the thread that made it, and its process cannot be
+// waited for. So the process that the user waits for is another one, to which the child sends its exit status on its
+// way out.
 #include "cli/supervisor.h"
 
 #include <errno.h>

@@ -108,7 +108,8 @@ static bool parse_line(char *line, Mount *mount) {
     mount->device = makedev(high, (unsigned)strtoul(device + 1, NULL, 10));
     mount->kind = kind_of(mount);
     // An NFS server keeps them whatever its client says.
-    mount->no_access_times = has_word(flags, text_of("noatime"), ',') && !has_word("nfs nfs4", text_of(mount->type), ' ');
+    mount->no_access_times =
+        has_word(flags, text_of("noatime"), ',') && !has_word("nfs nfs4", text_of(mount->type), ' ');
     return true;
 }
 

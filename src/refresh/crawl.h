@@ -11,10 +11,10 @@ typedef struct {
     Pool *pool;
 
     Gatherer *gatherer;
-    int64_t crawled;    // the snapshot's time
-    Snapshot *base;     // for a crawl of some folders: the snapshot that has the rest. Else NULL
-    const char *notice; // for the report, or NULL
-    bool is_saved; // it has a checkpoint to go on from
+    int64_t crawled;     // the snapshot's time
+    Snapshot *base;      // for a crawl of some folders: the snapshot that has the rest. Else NULL
+    const char *notice;  // for the report, or NULL
+    bool is_saved;       // it has a checkpoint to go on from
     WalkProgress totals; // these two count what peers and an interrupted crawl have found too
     uint64_t members;
 
@@ -31,8 +31,8 @@ Status crawl_open(Crawl *crawl, const char *omitted, Error *error);
 // Tells the run's caller how far it has come.
 void crawl_tell(Crawl *crawl, uint64_t entries, uint64_t members, bool writing);
 
-// Fill the gatherer's builder: with the whole root, by way of checkpoints; or with the job's folders and the rest of the
-// root's snapshot. The caller holds the run's lock, which they release while they work.
+// Fill the gatherer's builder: with the whole root, by way of checkpoints; or with the job's folders and the rest of
+// the root's snapshot. The caller holds the run's lock, which they release while they work.
 Status crawl_whole(Crawl *crawl, Error *error);
 Status crawl_folders(Crawl *crawl, Error *error);
 

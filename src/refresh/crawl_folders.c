@@ -1,4 +1,5 @@
-// `refresh DIR`. The new snapshot is the old one with some *cuts*: entries that are crawled again, with all beneath them.
+// `refresh DIR`. The new snapshot is the old one with some *cuts*: entries that are crawled again, with all beneath
+// them.
 //
 // A change inside a folder shows outside it in three ways, and each is followed:
 // - the totals above, which the builder derives anew;
@@ -275,7 +276,7 @@ Status crawl_folders(Crawl *crawl, Error *error) {
     crawl->crawled = crawl->base->header.crawled;
     TRY(crawl_open(crawl, NULL, error));
     size_t count = crawl->job->folder_count;
-    FolderCrawl folders = {crawl, crawl->base,                           .parents = calloc(count, sizeof *folders.parents)};
+    FolderCrawl folders = {crawl, crawl->base, .parents = calloc(count, sizeof *folders.parents)};
     run_unlock(crawl->run);
     Status status = folders.parents ? gather(&folders, error) : error_no_memory(error);
     run_lock(crawl->run);

@@ -1,8 +1,8 @@
 // The crawl of a whole root, alone or with peers, which another process can resume.
 //
 // A checkpoint pauses the walk, saves what the builder has to a journal, and records the tasks that are left. Each
-// process that ever worked on the crawl has a journal of its own, and the one that finishes loads them all. A folder may
-// then come twice, which the builder allows for. A quick crawl ends before its first checkpoint, and pays nothing.
+// process that ever worked on the crawl has a journal of its own, and the one that finishes loads them all. A folder
+// may then come twice, which the builder allows for. A quick crawl ends before its first checkpoint, and pays nothing.
 #include <time.h>
 
 #include "base/clock.h"
@@ -101,7 +101,8 @@ static Status start(WholeCrawl *whole, Error *error) {
     else if (crawl->run->has_interrupted) // this root's turn had not come, or was over
         return start_afresh(whole, error);
     else
-        error_set(error, status, "%s had no saved crawl to go on with, so it was crawled from the beginning", path.text);
+        error_set(error, status, "%s had no saved crawl to go on with, so it was crawled from the beginning",
+                  path.text);
     if (!(crawl->notice = arena_copy(&crawl->run->report->strings, text_of(error->message))))
         return error_no_memory(error);
     return start_afresh(whole, error);

@@ -47,7 +47,8 @@ static Status open_lister(Gatherer *gatherer, Error *error) {
                               .cancel = plan->cancel,
                               .report = report_archives,
                               .report_context = gatherer,
-.spill = spill_for_archives, .spill_context = gatherer};
+                              .spill = spill_for_archives,
+                              .spill_context = gatherer};
     return archive_lister_open(&options, &gatherer->lister, error);
 }
 

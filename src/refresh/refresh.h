@@ -39,9 +39,9 @@ typedef struct {
 
 typedef struct {
     const char *root;
-    uint64_t entries; // found in it so far
-    bool writing;     // the crawl is over
-    double rate; // entries a second, while it reads
+    uint64_t entries;     // found in it so far
+    bool writing;         // the crawl is over
+    double rate;          // entries a second, while it reads
     int64_t seconds_left; // of the reading, judged by the last crawl; 0 if that is not known
     // Once the snapshot is published and its text is being read: so many files in all, and so far. Else 0.
     uint64_t text_files;
@@ -55,15 +55,16 @@ typedef struct {
     // Called about ten times a second, from any thread but never from two at once. May be NULL.
     void (*progress)(void *context, const RefreshProgress *progress);
     void *context;
-    bool names_only; // the stored text is left as it is
-    bool resume;     // goes on from each root's checkpoint, with the options of that
-    ScratchLimits limits; // of all crawls together; without a folder, the store is that
+    bool names_only;          // the stored text is left as it is
+    bool resume;              // goes on from each root's checkpoint, with the options of that
+    ScratchLimits limits;     // of all crawls together; without a folder, the store is that
     struct CrawlPeers *peers; // see peers.h; may be NULL
 } RefreshOptions;
 
-// Snapshots the roots named by path or id again, or all if `count` is 0. Of a folder inside a root it crawls only that. What befalls a single root is in the report,
-// and the others are still done. The call itself fails with STATUS_BUSY, STATUS_CANCELLED, STATUS_NOT_FOUND (no such
-// root, or none at all), or when the store cannot be read. Free the report in any case.
+// Snapshots the roots named by path or id again, or all if `count` is 0. Of a folder inside a root it crawls only that.
+// What befalls a single root is in the report, and the others are still done. The call itself fails with STATUS_BUSY,
+// STATUS_CANCELLED, STATUS_NOT_FOUND (no such root, or none at all), or when the store cannot be read. Free the report
+// in any case.
 Status refresh_run(const RefreshOptions *options, const char *const *names, size_t count, RefreshReport *report,
                    Error *error);
 

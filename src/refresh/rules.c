@@ -54,7 +54,8 @@ static Status fence_yielded(RootRules *rules, const Inventory *inventory, const 
     Status status = STATUS_OK;
     for (size_t i = 0; status == STATUS_OK && i < inventory->count; i++) {
         if (disks_find_yielded(&folder, &inventory->mounts, record, inventory->roots[i]))
-            status = rules_add_fence(rules, (WalkFence){buffer_string(&folder), false, "indexed where it is mounted"}, error);
+            status = rules_add_fence(rules, (WalkFence){buffer_string(&folder), false, "indexed where it is mounted"},
+                                     error);
     }
     if (status == STATUS_OK)
         status = buffer_status(&folder, error);

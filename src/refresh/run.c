@@ -87,7 +87,7 @@ static Status report_written(const Crawl *crawl, const Snapshot *snapshot, doubl
                        .entries = snapshot->header.entries,
                        .size = snapshot->header.file_size,
                        .milliseconds = milliseconds,
-.notice = crawl->notice,
+                       .notice = crawl->notice,
                        .has_text = root->record.options.text};
     RootCounts counts = counts_of(snapshot, NULL);
     line.unreadable = counts.unreadable;
@@ -159,7 +159,8 @@ static Status gather_while_present(Crawl *crawl, Error *error) {
     KnownRoot *root = crawl->job->root;
     // The rest of a snapshot from 1.0 lacks columns that a whole refresh would give it.
     const Snapshot *old = root->snapshot;
-    bool has_rest = old && snapshot_is_native(old) && !(old->header.features & SNAPSHOT_FROM_VERSION_1) && !root->has_new_rules;
+    bool has_rest =
+        old && snapshot_is_native(old) && !(old->header.features & SNAPSHOT_FROM_VERSION_1) && !root->has_new_rules;
     Status status = crawl->job->folder_count && has_rest ? crawl_folders(crawl, error) : crawl_whole(crawl, error);
     if (status == STATUS_CANCELLED || status == STATUS_NO_MEMORY)
         return status;

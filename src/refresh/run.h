@@ -10,7 +10,7 @@ typedef struct {
     RefreshReport *report;
     Inventory inventory;
     int lock;
-    bool refreshing; // then unchanged archives are not read again, and a deleted nested root is dropped when named
+    bool refreshing;      // then unchanged archives are not read again, and a deleted nested root is dropped when named
     bool has_interrupted; // some root has a checkpoint to resume
     // While run_roots() runs:
     pthread_mutex_t mutex; // for the inventory and the report
@@ -37,8 +37,8 @@ static inline void run_unlock(RefreshRun *run) {
 Status run_begin(RefreshRun *run, const RefreshOptions *options, RefreshReport *report, Error *error);
 void run_end(RefreshRun *run);
 
-// Crawls each root with its record as it stands, publishes the snapshot, and reports. A root that is offline or fails is
-// reported as such, so this fails only if the run must end.
+// Crawls each root with its record as it stands, publishes the snapshot, and reports. A root that is offline or fails
+// is reported as such, so this fails only if the run must end.
 Status run_roots(RefreshRun *run, const RootJob *jobs, size_t count, Error *error);
 
 // The same for one root. The caller of this and the next function holds the run's lock.

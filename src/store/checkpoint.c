@@ -181,7 +181,8 @@ Status checkpoint_adopt(Inventory *inventory, Error *error) {
     Status status = files_list(inventory->store, &list, error);
     for (size_t i = 0; status == STATUS_OK && i < list.count; i++) {
         const StoreFile *file = &list.files[i];
-        if (file->kind == FILE_CHECKPOINT && checkpoint_read(inventory->store, file->id, &checkpoint, error) == STATUS_OK)
+        if (file->kind == FILE_CHECKPOINT &&
+            checkpoint_read(inventory->store, file->id, &checkpoint, error) == STATUS_OK)
             status = adopt(inventory, file->id, &checkpoint, error);
     }
     checkpoint_free(&checkpoint);

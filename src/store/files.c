@@ -21,7 +21,8 @@ enum { ID_DIGITS = ROOT_ID_SIZE - 1, TEMPORARY_LETTERS = 6, FILE_NAME_SIZE = 64,
 
 static const char *const suffixes[] = {
     [FILE_SNAPSHOT] = ".snapshot", [FILE_OVERLAY] = ".overlay", [FILE_RECORD_BACKUP] = ".spare",
-    [FILE_HISTORY] = ".snapshot",  [FILE_TEMPORARY] = ".tmp",   [FILE_OUTCOME] = ".outcome", [FILE_CHECKPOINT] = ".resume",
+    [FILE_HISTORY] = ".snapshot",  [FILE_TEMPORARY] = ".tmp",   [FILE_OUTCOME] = ".outcome",
+    [FILE_CHECKPOINT] = ".resume",
 };
 
 FilePath files_path(const char *store, const char *name) {

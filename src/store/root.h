@@ -15,8 +15,8 @@ typedef struct {
     size_t exclude_count;
     const char *archive_charset; // or NULL
     uint32_t keep;               // days of history
-    uint32_t jobs;     // requests in flight; 0 for what suits the mount
-    uint32_t max_rate; // requests a second; 0 for any
+    uint32_t jobs;               // requests in flight; 0 for what suits the mount
+    uint32_t max_rate;           // requests a second; 0 for any
     bool archives;
     bool text;
     bool one_file_system;
@@ -29,10 +29,10 @@ typedef struct {
     const char *name; // NULL for a root
     RootOptions options;
     Drive drive;
-    const char *mount;   // where its drive was mounted, or NULL if that is not known
-    bool discovered;     // a disk found below a folder that was indexed, and never named itself
+    const char *mount;    // where its drive was mounted, or NULL if that is not known
+    bool discovered;      // a disk found below a folder that was indexed, and never named itself
     bool no_access_times; // at the last crawl its mount kept none
-    uint64_t generation; // counts refreshes; a fold keeps it
+    uint64_t generation;  // counts refreshes; a fold keeps it
     Arena strings;
 } RootRecord;
 
