@@ -1,9 +1,10 @@
 // A term is searched in one of four ways, all of which give the same answer wherever the window's edges fall:
 // - A string goes to the vector scan, and the next window overlaps by its length.
-// - A caseless string that is not ASCII goes to PCRE2, with an overlap as well.
+// - A string that is not ASCII goes to PCRE2 if it is caseless or has other Unicode forms, with an overlap as well.
 // - A regex sees one line at a time, as in grep. An unfinished line waits for the next window.
 // - A regex that spells a line end sees the whole text. PCRE2's partial matching says what must wait for the next
 //   window. A very long line is searched in this way too, so that it need not fit in memory.
+// A regex runs on the bytes as they are, and a second time on their usual spelling where that differs.
 #include "content/pattern.h"
 
 #include <stdlib.h>
@@ -11,6 +12,7 @@
 #include "base/quote.h"
 #include "base/text.h"
 #include "content/literal.h"
+#include "content/spelling.h"
 #include "pattern/pcre.h"
 #include "pattern/regex.h"
 #include "pattern/required.h"
@@ -32,6 +34,9 @@ struct ContentPattern {
     Method method;
     Text text;
     bool confined; // a regex that can neither match nor see a newline
+    bool respells; // a regex that may match more in the usual spelling
+    Buffer source; // what PCRE2 compiles, if that is not the term as typed
+    Buffer respelled;
     RequiredLiteral required[MAX_REQUIRED];
     Literal literals[MAX_REQUIRED]; // the string, or those that a regex requires one of
     size_t literal_count;
@@ -50,14 +55,15 @@ typedef struct {
     const char *text;
     size_t size;
     bool at_end;
+    bool is_usual; // the subjects are known to have the usual spelling
     size_t from;
     size_t end;
     bool found;
     Text name;
 } Attempt;
 
-static Status compile(ContentPattern *pattern, uint32_t options, Error *error) {
-    TRY(pcre_compile_text(pattern->text, options, false, &pattern->code, NULL, error));
+static Status compile(ContentPattern *pattern, Text source, uint32_t options, Error *error) {
+    TRY(pcre_compile_text(source, options, false, &pattern->code, NULL, error));
     size_t jit_size = 0;
     bool partial = pattern->method != METHOD_UNICODE_STRING;
     pattern->jitted =
@@ -78,7 +84,22 @@ static Status compile(ContentPattern *pattern, uint32_t options, Error *error) {
     return STATUS_OK;
 }
 
+// False only if the regex surely matches nothing but ASCII.
+static bool may_match_beyond_ascii(Text regex) {
+    static const char *const signs[] = {".", "\\", "[^", "[:"};
+    bool may = !text_is_ascii(regex);
+    for (size_t i = 0; i < COUNT_OF(signs); i++)
+        may |= memmem(regex.data, regex.size, signs[i], strlen(signs[i])) != NULL;
+    return may;
+}
+
 static Status analyse_regex(ContentPattern *pattern, bool has_case, SimdLevel level, Error *error) {
+    if (text_is_utf8(pattern->text)) {
+        spelling_append_usual(&pattern->source, pattern->text, SIZE_MAX);
+        TRY(buffer_status(&pattern->source, error));
+        pattern->text = buffer_text(&pattern->source);
+        pattern->respells = may_match_beyond_ascii(pattern->text);
+    }
     pattern->method = regex_spans_lines(pattern->text) ? METHOD_WHOLE : METHOD_LINES;
     Heap heap = {0};
     const Pattern *tree = regex_to_line_pattern(&heap, pattern->text, has_case, &pattern->confined);
@@ -98,11 +119,19 @@ static Status prepare(ContentPattern *pattern, uint8_t flags, Error *error) {
     if (flags & LEAF_IS_REGEX) {
         TRY(analyse_regex(pattern, !caseless, level, error));
         // Without the alternative ^, one after a newline at the window's edge would fail, and not even be partial.
-        return compile(pattern, options | PCRE2_MULTILINE | PCRE2_ALT_CIRCUMFLEX | (utf8 ? PCRE2_UCP : 0), error);
+        return compile(pattern, pattern->text, options | PCRE2_MULTILINE | PCRE2_ALT_CIRCUMFLEX | (utf8 ? PCRE2_UCP : 0), error);
+    }
+    if (utf8 && !text_is_ascii(pattern->text) && spelling_append_forms(&pattern->source, pattern->text)) {
+        pattern->method = METHOD_UNICODE_STRING;
+        TRY(buffer_status(&pattern->source, error));
+        // Only the forms of a very long string are more than PCRE2 can compile.
+        Status status = compile(pattern, buffer_text(&pattern->source), options, error);
+        if (status != STATUS_BAD_INPUT)
+            return status;
     }
     if (pattern->text.size == 0 || (caseless && utf8 && !text_is_ascii(pattern->text))) {
         pattern->method = METHOD_UNICODE_STRING;
-        return compile(pattern, options | PCRE2_LITERAL, error);
+        return compile(pattern, pattern->text, options | PCRE2_LITERAL, error);
     }
     pattern->method = METHOD_STRING;
     pattern->literals[pattern->literal_count++] = literal_make(pattern->text, caseless, level);
@@ -128,12 +157,14 @@ void pattern_close(ContentPattern *pattern) {
     pcre2_match_data_free(pattern->match);
     pcre2_match_context_free(pattern->context);
     pcre2_jit_stack_free(pattern->stack);
+    buffer_free(&pattern->source);
+    buffer_free(&pattern->respelled);
     free(pattern);
 }
 
 // Runs PCRE2 from `from` on the subject between `first` and `end`. Moves `from` to a match, to a partial one, or to
 // `end`.
-static Status run(Attempt *attempt, size_t first, size_t end, uint32_t options, Error *error) {
+static Status run_on_bytes(Attempt *attempt, size_t first, size_t end, uint32_t options, Error *error) {
     const ContentPattern *pattern = attempt->pattern;
     int result = (pattern->jitted ? pcre2_jit_match : pcre2_match)(pattern->code, (PCRE2_SPTR)attempt->text + first,
                                                                    end - first, attempt->from - first, options,
@@ -153,6 +184,44 @@ static Status run(Attempt *attempt, size_t first, size_t end, uint32_t options, 
     return STATUS_OK;
 }
 
+// The same on the usual spelling of the subject. The offsets that it leaves are those of the bytes.
+static Status run_respelled(Attempt *attempt, size_t first, size_t end, uint32_t options, Error *error) {
+    Buffer *usual = &attempt->pattern->respelled;
+    Text rest = {attempt->text + attempt->from, end - attempt->from};
+    usual->size = 0;
+    spelling_append_usual(usual, (Text){attempt->text + first, attempt->from - first}, SIZE_MAX);
+    size_t context = usual->size;
+    spelling_append_usual(usual, rest, SIZE_MAX);
+    Attempt inner = {attempt->pattern, buffer_string(usual), usual->size, .from = context, .name = attempt->name};
+    TRY(buffer_status(usual, error));
+    TRY(run_on_bytes(&inner, 0, inner.size, options, error));
+    size_t from = attempt->from;
+    attempt->found = inner.found && !((options & PCRE2_PARTIAL_HARD) && inner.from == inner.size);
+    usual->size = 0;
+    attempt->from += inner.from == inner.size ? rest.size : spelling_append_usual(usual, rest, inner.from - context);
+    if (inner.found)
+        attempt->end = from + spelling_append_usual(usual, rest, inner.end - context);
+    return buffer_status(usual, error);
+}
+
+// As run_on_bytes(), with whichever spelling of the subject matches first.
+static Status run(Attempt *attempt, size_t first, size_t end, uint32_t options, Error *error) {
+    Attempt second = *attempt;
+    TRY(run_on_bytes(attempt, first, end, options, error));
+    if (!attempt->pattern->respells || attempt->is_usual || (attempt->found && attempt->from == second.from))
+        return STATUS_OK;
+    first = max_u64(first, second.from - min_u64(second.from, attempt->pattern->lookbehind));
+    if (spelling_is_usual((Text){attempt->text + first, end - first}))
+        return STATUS_OK;
+    TRY(run_respelled(&second, first, end, options, error));
+    // An unfinished match holds back one that is there only as long as that costs little memory.
+    bool may_wait = second.found || !attempt->found || end - second.from < LONG_LINE;
+    bool comes_first = second.from < attempt->from || (second.found && second.from == attempt->from);
+    if (comes_first && may_wait)
+        *attempt = second;
+    return STATUS_OK;
+}
+
 // Runs PCRE2 on a subject that goes on beyond the window. The last character stays out, as it may be cut.
 static Status run_unfinished(Attempt *attempt, size_t first, Error *error) {
     size_t end = attempt->size;
@@ -160,6 +229,8 @@ static Status run_unfinished(Attempt *attempt, size_t first, Error *error) {
         if ((uint8_t)attempt->text[attempt->size - back] >= 0xc0)
             end = attempt->size - back;
     }
+    if (attempt->pattern->respells) // marks may yet come for the last letter
+        end = spelling_last_letter((Text){attempt->text, end});
     if (end <= attempt->from)
         return STATUS_OK;
     TRY(run(attempt, first, end, PCRE2_PARTIAL_HARD, error));
@@ -252,11 +323,12 @@ static Status find_before(Attempt *attempt, size_t limit, Error *error) {
 static Status find_in_lines(Attempt *attempt, Error *error) {
     const ContentPattern *pattern = attempt->pattern;
     size_t limit = attempt->at_end ? attempt->size : line_start(attempt, attempt->size);
-    bool at_once = pattern->confined && !pattern->literal_count;
+    bool at_once = pattern->confined && !pattern->literal_count && (attempt->is_usual || !pattern->respells);
     if (attempt->from < limit)
         TRY(at_once ? find_before(attempt, limit, error) : find_in_each_line(attempt, limit, error));
     if (attempt->found || attempt->at_end || attempt->size - attempt->from < LONG_LINE)
         return STATUS_OK;
+    attempt->is_usual = false;
     TRY(run_unfinished(attempt, limit, error));
     // An empty match at the line's end is found only if some of the line is left.
     if (!attempt->found && attempt->from == attempt->size)
@@ -265,15 +337,18 @@ static Status find_in_lines(Attempt *attempt, Error *error) {
 }
 
 static Status find(Attempt *attempt, Window *window, Error *error) {
-    switch (attempt->pattern->method) {
+    const ContentPattern *pattern = attempt->pattern;
+    switch (pattern->method) {
     case METHOD_STRING:
         find_string(attempt);
         return STATUS_OK;
     case METHOD_UNICODE_STRING:
         return find_unicode_string(attempt, error);
     case METHOD_LINES:
+        attempt->is_usual = pattern->respells && !pattern->literal_count && window_lines_are_usual(window);
         return (attempt->text = window_lines(window)) ? find_in_lines(attempt, error) : error_no_memory(error);
     default:
+        attempt->is_usual = pattern->respells && attempt->at_end && window_lines_are_usual(window);
         return attempt->at_end ? find_before(attempt, attempt->size, error) : run_unfinished(attempt, 0, error);
     }
 }

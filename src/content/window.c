@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/text.h"
+#include "content/spelling.h"
 
 enum { REPLACEMENT_CHARACTER = 0xfffd };
 
@@ -77,6 +78,7 @@ Status window_open(Window *window, ContentSource *source, Error *error) {
     window->start = text->size = window->undecoded.size = 0;
     window->at_end = false;
     window->lines = NULL;
+    window->spelling_is_known = false;
     TRY(read_more(window, text, WINDOW_STEP, error));
     window->encoding = has_mark(window, "\xff\xfe")   ? ENCODING_UTF16_LITTLE
                        : has_mark(window, "\xfe\xff") ? ENCODING_UTF16_BIG
@@ -99,6 +101,7 @@ Status window_slide(Window *window, uint64_t keep, Error *error) {
     drop_front(&window->text, dropped);
     window->start += dropped;
     window->lines = NULL;
+    window->spelling_is_known = false;
     // What is kept is searched again, so reading as much as that keeps the total work linear.
     size_t size = round_up(max_u64(window->text.size, 1), WINDOW_STEP);
     if (window->encoding == ENCODING_BYTES)
@@ -127,6 +130,20 @@ const char *window_lines(Window *window) {
     for (; at < size; at++)
         lines[at] = (char)(text[at] ? text[at] : '\n');
     return window->lines = lines;
+}
+
+bool window_lines_are_usual(Window *window) {
+    if (!window->spelling_is_known) {
+        Text text = buffer_text(&window->text);
+        // The edges may cut characters. What is cut at the start has been searched already.
+        for (size_t i = 0; window->start && i < 3 && text.size && ((uint8_t)text.data[0] & 0xc0) == 0x80; i++)
+            text = (Text){text.data + 1, text.size - 1};
+        while (!window->at_end && text.size && text.data[text.size - 1] && text.data[text.size - 1] != '\n')
+            text.size--;
+        window->is_usual = spelling_is_usual(text);
+        window->spelling_is_known = true;
+    }
+    return window->is_usual;
 }
 
 void window_free(Window *window) {

@@ -21,6 +21,7 @@ typedef struct {
     Buffer undecoded;
     Buffer converted;
     const char *lines; // what window_lines() gave since the last move, or NULL
+    bool spelling_is_known, is_usual; // the same for window_lines_are_usual()
 } Window;
 
 // Shows the start of a source.
@@ -35,5 +36,8 @@ static inline uint64_t window_end(const Window *window) {
 
 // The text with a newline for each NUL, since that ends a line too. NULL without memory.
 const char *window_lines(Window *window);
+
+// Whether the lines that end in the window have the usual spelling of content/spelling.h.
+bool window_lines_are_usual(Window *window);
 
 void window_free(Window *window);

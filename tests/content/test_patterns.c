@@ -57,6 +57,20 @@ static void matches_straddle_every_edge(void **state) {
     }
 }
 
+static void other_spellings_straddle_every_edge(void **state) {
+    (void)state;
+    static const char *const terms[] = {"é 5.\\w+$", "caf.\\n", "(?<=é) 5\\W", "^-* caf\\w 5", "é\\nnext"};
+    static const char planted[] = " cafe\u0301 5\x80netto\ncafe\u0301\nnext";
+    for (size_t before = 0; before <= sizeof planted; before++) {
+        Buffer text = {0};
+        append_filler(&text, WINDOW_STEP - before, 1000);
+        buffer_append_string(&text, planted);
+        for (size_t i = 0; i < COUNT_OF(terms); i++)
+            check(text_of(terms[i]), LEAF_IS_REGEX, buffer_text(&text));
+        buffer_free(&text);
+    }
+}
+
 static void random_regexes_agree(void **state) {
     (void)state;
     static const char *const items[] = {
@@ -66,7 +80,7 @@ static void random_regexes_agree(void **state) {
         "\\z",     "\\.",   "(?i)", "\\x61", "[\\t-a]", "\\S",    "[]a]",        "\\Qa.\\E", "\\pL",
         "(?!\\s)", "\\R",   "(?s)", "{2}",   "(?=ab)",  "(?>a*)", "[[:space:]]", "\\B",      "\\h"};
     static const char *const pieces[] = {"a", "b", "ab", "A",  "s",    "ſ",    "é", "É",
-                                         " ", ".", "\n", "\n", "\r\n", "\xff", ""};
+                                         " ", ".", "\n", "\n", "\r\n", "\xff", "", "e\u0301"};
     uint64_t seed = 6;
     for (size_t round = 0; round < test_rounds(3000); round++) {
         Buffer term = {0}, text = {0};
@@ -146,6 +160,7 @@ static void trees_give_literals_and_line_limits(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(matches_straddle_every_edge),
+        cmocka_unit_test(other_spellings_straddle_every_edge),
         cmocka_unit_test(random_regexes_agree),
         cmocka_unit_test(every_vector_level_finds_the_first_place),
         cmocka_unit_test(trees_give_literals_and_line_limits),

@@ -4,6 +4,7 @@ import os
 import resource
 import shutil
 import subprocess
+import unicodedata
 from pathlib import Path
 
 import pytest
@@ -63,6 +64,34 @@ def test_terms_mean_the_same_for_files_and_members(box, inside):
     box.index("--archives")
     for query, expected in ROWS:
         assert box.find("!ext:zip", query) == [inside + name for name in expected.split()], query
+
+
+def test_a_regex_reads_other_bytes_as_windows_1252(box):
+    line = "Müller: 5 € netto\r\n"
+    box.make("old", data=b"first\n" + line.encode("cp1252"))
+    box.make("new", data=b"first\n" + line.encode())
+    box.index()
+    for regex in ("5.*netto", "5...netto", r"5[^x]+o\r$", r"^M\w+:", "MÜLLER", "€", r"t\nM.l", r"[^\x00-\x7f]"):
+        assert box.find(f"content:re:{regex}") == ["new", "old"], regex
+    assert box.find("content:re:5.....netto|content:re:Möller") == []
+    printed = box.run("query", "--lines", "--color=always", "old", "content:re:5.*n").stdout
+    assert printed.endswith(b"M\xfcller: \x1b[01;04;31m5 \x80 n\x1b[0metto\n")
+
+
+def test_accents_are_found_in_any_unicode_form(box):
+    words = ["café", "Tiếng", "한글", "がっこう", "йод"]
+    forms = {form: unicodedata.normalize(form, " ".join(words)) for form in ("NFC", "NFD")}
+    forms["between"] = forms["NFC"].replace("ế", "ê\u0301").replace("é", "e\u0301")
+    for name, text in {**forms, "bare": "cafe Tieng かっこう иод"}.items():
+        box.make(name, data=text.encode())
+    box.make("edge", data=b"-" * (128 * 1024 - 4) + forms["NFD"].encode())
+    box.index()
+    for typed in forms.values():
+        for word in [*typed.split(), typed]:
+            for term in (f'content:"{word.upper()}"', f'case:content:"{word}"', f'content:re:"{word}"'):
+                assert box.find(term) == ["between", "edge", "NFC", "NFD"], term
+    assert box.find(r'content:re:"caf[éè] Ti.ng \w{2} "') == ["between", "edge", "NFC", "NFD"]
+    assert box.find(r"content:re:e\p{M}") == ["between", "edge", "NFD"]
 
 
 def test_contents_are_those_of_now_and_pages_come_in_order(box):

@@ -1,9 +1,12 @@
 #include "tests/support/content_oracle.h"
 
 #include <stdlib.h>
+#include <utf8proc.h>
 
+#include "base/encoding.h"
 #include "base/text.h"
 #include "content/line_scan.h"
+#include "content/spelling.h"
 #include "pattern/pcre.h"
 #include "pattern/regex.h"
 
@@ -60,6 +63,44 @@ static bool search_plainly(const pcre2_code *code, bool by_line, Text text, Buff
     return result >= PCRE2_ERROR_NOMATCH;
 }
 
+// The text with its invalid bytes read as Windows-1252, in NFC. To free().
+static Text respell(Text text) {
+    Buffer valid = {0};
+    for (size_t at = 0, before = 0; at < text.size; before = at) {
+        if (utf8_next(text.data, text.size, &at) >= UTF8_INVALID)
+            encoding_append_windows_1252(&valid, (Text){text.data + before, 1});
+        else
+            buffer_append(&valid, text.data + before, at - before);
+    }
+    utf8proc_uint8_t *composed = NULL;
+    utf8proc_ssize_t size = utf8proc_map((const utf8proc_uint8_t *)buffer_string(&valid), (utf8proc_ssize_t)valid.size,
+                                         &composed, UTF8PROC_COMPOSE | UTF8PROC_STABLE);
+    buffer_free(&valid);
+    return (Text){(const char *)composed, size > 0 ? (size_t)size : 0};
+}
+
+static int compare_numbers(const void *a, const void *b) {
+    return compare_u64(*(const uint64_t *)a, *(const uint64_t *)b);
+}
+
+// Adds the lines on which a match starts in the other spelling.
+static bool search_respelled(const pcre2_code *code, bool by_line, Text text, Buffer *numbers) {
+    if (text_is_ascii(text))
+        return true;
+    Text other = respell(text);
+    bool known = search_plainly(code, by_line, other, numbers);
+    free((void *)other.data);
+    uint64_t *all = (uint64_t *)numbers->data;
+    size_t count = numbers->size / sizeof *all, kept = 0;
+    if (count)
+        qsort(all, count, sizeof *all, compare_numbers);
+    for (size_t i = 0; i < count; i++)
+        if (!kept || all[kept - 1] != all[i])
+            all[kept++] = all[i];
+    numbers->size = kept * sizeof *all;
+    return known;
+}
+
 static bool expect(Text term, uint8_t flags, Text text, Buffer *numbers) {
     bool regex = flags & LEAF_IS_REGEX, caseless = !(flags & LEAF_HAS_CASE);
     bool unicode = text_is_utf8(term) && (regex || (caseless && !text_is_ascii(term)));
@@ -67,8 +108,14 @@ static bool expect(Text term, uint8_t flags, Text text, Buffer *numbers) {
                        (regex ? PCRE2_MULTILINE | PCRE2_ALT_CIRCUMFLEX | (unicode ? PCRE2_UCP : 0) : PCRE2_LITERAL);
     pcre2_code *code = NULL;
     Error error;
+    bool by_line = regex && !regex_spans_lines(term);
     bool known = pcre_compile_text(term, options, true, &code, NULL, &error) == STATUS_OK &&
-                 search_plainly(code, regex && !regex_spans_lines(term), text, numbers);
+                 search_plainly(code, by_line, text, numbers);
+    // The other forms of a string's letters are left to the tests that name them.
+    if (!regex && !text_is_ascii(term))
+        known &= spelling_is_usual(text) && spelling_is_usual(term);
+    else if (regex && unicode)
+        known = known && spelling_is_usual(term) && search_respelled(code, by_line, text, numbers);
     pcre2_code_free(code);
     return known;
 }
