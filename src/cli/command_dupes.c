@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "base/format.h"
+#include "base/quote.h"
 #include "cli/json.h"
 #include "cli/printer.h"
 #include "cli/progress.h"
@@ -32,6 +33,8 @@ static void append_json(Buffer *out, const Row *rows, const DupeGroup *group) {
     json_number(out, "size", (int64_t)group->size);
     json_number(out, "count", (int64_t)group->count);
     json_number(out, "wasted", (int64_t)min_u64(group->wasted, INT64_MAX));
+    if (group->doubtful)
+        json_bool(out, "doubtful", true);
     json_open(out, "files", '[');
     for (size_t i = 0; i < group->count; i++) {
         json_open(out, NULL, '{');
@@ -74,7 +77,28 @@ static Status print_groups(Invocation *call, const StoreView *view, const Dupes 
     return status;
 }
 
+static Status warn_of_doubtful_groups(const Dupes *dupes, Error *error) {
+    const DupeGroup *first = NULL;
+    uint64_t count = 0;
+    for (const DupeGroup *group = dupes->groups; group < dupes->groups + dupes->count; group++)
+        if (group->doubtful && count++ == 0)
+            first = group;
+    if (!first)
+        return STATUS_OK;
+    RowList list = {0};
+    Status status = rows_append(&list, first->hits, 1, error);
+    if (status == STATUS_OK)
+        command_warn("%s %s may hold one file twice, seen through a network or FUSE mount, starting with that of %s; "
+                     "check before you delete",
+                     format_count(count).text, count == 1 ? "group" : "groups", quoted_text(list.rows->path).text);
+    rows_free(&list);
+    return status;
+}
+
 static void print_summary(const Dupes *dupes, bool quiet) {
+    if (dupes->views && !quiet)
+        command_warn("%s %s left out, as another mount's view of the same file", format_count(dupes->views).text,
+                     dupes->views == 1 ? "path is" : "paths are");
     if (dupes->unreadable)
         command_warn("%s %s could not be read", format_count(dupes->unreadable).text,
                      dupes->unreadable == 1 ? "file" : "files");
@@ -98,6 +122,8 @@ static Status answer(Invocation *call, const Searching *searching, const Plan *p
     } else {
         status = print_groups(call, searching->view, &dupes, limit, error);
     }
+    if (status == STATUS_OK)
+        status = warn_of_doubtful_groups(&dupes, error);
     if (status == STATUS_OK)
         print_summary(&dupes, quiet);
     call->exit_status = dupes.count ? EXIT_DONE : EXIT_NO_MATCH;

@@ -3,6 +3,9 @@
 //
 // Files are equal when their sizes and 128-bit XXH3 digests are. The seed is random, so that files cannot be prepared
 // to collide.
+//
+// One file may have several paths: by hard links and bind mounts, on one device, and by views such as bindfs, on
+// another. Deleting such a "copy" can lose the file, so all paths but one are left out.
 #include "compare/dupes.h"
 
 #include <errno.h>
@@ -13,7 +16,9 @@
 
 #include "archive/archive_helper.h"
 #include "base/clock.h"
+#include "base/file.h"
 #include "base/quote.h"
+#include "compare/file_identity.h"
 #include "content/source.h"
 #include "fs/opener.h"
 #include "search/collate.h"
@@ -28,8 +33,9 @@ typedef struct {
     XXH128_hash_t digest; // of the bytes before `hashed`
     uint64_t size;        // as it is now; 0 once the file is left out
     uint64_t hashed;
-    uint64_t device, inode;
-    uint64_t modified; // in nanoseconds
+    FileIdentity identity;
+    uint64_t own_bytes; // once it is hashed to its end
+    uint64_t paths;     // that lead to it among the candidates
 } Candidate;
 
 typedef struct {
@@ -39,7 +45,7 @@ typedef struct {
     Candidate *files;
     size_t count, capacity;
     uint64_t seed;
-    uint64_t unreadable;
+    uint64_t unreadable, views;
     // The present round.
     uint64_t round_end;
     Candidate **queue;
@@ -56,6 +62,7 @@ typedef struct DupeWorker {
     Opener opener;
     PathBuilder paths;
     char *chunk;
+    FileSystemTraits system;
     DupesProgress unreported;
 } DupeWorker;
 
@@ -78,7 +85,7 @@ static Status take_hits(DupeScan *scan, const Hit *hits, size_t count, bool *end
             continue;
         if (scan->count && scan->files[scan->count - 1].size != (uint64_t)size)
             drop_last_if_alone(scan);
-        scan->files[scan->count++] = (Candidate){.hit = *hit, .size = (uint64_t)size};
+        scan->files[scan->count++] = (Candidate){.hit = *hit, .size = (uint64_t)size, .paths = 1};
     }
     return STATUS_OK;
 }
@@ -151,16 +158,13 @@ static bool hash_stretch(DupeWorker *worker, Candidate *file, int fd) {
 }
 
 // Notes which file it is in the first round, and in later ones says whether it is still that.
-static bool identify(Candidate *file, const struct stat *facts) {
-    Candidate now = *file;
-    now.size = (uint64_t)facts->st_size;
-    now.device = facts->st_dev;
-    now.inode = facts->st_ino;
-    now.modified = (uint64_t)facts->st_mtim.tv_sec * 1000000000 + (uint64_t)facts->st_mtim.tv_nsec;
-    if (file->hashed == 0)
-        *file = now;
-    return now.size == file->size && now.device == file->device && now.inode == file->inode &&
-           now.modified == file->modified;
+static bool identify(DupeWorker *worker, Candidate *file, int fd, const struct stat *facts) {
+    FileIdentity now = file_identity_read(fd, facts, &worker->system);
+    if (file->hashed == 0) {
+        file->size = (uint64_t)facts->st_size;
+        file->identity = now;
+    }
+    return (uint64_t)facts->st_size == file->size && file_identity_holds(&file->identity, &now);
 }
 
 static Status hash_file(DupeWorker *worker, Candidate *file, Error *error) {
@@ -171,9 +175,12 @@ static Status hash_file(DupeWorker *worker, Candidate *file, Error *error) {
     int code = opener_open(&worker->opener, path, &facts, &fd);
     if (opener_is_exhausted(code))
         return error_system(error, code, "cannot open %s", quoted_text(path).text);
-    if (code || !identify(file, &facts) || !hash_stretch(worker, file, fd)) {
+    if (code || !identify(worker, file, fd, &facts) || !hash_stretch(worker, file, fd)) {
         file->size = file->hashed = 0;
         __atomic_fetch_add(&worker->scan->unreadable, code != OPENER_NOT_REGULAR, __ATOMIC_RELAXED);
+    } else if (file->hashed == file->size) {
+        bool has_data = file->digest.low64 || file->digest.high64;
+        file->own_bytes = file_identity_own_bytes(&file->identity, fd, file->size, has_data);
     }
     if (!code)
         close(fd);
@@ -229,7 +236,34 @@ static int compare_contents(const Candidate *a, const Candidate *b) {
 }
 
 static int compare_identities(const Candidate *a, const Candidate *b) {
-    return a->device != b->device ? compare_u64(a->device, b->device) : compare_u64(a->inode, b->inode);
+    int order = compare_u64(a->identity.system.device, b->identity.system.device);
+    return order ? order : compare_u64(a->identity.inode, b->identity.inode);
+}
+
+// -1 if it cannot be opened.
+static int open_again(const Candidate *file, struct stat *facts) {
+    PathBuilder paths = {0};
+    Opener opener = {0};
+    int fd = -1;
+    opener_open(&opener, path_build(&paths, file->hit.snapshot, file->hit.entry), facts, &fd);
+    opener_close(&opener);
+    path_free(&paths);
+    return fd;
+}
+
+// An inode number that does not last may have passed from one file to the other, but not while both are open.
+static bool is_same_file(const Candidate *a, const Candidate *b) {
+    if (compare_identities(a, b) != 0)
+        return false;
+    if (a->identity.system.inodes_last || a->identity.links > 1)
+        return true;
+    struct stat facts[2];
+    int fds[] = {open_again(a, &facts[0]), open_again(b, &facts[1])};
+    bool differ = fds[0] >= 0 && fds[1] >= 0 && fstat(fds[0], &facts[0]) == 0 && fstat(fds[1], &facts[1]) == 0 &&
+                  facts[0].st_ino != facts[1].st_ino;
+    file_close(&fds[0]);
+    file_close(&fds[1]);
+    return !differ;
 }
 
 static int compare_candidates(const void *first, const void *second, void *collator) {
@@ -248,8 +282,10 @@ static void drop_unique(DupeScan *scan) {
         Candidate leader = files[first];
         size_t group = kept;
         for (end = first; end < scan->count && compare_contents(&leader, &files[end]) == 0; end++) {
-            if (kept == group || compare_identities(&files[kept - 1], &files[end]) != 0)
+            if (kept == group || !is_same_file(&files[kept - 1], &files[end]))
                 files[kept++] = files[end];
+            else
+                files[kept - 1].paths += files[end].paths;
         }
         if (kept == group + 1)
             kept = group;
@@ -269,22 +305,91 @@ static int compare_groups(const void *first, const void *second, void *collator)
     return a->wasted != b->wasted ? compare_u64(b->wasted, a->wasted) : collator_compare(collator, a->hits, b->hits);
 }
 
+static Text name_of(const Candidate *file) {
+    return name_bytes(file->hit.snapshot, entry_name(file->hit.snapshot, file->hit.entry), false);
+}
+
+// What a view has in common with the file that it shows, besides the time of modification.
+typedef enum { CLUE_INODE, CLUE_CHANGE_TIME, CLUE_NAME, CLUE_COUNT } ViewClue;
+
+static int compare_clues(const Candidate *a, const Candidate *b, ViewClue clue) {
+    const FileIdentity *x = &a->identity, *y = &b->identity;
+    int order = compare_u64((uint64_t)x->modified.tv_sec, (uint64_t)y->modified.tv_sec);
+    if (!order && clue == CLUE_INODE)
+        return compare_u64(x->inode, y->inode);
+    if (!order && clue == CLUE_CHANGE_TIME)
+        order = memcmp(&x->changed, &y->changed, sizeof x->changed);
+    return order ? order : text_compare_keys(name_of(a), name_of(b));
+}
+
+// Of those with the same clue, a file that is no view comes first.
+static int compare_suspects(const void *first, const void *second, void *clue) {
+    const Candidate *a = first, *b = second;
+    int order = compare_clues(a, b, *(ViewClue *)clue);
+    order = order ? order : a->identity.system.may_be_view - b->identity.system.may_be_view;
+    return order ? order : compare_identities(a, b);
+}
+
+// Drops the files of a group that are views of another, and gives how many are left.
+static size_t drop_views(DupeScan *scan, Candidate *files, size_t count, bool *doubtful) {
+    bool any = false;
+    for (size_t i = 0; i < count; i++)
+        any |= files[i].identity.system.may_be_view;
+    for (ViewClue clue = 0; any && clue < CLUE_COUNT; clue++) {
+        qsort_r(files, count, sizeof *files, compare_suspects, &clue);
+        size_t kept = 1;
+        for (size_t i = 1, leader = 0; i < count; i++) {
+            ViewLikelihood likelihood = VIEW_NO;
+            if (compare_clues(&files[leader], &files[i], clue) != 0)
+                leader = kept;
+            else
+                likelihood = file_identity_compare(&files[leader].identity, &files[i].identity,
+                                                   text_equal(name_of(&files[leader]), name_of(&files[i])));
+            *doubtful |= likelihood == VIEW_PERHAPS && clue == CLUE_NAME;
+            if (likelihood != VIEW_YES)
+                files[kept++] = files[i];
+        }
+        scan->views += count - kept;
+        count = kept;
+    }
+    return count;
+}
+
+// What keeping only the file that would free least frees. One with a link that is no candidate frees nothing.
+static uint64_t wasted_by(const Candidate *files, size_t count) {
+    uint64_t total = 0;
+    uint64_t least = UINT64_MAX;
+    for (const Candidate *file = files; file < files + count; file++) {
+        uint64_t freed = file->identity.links > file->paths ? 0 : file->own_bytes;
+        total += freed;
+        least = min_u64(least, freed);
+    }
+    return total - least;
+}
+
 static Status make_groups(DupeScan *scan, Dupes *dupes, Error *error) {
     dupes->hits = malloc((scan->count + 1) * sizeof *dupes->hits);
     dupes->groups = malloc((scan->count / 2 + 1) * sizeof *dupes->groups);
     if (!dupes->hits || !dupes->groups)
         return error_no_memory(error);
-    const Candidate *files = scan->files;
+    Candidate *files = scan->files;
     for (size_t first = 0, end; first < scan->count; first = end) {
-        for (end = first; end < scan->count && compare_contents(&files[first], &files[end]) == 0; end++)
-            dupes->hits[end] = files[end].hit;
-        qsort_r(dupes->hits + first, end - first, sizeof *dupes->hits, compare_hits, &scan->collator);
-        DupeGroup group = {files[first].size, files[first].size * (end - first - 1), dupes->hits + first, end - first};
+        for (end = first; end < scan->count && compare_contents(&files[first], &files[end]) == 0;)
+            end++;
+        DupeGroup group = {.size = files[first].size, .hits = dupes->hits + first};
+        group.count = drop_views(scan, files + first, end - first, &group.doubtful);
+        if (group.count < 2)
+            continue;
+        for (size_t i = first; i < first + group.count; i++)
+            dupes->hits[i] = files[i].hit;
+        qsort_r(dupes->hits + first, group.count, sizeof *dupes->hits, compare_hits, &scan->collator);
+        group.wasted = wasted_by(files + first, group.count);
         dupes->groups[dupes->count++] = group;
         dupes->wasted += group.wasted;
     }
     qsort_r(dupes->groups, dupes->count, sizeof *dupes->groups, compare_groups, &scan->collator);
     dupes->unreadable = scan->unreadable;
+    dupes->views = scan->views;
     return collator_status(&scan->collator, error);
 }
 

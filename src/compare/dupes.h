@@ -1,4 +1,4 @@
-// Groups of files with the same contents. Members, empty files, files on absent drives and hard links to one file are
+// Groups of files with the same contents. Members, empty files, files on absent drives and further paths to one file are
 // no duplicates. Nothing is ever changed.
 #pragma once
 
@@ -6,9 +6,10 @@
 
 typedef struct {
     uint64_t size;   // of each file, as it is now
-    uint64_t wasted; // what keeping only one would free: size * (count - 1)
+    uint64_t wasted; // what keeping only one would free, without holes and what other files share
     const Hit *hits; // in path order; of several hard links to one file, only the first
     size_t count;    // at least 2
+    bool doubtful;   // two of them may be one file, seen through different mounts
 } DupeGroup;
 
 // The hits are valid while the view is.
@@ -17,6 +18,7 @@ typedef struct {
     size_t count;
     uint64_t wasted;     // by all groups
     uint64_t unreadable; // files that were left out because they could not be read
+    uint64_t views;      // paths that were left out because they show a file of another mount
     Hit *hits;           // what the groups point into
 } Dupes;
 

@@ -86,4 +86,23 @@ def test_holes_equal_zeros_and_are_not_read(box):
             file.truncate(size)
     box.make("plain", data=(box.tree / "sparse").read_bytes())
     box.index()
-    assert groups(box) == [["huge1", "huge2"], ["plain", "sparse"]]
+    assert groups(box) == [["plain", "sparse"], ["huge1", "huge2"]]
+
+
+def test_the_waste_is_what_deleting_would_free(box):
+    for name, size in [("hollow1", 1 << 30), ("hollow2", 1 << 30), ("sparse1", 1 << 29), ("sparse2", 1 << 29)]:
+        with open(box.tree / name, "wb") as file:
+            file.write(b"x" * 65536 * name.startswith("sparse"))
+            file.truncate(size)
+    box.make("held1", "held2", "held3", data=b"ten bytes.")
+    box.make("whole1", "whole2", data=b"seven..")
+    for name in ("held1", "held2"):
+        os.link(box.tree / name, box.folder / name)
+    for name in ("whole1", "whole2"):
+        os.link(box.tree / name, box.tree / f"{name} again")
+    box.index()
+    found = [json.loads(line) for line in box.run("dupes", "--json").stdout.splitlines()]
+    taken = (box.tree / "sparse1").stat().st_blocks * 512
+    expected = [("sparse1", taken), ("held1", 10), ("whole1", 7), ("hollow1", 0)]
+    assert [(group["files"][0]["name"], group["wasted"]) for group in found] == expected
+    assert b"would free 0 bytes" in box.run("dupes", "hollow").stderr
