@@ -1,6 +1,6 @@
 // An archive's flags say what came of it. ENTRY_ARCHIVE means that the helper had it, so the outcome, good or bad,
-// holds until the file changes. A file that could not be opened has only ENTRY_UNREADABLE, and is tried at each
-// refresh.
+// holds until the file changes, unless its note names a cause that may pass. A file that could not be opened has only
+// ENTRY_UNREADABLE, and is tried at each refresh.
 #include "archive/archive.h"
 
 #include <errno.h>
@@ -96,7 +96,9 @@ static Status adopt_previous(ArchiveLister *lister, Error *error) {
     }
     if (lister->old_notes)
         qsort(lister->old_notes, lister->old_note_count, sizeof note, compare_notes);
+    // Release 1.0 cut listings off on a busy machine, and missed some causes of a partial one.
     if (strcmp(old_charset ? old_charset : "", charset ? charset : "") != 0 ||
+        previous->header.features & SNAPSHOT_FROM_VERSION_1 ||
         snapshot_status(previous, error) != STATUS_OK)
         lister->options.previous = NULL;
     return STATUS_OK;
@@ -188,14 +190,16 @@ static Status reuse(ArchiveWorker *worker, const Queued *archive, bool *reused, 
     const ArchiveLister *lister = worker->run->lister;
     const Snapshot *previous = lister->options.previous;
     uint32_t flags = entry_flags(previous, entry) & OUTCOME_FLAGS;
-    TRY(builder_graft(worker->input, archive->node, entry, reused, error));
-    if (!*reused)
-        return STATUS_OK;
-    builder_add_flags(worker->run->builder, archive->node, flags);
     const SnapshotNote *note = lister->old_notes
                                    ? bsearch(&(SnapshotNote){.path = archive->path.data}, lister->old_notes,
                                              lister->old_note_count, sizeof *note, compare_notes)
                                    : NULL;
+    if (note && helper_failed_by_chance(note->reason))
+        return STATUS_OK;
+    TRY(builder_graft(worker->input, archive->node, entry, reused, error));
+    if (!*reused)
+        return STATUS_OK;
+    builder_add_flags(worker->run->builder, archive->node, flags);
     if (note)
         builder_note(worker->run->builder, *note);
     *members = entry_end(previous, entry) - entry - 1;
@@ -224,6 +228,7 @@ static Status list(ArchiveWorker *worker, const Queued *archive, uint64_t *membe
     Builder *builder = worker->run->builder;
     HelperRequest request = {.action = UNPACK_LIST,
                              .charset = options->charset,
+                             .names = text_of(strrchr(archive->path.data, '/') + 1),
                              .max_milliseconds = options->max_milliseconds,
                              .cancel = options->cancel};
     struct stat facts;

@@ -9,7 +9,7 @@ typedef char Extension[EXTENSION_SIZE];
 static const Extension indexed[] = {
     "7z",   "aab",  "aar", "apk", "appx", "cab", "cb7",  "cbr",  "cbz",   "crx",  "docm", "docx", "dotx", "ear", "egg",
     "epub", "ipa",  "iso", "jar", "jmod", "kmz", "msix", "npz",  "nupkg", "odg",  "odp",  "ods",  "odt",  "oxt", "potx",
-    "pptm", "pptx", "pyz", "rar", "vsix", "war", "whl",  "xlsm", "xlsx",  "xltx", "xpi",  "zip",  "zipx",
+    "pptm", "pptx", "pyz", "rar", "udf", "vsix", "war", "whl",  "xlsm", "xlsx",  "xltx", "xpi",  "zip",  "zipx",
 };
 static const Extension sequential[] = {
     "a",   "ar",  "cbt", "cpgz", "cpio", "crate", "ddeb", "deb", "gem", "lha",  "lzh",  "pax",
@@ -49,9 +49,19 @@ static bool is_among(const Extension extension, const Extension *table, size_t c
     return as_number(*table) == wanted;
 }
 
+// 7-Zip counts from 001, and `split -d` from 00 or 000.
+static bool is_first_number(const Extension extension) {
+    return extension[0] == '0' && (!strcmp(extension, "001") || !strcmp(extension, "000") || !strcmp(extension, "00"));
+}
+
+bool archive_name_is_first_part(Text name) {
+    Extension extension;
+    return take_extension(&name, extension) && is_first_number(extension);
+}
+
 ArchiveLayout archive_layout(Text name) {
     Extension extension;
-    if (!take_extension(&name, extension))
+    if (!take_extension(&name, extension) || (is_first_number(extension) && !take_extension(&name, extension)))
         return ARCHIVE_NONE;
     if (is_among(extension, indexed, COUNT_OF(indexed)))
         return ARCHIVE_INDEXED;

@@ -11,3 +11,6 @@ typedef enum {
 
 // By the extension of a name or path, in any case.
 ArchiveLayout archive_layout(Text name);
+
+// Whether it ends as the first part of a split file does, such as x.7z.001. Its layout is that of the whole.
+bool archive_name_is_first_part(Text name);

@@ -9,6 +9,7 @@
 #include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "base/clock.h"
@@ -57,6 +58,9 @@ static Status explain_death(Helper *helper, Error *error) {
     if (WIFSIGNALED(wait_status) && WTERMSIG(wait_status) == SIGPROF)
         return error_set(error, STATUS_BAD_INPUT, "the reader of %s made no progress, and was stopped",
                          what_it_reads(helper));
+    if (WIFSIGNALED(wait_status) && (WTERMSIG(wait_status) == SIGKILL || WTERMSIG(wait_status) == SIGTERM))
+        return error_set(error, STATUS_BAD_INPUT, "the reader of %s " REASON_KILLED " (signal %d)",
+                         what_it_reads(helper), WTERMSIG(wait_status));
     if (WIFSIGNALED(wait_status))
         return error_set(error, STATUS_BAD_INPUT, "the reader of %s crashed (signal %d)", what_it_reads(helper),
                          WTERMSIG(wait_status));
@@ -64,11 +68,41 @@ static Status explain_death(Helper *helper, Error *error) {
                      WEXITSTATUS(wait_status));
 }
 
+// The processor time that the helper has used, in milliseconds.
+static double processor_time(const Helper *helper) {
+    clockid_t clock = 0;
+    struct timespec used;
+    if (clock_getcpuclockid(helper->process, &clock) != 0 || clock_gettime(clock, &used) != 0)
+        return helper->last_used;
+    return (double)used.tv_sec * 1e3 + (double)used.tv_nsec / 1e6;
+}
+
+static void start_clock(Helper *helper, uint32_t max_milliseconds) {
+    helper->max_milliseconds = max_milliseconds;
+    helper->waited = helper->last_used = 0;
+    helper->used_before = helper->last_used = max_milliseconds ? processor_time(helper) : 0;
+}
+
+// A busy machine or a slow disk must not count against the archive, so the limit is on processor time. The clock on
+// the wall only ends a helper that does nothing at all, as on a mount that hangs.
+static Status check_time(Helper *helper, Error *error) {
+    double used = processor_time(helper);
+    if (used > helper->last_used)
+        helper->waited = 0;
+    helper->last_used = used;
+    double seconds = helper->max_milliseconds / 1000.0;
+    if (used - helper->used_before >= helper->max_milliseconds)
+        return error_set(error, STATUS_BAD_INPUT, "it takes more than the limit of %g s of processor time", seconds);
+    if (helper->waited >= helper->max_milliseconds)
+        return error_set(error, STATUS_BAD_INPUT, "the reader of %s " REASON_STALLED " %g s", what_it_reads(helper),
+                         seconds);
+    return STATUS_OK;
+}
+
 // Waits a moment for the socket, unless the request is cancelled or out of time.
 static Status await_socket(Helper *helper, short events, Error *error) {
-    if (helper->max_milliseconds && helper->waited >= helper->max_milliseconds)
-        return error_set(error, STATUS_BAD_INPUT, "it takes more than the limit of %g s",
-                         helper->max_milliseconds / 1000.0);
+    if (helper->max_milliseconds)
+        TRY(check_time(helper, error));
     double start = clock_ms();
     poll(&(struct pollfd){.fd = helper->socket, .events = events}, 1, POLL_MILLISECONDS);
     double passed = clock_ms() - start;
@@ -150,8 +184,7 @@ static int spawn(char *program, int socket, pid_t *process) {
 
 // The greeting tells a helper that cannot run, as when libarchive is missing, from one that an archive has crashed.
 static Status expect_greeting(Helper *helper, const char *program, Error *error) {
-    helper->max_milliseconds = START_MILLISECONDS;
-    helper->waited = 0;
+    start_clock(helper, START_MILLISECONDS);
     helper->busy = true;
     Frame frame;
     Status status = helper_next(helper, &frame, error);
@@ -235,8 +268,7 @@ Status helper_send(Helper *helper, const HelperRequest *request, Error *error) {
         helper->extracts = request->action == UNPACK_TEXT;
         TRY(start(helper, error));
     }
-    helper->max_milliseconds = request->max_milliseconds;
-    helper->waited = 0;
+    start_clock(helper, request->max_milliseconds);
     helper->busy = true;
     Status status = transmit(helper, (Text){(const char *)&header, sizeof header}, request->fd, error);
     if (status == STATUS_OK)
@@ -249,6 +281,14 @@ Status helper_send(Helper *helper, const HelperRequest *request, Error *error) {
 void helper_append_reason(Buffer *out, Text reason) {
     reason.size = min_u64(reason.size, UNPACK_MAX_REASON);
     quote_append(out, reason);
+}
+
+bool helper_failed_by_chance(const char *reason) {
+    static const char *const causes[] = {REASON_NO_MEMORY, REASON_READ_FAILED, REASON_STALLED, REASON_KILLED};
+    bool by_chance = false;
+    for (size_t i = 0; i < COUNT_OF(causes); i++)
+        by_chance |= strstr(reason, causes[i]) != NULL;
+    return by_chance;
 }
 
 unsigned helper_slots(unsigned width) {

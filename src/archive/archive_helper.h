@@ -17,7 +17,8 @@ typedef struct {
     bool busy;       // frames of a request are still to come
     const Cancel *cancel;
     uint32_t max_milliseconds;
-    double waited; // for the present request
+    double used_before, last_used; // its processor time, in milliseconds, at the request and at the last look
+    double waited;                 // since that time last grew
 } Helper;
 
 typedef struct {
@@ -25,7 +26,7 @@ typedef struct {
     int fd;                    // the archive, which the caller may close once the request is sent
     const char *charset;       // or NULL
     Text names;                // each NUL-terminated
-    uint32_t max_milliseconds; // for the whole answer; 0 for no limit
+    uint32_t max_milliseconds; // of processor time for the whole answer; 0 for no limit
     const Cancel *cancel;
 } HelperRequest;
 
@@ -51,6 +52,9 @@ Status helper_reject(Helper *helper, Error *error);
 
 // Appends a reason from a frame, made short and safe to show.
 void helper_append_reason(Buffer *out, Text reason);
+
+// Whether a reason, or a note that holds one, names a cause that another try may not meet.
+bool helper_failed_by_chance(const char *reason);
 
 // Ends the process, if one runs, and frees all. The helper stays usable.
 void helper_stop(Helper *helper);

@@ -13,8 +13,16 @@
 #define UNPACK_PROGRAM "warpfind-unpack"
 #define EXTRACT_PROGRAM "warpfind-extract"
 
+#define REASON_NO_MEMBER "the archive has no such member"
+
+// These say more about the moment than about the archive.
+#define REASON_NO_MEMORY "it needs more memory than is free, or than the limit of 2 GiB"
+#define REASON_READ_FAILED "reading the file failed"
+#define REASON_STALLED "stood still for"
+#define REASON_KILLED "was killed"
+
 enum {
-    UNPACK_VERSION = 1 << 8 | FACT_COUNT, // a new column changes the size of an UnpackMember
+    UNPACK_VERSION = 2 << 8 | FACT_COUNT, // a new column changes the size of an UnpackMember
     UNPACK_MAX_NESTING = 2,               // levels of archives inside an archive
     UNPACK_MAX_NAME = 16 * 1024,
     UNPACK_MAX_FRAME = 128 * 1024,
@@ -23,18 +31,20 @@ enum {
 };
 
 typedef enum {
-    // Gives a FRAME_MEMBER for each member. One with ENTRY_ARCHIVE is followed by its own listing and FRAME_DONE.
+    // Gets the archive's own name, with no NUL. Gives a FRAME_MEMBER for each member. One with ENTRY_ARCHIVE is followed by its own
+    // listing and FRAME_DONE.
     UNPACK_LIST,
     // Gives FRAME_BEGIN, FRAME_DATA... and FRAME_END for each named member that is a regular file, in any order. Where
     // one comes more than once, the last counts. Long holes of sparse members are shortened.
     UNPACK_SEARCH,
+    // The same, but holes stay whole, and every name gets an answer: at worst no data, and the reason in FRAME_END.
+    UNPACK_GATHER,
     // Gives the one named member exactly, and once. If it cannot, the reason is in FRAME_DONE.
     UNPACK_COPY,
     // The same, but long holes are shortened.
     UNPACK_SCAN,
     // The one action of EXTRACT_PROGRAM. It gets a document and its name, and gives its text as FRAME_DATA. The flags
-    // of
-    // FRAME_DONE are those of text/document_format.h.
+    // of FRAME_DONE are those of text/document_format.h.
     UNPACK_TEXT,
 } UnpackAction;
 

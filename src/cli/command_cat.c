@@ -6,10 +6,13 @@
 #include "base/file.h"
 #include "base/quote.h"
 #include "cli/command.h"
+#include "content/member_cache.h"
 #include "content/members.h"
 #include "content/stream.h"
 #include "store/view.h"
 #include "text/reader.h"
+
+enum { CACHE_SIZE = 256 << 20 };
 
 static const Option options[] = {
     {"text", 0, NULL, "print the words of a document, as text: sees them"},
@@ -58,6 +61,35 @@ static Status print_file(Invocation *call, const char *path, const char *charset
     return written;
 }
 
+static Status print_cached(Invocation *call, const char *path, CachedMember *member, Error *error) {
+    TRY(output_write(&call->output, buffer_text(&member->bytes), error));
+    if (member->failure.size) {
+        command_warn("cannot read %s: %s", quoted(path).text, buffer_string(&member->failure));
+        call->exit_status = EXIT_ERROR;
+    }
+    return STATUS_OK;
+}
+
+// `charset` is NULL for that of each path's root.
+static Status print_files(Invocation *call, const StoreView *view, const char *charset, Error *error) {
+    MemberCache *cache = NULL;
+    Status status = member_cache_open(call->operands, call->operand_count, CACHE_SIZE, &cache, error);
+    for (size_t i = 0; i < call->operand_count && status == STATUS_OK; i++) {
+        const char *path = call->operands[i];
+        const char *its_charset = charset ? charset : charset_of_root(view, path);
+        CachedMember member = {0};
+        // A stream reports what the cache has failed on.
+        if (member_cache_take(cache, i, its_charset, &member, error) == STATUS_OK && member.is_known)
+            status = print_cached(call, path, &member, error);
+        else
+            status = print_file(call, path, its_charset, error);
+        buffer_free(&member.bytes);
+        buffer_free(&member.failure);
+    }
+    member_cache_close(cache);
+    return status;
+}
+
 // A document that is partly readable is printed, and reported too.
 static Status print_text(Invocation *call, TextReader *reader, const char *path, Document *document, Error *error) {
     TRY(text_reader_read_now(reader, path, document, error));
@@ -88,12 +120,8 @@ static Status run(Invocation *call, Error *error) {
     StoreView *view = NULL;
     if (!charset && view_open_partial(call->store, NULL, &view, error) != STATUS_OK)
         view = NULL;
-    bool as_text = option_given(call, "text");
-    Status status = as_text ? print_texts(call, view, error) : STATUS_OK;
-    for (size_t i = 0; i < call->operand_count && status == STATUS_OK && !as_text; i++) {
-        const char *path = call->operands[i];
-        status = print_file(call, path, charset ? charset : charset_of_root(view, path), error);
-    }
+    Status status =
+        option_given(call, "text") ? print_texts(call, view, error) : print_files(call, view, charset, error);
     view_close(view);
     return status;
 }

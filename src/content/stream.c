@@ -5,11 +5,13 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
+#include <utf8proc.h>
 
 #include "archive/archive.h"
 #include "base/file.h"
 #include "base/quote.h"
 #include "content/members.h"
+#include "fs/opener.h"
 
 enum { CHUNK_SIZE = 128 * 1024 };
 
@@ -32,35 +34,54 @@ static int examine(const char *path, struct stat *facts) {
     return code;
 }
 
-static Status open_regular(ContentStream *stream, const char *path, Error *error) {
+int stream_open_regular(const char *path, int *fd) {
     struct stat facts = {0};
     int code = examine(path, &facts);
     if (!code && !S_ISREG(facts.st_mode))
-        return refuse(stream, S_ISDIR(facts.st_mode) ? "it is a folder" : "it is not a regular file", error);
-    if (!code && (stream->fd = file_open_long(path, O_RDONLY | O_NONBLOCK | O_NOCTTY)) < 0)
+        return S_ISDIR(facts.st_mode) ? EISDIR : OPENER_NOT_REGULAR;
+    if (!code && (*fd = file_open_long(path, O_RDONLY | O_NONBLOCK | O_NOCTTY)) < 0)
         code = errno;
+    return code;
+}
+
+static Status open_regular(ContentStream *stream, const char *path, Error *error) {
+    int code = stream_open_regular(path, &stream->fd);
+    if (code == EISDIR || code == OPENER_NOT_REGULAR)
+        return refuse(stream, code == EISDIR ? "it is a folder" : "it is not a regular file", error);
     return code ? error_system(error, code, "cannot read %s", stream->name.text) : STATUS_OK;
 }
 
-// Turns a stream that has an archive open into one of its members. `name` ends in its NUL.
-static Status enter_member(ContentStream *stream, Text name, const char *charset, Error *error) {
-    HelperRequest request = {
-        .action = UNPACK_COPY, .fd = stream->fd, .charset = charset, .names = name, .cancel = stream->cancel};
-    Status status = members_request(&stream->member, &request, 1, error);
+static Status request_member(ContentStream *stream, const char *name, const char *charset, bool *found, Error *error) {
+    HelperRequest request = {UNPACK_COPY, stream->fd, charset, {name, strlen(name) + 1}, .cancel = stream->cancel};
+    TRY(members_request(&stream->member, &request, 1, error));
+    return members_next(&stream->member, found, error);
+}
+
+// Turns a stream that has an archive open into one of its members. libarchive composes the names of some formats and
+// not of others, so a name that is missing is tried in its other Unicode forms.
+static Status enter_member(ContentStream *stream, const char *name, const char *charset, Error *error) {
+    static utf8proc_uint8_t *(*const forms[])(const utf8proc_uint8_t *) = {utf8proc_NFC, utf8proc_NFD};
+    const Buffer *reason = &stream->member.reason;
+    bool found = false;
+    Status status = request_member(stream, name, charset, &found, error);
+    for (size_t i = 0; i < COUNT_OF(forms) && status == STATUS_OK && !found; i++) {
+        char *other = (char *)forms[i]((const utf8proc_uint8_t *)name);
+        if (other && strcmp(other, name) != 0 && text_equal(buffer_text(reason), text_of(REASON_NO_MEMBER)))
+            status = request_member(stream, other, charset, &found, error);
+        free(other);
+    }
     file_close(&stream->fd);
     TRY(status);
-    bool found;
-    TRY(members_next(&stream->member, &found, error));
     return found ? STATUS_OK : refuse(stream, buffer_string(&stream->member.reason), error);
 }
 
-// Appends the components of `path` that a member's name can have.
-static void append_member_name(Buffer *name, const char *path) {
+void stream_append_member_name(Buffer *name, const char *path) {
+    size_t start = name->size;
     for (size_t size; *path; path += size + (path[size] == '/')) {
         size = strcspn(path, "/");
         if (size <= 2 && memcmp(path, "..", size) == 0)
             continue;
-        if (name->size)
+        if (name->size > start)
             buffer_append_byte(name, '/');
         buffer_append(name, path, size);
     }
@@ -71,7 +92,7 @@ static void append_member_name(Buffer *name, const char *path) {
 static Status open_split(const char *path, size_t file_size, const char *charset, const Cancel *cancel,
                          ContentStream **stream, Error *error) {
     Buffer name = {0};
-    append_member_name(&name, path + file_size);
+    stream_append_member_name(&name, path + file_size);
     char *file = strndup(path, file_size);
     Status status = STATUS_OK;
     if (!(*stream = malloc(sizeof **stream)) || !file || name.failed)
@@ -81,7 +102,7 @@ static Status open_split(const char *path, size_t file_size, const char *charset
     if (status == STATUS_OK)
         status = open_regular(*stream, file, error);
     if (status == STATUS_OK && path[file_size])
-        status = enter_member(*stream, buffer_text(&name), charset, error);
+        status = enter_member(*stream, name.data, charset, error);
     free(file);
     buffer_free(&name);
     if (status != STATUS_OK) {
@@ -107,14 +128,20 @@ static size_t find_archive(char *path) {
     return strlen(path);
 }
 
-Status stream_open_path(const char *path, const char *charset, const Cancel *cancel, ContentStream **stream,
-                        Error *error) {
-    *stream = NULL;
+Status stream_split_path(const char *path, size_t *file_size, Error *error) {
     char *copy = strdup(path);
     if (!copy)
         return error_no_memory(error);
-    size_t file_size = find_archive(copy);
+    *file_size = find_archive(copy);
     free(copy);
+    return STATUS_OK;
+}
+
+Status stream_open_path(const char *path, const char *charset, const Cancel *cancel, ContentStream **stream,
+                        Error *error) {
+    *stream = NULL;
+    size_t file_size = 0;
+    TRY(stream_split_path(path, &file_size, error));
     return open_split(path, file_size, charset, cancel, stream, error);
 }
 

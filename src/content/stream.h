@@ -24,3 +24,14 @@ Status stream_copy(ContentStream *stream, int fd, const char *name, Error *error
 
 // Takes NULL. A stream may be closed before its end.
 void stream_close(ContentStream *stream);
+
+// The steps of stream_open_path(), for those who read members in other ways.
+
+// Gives how much of `path` names an archive that the rest lies in, or all of it if it leads through none.
+Status stream_split_path(const char *path, size_t *file_size, Error *error);
+
+// Appends the components of that rest which a member's name can have, and a NUL.
+void stream_append_member_name(Buffer *name, const char *path);
+
+// Follows links. Gives 0, errno or OPENER_NOT_REGULAR.
+int stream_open_regular(const char *path, int *fd);

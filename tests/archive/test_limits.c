@@ -1,10 +1,14 @@
 // The limits on members and on time, set low enough to reach.
 #include <fcntl.h>
+#include <signal.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 #include "archive/archive.h"
+#include "archive/archive_helper.h"
 #include "base/file.h"
+#include "content/member_cache.h"
 #include "index-format/entry.h"
 #include "tests/support/testing.h"
 
@@ -93,7 +97,7 @@ static void members_are_limited(void **state) {
     }
 }
 
-// An inner archive cannot be skipped through, so its terabyte of zeros would have to be read. On a busy machine, a
+// An inner archive cannot be skipped through, so its terabyte of zeros would have to be read. Under a sanitizer, a
 // short limit may pass before the helper gets that far.
 static void time_is_limited(void **state) {
     (void)state;
@@ -105,21 +109,114 @@ static void time_is_limited(void **state) {
         append_header(&tar, "bomb", (uint64_t)1 << 39);
         outcome = list(&tar, (off_t)1 << 40, (ArchiveOptions){.max_milliseconds = limit});
         char reason[sizeof outcome.reason];
-        snprintf(reason, sizeof reason, "partial listing: it takes more than the limit of %g s", limit / 1000.0);
+        snprintf(reason, sizeof reason, "partial listing: it takes more than the limit of %g s of processor time", limit / 1000.0);
         assert_string_equal(outcome.reason, reason);
         assert_int_equal(outcome.flags, ENTRY_ARCHIVE | ENTRY_PARTIAL);
     }
     assert_int_equal(outcome.members, 3);
 }
 
+// Writes a tar of `count` members of `size` bytes, each filled with its number.
+static char *make_tar(const char *folder, int count, size_t size) {
+    Error error;
+    Buffer tar = {0}, path = {0};
+    for (int i = 0; i < count; i++) {
+        char name[16];
+        snprintf(name, sizeof name, "%d", i);
+        append_header(&tar, name, size);
+        buffer_append_zeros(&tar, size);
+        memset(tar.data + tar.size - size, i, size);
+    }
+    buffer_append_zeros(&tar, (size_t)2 * TAR_BLOCK);
+    buffer_printf(&path, "%s/a.tar", folder);
+    int fd = open(buffer_string(&path), O_CREAT | O_WRONLY, 0600);
+    REQUIRE_OK(file_write_all(fd, tar.data, tar.size, "a.tar", &error));
+    close(fd);
+    buffer_free(&tar);
+    return buffer_take(&path);
+}
+
+// Stands for a busy machine: the helper runs for a moment at a time, and far less than the limit in all.
+static void *starve(void *context) {
+    const Helper *helper = context;
+    for (int turn = 0; turn < 14; turn++) {
+        usleep(100 * 1000);
+        kill(helper->process, SIGCONT);
+        usleep(200);
+        kill(helper->process, SIGSTOP);
+    }
+    kill(helper->process, SIGCONT);
+    return NULL;
+}
+
+static Status read_listing(Helper *helper, int fd, bool starved, Error *error) {
+    HelperRequest request = {UNPACK_LIST, fd, .max_milliseconds = 1000};
+    TRY(helper_send(helper, &request, error));
+    kill(helper->process, SIGSTOP);
+    Helper copy = *helper;
+    pthread_t thread;
+    REQUIRE(!starved || thread_start(&thread, starve, &copy));
+    Status status = STATUS_OK;
+    for (Frame frame = {FRAME_MEMBER}; status == STATUS_OK && frame.kind != FRAME_DONE;)
+        status = helper_next(helper, &frame, error);
+    if (starved)
+        pthread_join(thread, NULL);
+    helper_stop(helper);
+    return status;
+}
+
+static void only_the_helpers_own_time_counts(void **state) {
+    (void)state;
+    Error error;
+    char *folder = test_folder_create();
+    char *path = make_tar(folder, 5000, 0);
+    int fd = open(path, O_RDONLY);
+    Helper helper = {0};
+    REQUIRE_OK(read_listing(&helper, fd, true, &error));
+    assert_int_equal(read_listing(&helper, fd, false, &error), STATUS_BAD_INPUT);
+    assert_true(helper_failed_by_chance(error.message));
+    close(fd);
+    free(path);
+    test_folder_remove(folder);
+}
+
+static void members_past_the_budget_take_further_passes(void **state) {
+    (void)state;
+    enum { COUNT = 12, SIZE = 2 * TAR_BLOCK };
+    Error error;
+    char *folder = test_folder_create();
+    char *archive = make_tar(folder, COUNT, SIZE);
+    char *paths[COUNT];
+    for (int i = 0; i < COUNT; i++)
+        REQUIRE(asprintf(&paths[i], "%s/%d", archive, i * 5 % COUNT) > 0);
+    for (size_t budget = SIZE / 2; budget < (size_t)2 * COUNT * SIZE; budget *= 2) {
+        MemberCache *cache = NULL;
+        REQUIRE_OK(member_cache_open((const char *const *)paths, COUNT, budget, &cache, &error));
+        int known = 0;
+        for (int i = 0; i < COUNT; i++) {
+            CachedMember member;
+            REQUIRE_OK(member_cache_take(cache, (size_t)i, NULL, &member, &error));
+            REQUIRE(!member.is_known || (member.bytes.size == SIZE && member.bytes.data[SIZE - 1] == i * 5 % COUNT));
+            known += member.is_known;
+            buffer_free(&member.bytes);
+        }
+        REQUIRE(budget < (size_t)2 * SIZE ? known <= 1 : known >= COUNT - 1);
+        member_cache_close(cache);
+    }
+    for (int i = 0; i < COUNT; i++)
+        free(paths[i]);
+    free(archive);
+    test_folder_remove(folder);
+}
+
 static void archives_are_chosen_by_extension(void **state) {
     (void)state;
-    static const char *const archives[] = {"a.zip", "A.ZIP", "a.b.jar", "a.tar.gz", "a.cpio.zst", "a.tar.Z", "libc.a"};
+    static const char *const archives[] = {"a.zip", "A.ZIP", "a.b.jar", "a.tar.gz", "a.cpio.zst", "a.tar.Z", "libc.a", "a.7z.001"};
     static const char *const others[] = {"",        "zip",      ".zip",   "a/.zip",  "a.gz",
-                                         ".tar.gz", "a.zip.gz", "a.zip.", "a.zipper"};
+                                         ".tar.gz", "a.zip.gz", "a.zip.", "a.zipper", "a.001", "a.7z.002"};
     static const char every[] =
         "7z aab aar apk appx cab cb7 cbr cbz crx docm docx dotx ear egg epub ipa iso jar jmod kmz msix npz nupkg odg "
-        "odp ods odt oxt potx pptm pptx pyz rar vsix war whl xlsm xlsx xltx xpi zip zipx a ar cbt cpgz cpio crate ddeb "
+        "odp ods odt oxt potx pptm pptx pyz rar udf vsix war whl xlsm xlsx xltx xpi zip zipx a ar cbt cpgz cpio crate ddeb "
         "deb gem lha lzh pax rpm tar taz tbz tbz2 tgz tlz txz tz tzst udeb tar.bz2 tar.grz tar.gz tar.lrz tar.lz "
         "tar.lz4 tar.lzma tar.lzo tar.xz tar.z tar.zst tar.zstd";
     for (const char *at = every; *at; at += strspn(at, " ")) {
@@ -139,6 +236,8 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(members_are_limited),
         cmocka_unit_test(time_is_limited),
+        cmocka_unit_test(only_the_helpers_own_time_counts),
+        cmocka_unit_test(members_past_the_budget_take_further_passes),
         cmocka_unit_test(archives_are_chosen_by_extension),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -11,7 +11,7 @@ import subprocess
 import pytest
 from fuse_daemon import FuseDaemon
 
-from tests.store.test_drives import drives, namespace, tool  # noqa: F401
+from test_drives import drives, namespace, tool  # noqa: F401
 
 OPEN, READ, RELEASE = 14, 15, 18
 

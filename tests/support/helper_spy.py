@@ -24,7 +24,7 @@ while True:
             print(name, file=log)
         if name in {answers!r}:
             program.sendall({answers!r}[name])
-            os.kill(os.getpid(), _signal.SIGUSR1)
+            os.kill(os.getpid(), {signals!r}.get(name, _signal.SIGUSR1))
     socket.send_fds(near, [data], descriptors)
 """
 
@@ -39,16 +39,15 @@ def relocate(box):
 
 
 class Spy:
-    """For an archive named in `answers`, the helper sends those bytes and crashes."""
+    """For an archive named in `answers`, the helper sends those bytes and crashes, or ends by its `signals`."""
 
-    def __init__(self, box, answers=None):
+    def __init__(self, box, answers=None, signals=None):
         self.log = box.folder / "requests"
         self.log.touch()
         real = box.build / "lib/warpfind/warpfind-unpack"
         helper = relocate(box)
-        helper.write_text(
-            SCRIPT.format(python=sys.executable, real=str(real), log=str(self.log), answers=answers or {})
-        )
+        settings = {"answers": answers or {}, "signals": {name: int(code) for name, code in (signals or {}).items()}}
+        helper.write_text(SCRIPT.format(python=sys.executable, real=str(real), log=str(self.log), **settings))
         helper.chmod(0o700)
         box.env["WARPFIND_THREADS"] = "1"
 

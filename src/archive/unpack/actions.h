@@ -3,8 +3,9 @@
 
 #include "archive/unpack/reader.h"
 
-void action_list(const UnpackJob *job);
+void action_list(const UnpackJob *job, Text name);
 
-// UNPACK_SEARCH and UNPACK_COPY. `names` are NUL-terminated.
+// UNPACK_SEARCH, UNPACK_GATHER and UNPACK_COPY. `names` are NUL-terminated.
 void action_search(const UnpackJob *job, Text names);
+void action_gather(const UnpackJob *job, Text names);
 void action_copy(const UnpackJob *job, Text names, bool exact); // `exact` keeps holes whole

@@ -7,6 +7,7 @@
 #include <stdlib.h>
 
 #include "archive/unpack/actions.h"
+#include "base/arena.h"
 
 enum {
     MOST_PASSES = 8,
@@ -21,6 +22,7 @@ typedef struct {
     uint32_t pass;  // in which it was sent, or 0
     char *target;   // the name to look for in the next pass, or NULL
     char *owned;    // `name`, if that was a target
+    const char *missing; // why it is unfulfilled, or NULL
 } Wish;
 
 typedef struct Extraction {
@@ -35,14 +37,19 @@ typedef struct Extraction {
     Buffer path;    // of the present member, from the outermost archive
     Buffer linked;  // the same of its target
     Buffer indexes; // of the wishes that it fulfils
-    Reason missing; // why the last wish that was met, or any, is unfulfilled; empty if it is fulfilled
+    Arena reasons;
+    // If set, it gets each wish that is unfulfilled in the end.
+    void (*refuse)(struct Extraction *extraction, uint32_t index, const char *reason);
     // For a copy.
     uint64_t deliveries, chosen;
     Buffer kept;
     bool has_kept;
     bool done;
     Reason kept_failure;
+    Reason missing;
 } Extraction;
+
+static const char no_member[] = REASON_NO_MEMBER;
 
 static int compare_wishes(const void *a, const void *b) {
     return strcmp(((const Wish *)a)->name, ((const Wish *)b)->name);
@@ -84,6 +91,19 @@ static bool is_wanted_beneath(Extraction *extraction) {
     return wanted;
 }
 
+static const char *why_no_data(EntryType type) {
+    switch (type) {
+    case TYPE_DIR:
+        return "it is a folder";
+    case TYPE_LINK:
+        return "it is a symbolic link";
+    case TYPE_FILE:
+        return "it is a hard link to a member that is missing";
+    default:
+        return "it is not a regular file";
+    }
+}
+
 // Records what the present member means for the wishes for `name`.
 static void meet_wishes(Extraction *extraction, const UnpackReader *reader, const char *name) {
     bool has_data = reader_has_data(reader);
@@ -91,11 +111,7 @@ static void meet_wishes(Extraction *extraction, const UnpackReader *reader, cons
     for (Wish *wish = NULL; (wish = next_wish(extraction, name, wish));) {
         free(wish->target);
         wish->target = NULL;
-        extraction->missing = reason_of(has_data            ? ""
-                                        : type == TYPE_DIR  ? "it is a folder"
-                                        : type == TYPE_LINK ? "it is a symbolic link"
-                                        : type == TYPE_FILE ? "it is a hard link to a member that is missing"
-                                                            : "it is not a regular file");
+        wish->missing = has_data ? NULL : why_no_data(type);
         if (has_data && extraction->indexes.size < MOST_INDEXES * sizeof wish->index) {
             wish->pass = extraction->pass;
             buffer_append(&extraction->indexes, &wish->index, sizeof wish->index);
@@ -129,23 +145,40 @@ static void visit_member(Extraction *extraction, UnpackReader *reader, size_t pr
     }
 }
 
-// Whether the only wish is for a folder that the present member implies.
-static bool implies_wish(Extraction *extraction) {
-    size_t size = strlen(extraction->wishes[0].name);
-    return extraction->wish_count == 1 && extraction->wishes[0].pass == 0 && extraction->path.size > size &&
-           extraction->path.data[size] == '/' && memcmp(extraction->path.data, extraction->wishes[0].name, size) == 0;
+// Explains the wishes for folders that only the present member's name implies.
+static void note_implied_folders(Extraction *extraction) {
+    buffer_string(&extraction->path);
+    for (char *slash = extraction->path.data; !extraction->path.failed && (slash = strchr(slash, '/')); *slash++ = '/') {
+        *slash = 0;
+        for (Wish *wish = NULL; (wish = next_wish(extraction, extraction->path.data, wish));)
+            if (wish->missing == no_member)
+                wish->missing = why_no_data(TYPE_DIR);
+    }
+}
+
+// What has not come from an archive that ended early may lie in the rest of it. `prefix_size` is as in visit_member().
+static void blame_archive(Extraction *extraction, size_t prefix_size, const Reason *reason) {
+    const char *copy = arena_copy(&extraction->reasons, text_of(reason->text));
+    extraction->out_of_memory |= !copy;
+    extraction->path.size = prefix_size;
+    const char *prefix = buffer_string(&extraction->path);
+    const Wish *end = extraction->wishes + extraction->wish_count;
+    for (Wish *wish = first_wish_from(extraction, prefix); wish < end && !strncmp(wish->name, prefix, prefix_size); wish++)
+        if (wish->missing == no_member && copy)
+            wish->missing = copy;
 }
 
 static void visit_archive(Extraction *extraction, UnpackReader *outer) {
     UnpackReader reader;
     reader_open(&reader, extraction->job, outer);
-    for (size_t prefix_size = extraction->path.size; !extraction->done && reader_next(&reader);) {
+    size_t prefix_size = extraction->path.size;
+    while (!extraction->done && reader_next(&reader)) {
         visit_member(extraction, &reader, prefix_size);
-        if (implies_wish(extraction))
-            extraction->missing = reason_of("it is a folder");
+        if (extraction->refuse)
+            note_implied_folders(extraction);
     }
-    if ((reader.flags & (ENTRY_UNREADABLE | ENTRY_PARTIAL)) && extraction->missing.text[0])
-        extraction->missing = reader.reason;
+    if (extraction->refuse && reader.flags & (ENTRY_UNREADABLE | ENTRY_PARTIAL))
+        blame_archive(extraction, prefix_size, &reader.reason);
     reader_close(&reader);
 }
 
@@ -154,7 +187,7 @@ static void follow_links(Extraction *extraction) {
         if (!wish->target)
             continue;
         free(wish->owned);
-        *wish = (Wish){.name = wish->target, .index = wish->index, .owned = wish->target};
+        *wish = (Wish){.name = wish->target, .index = wish->index, .owned = wish->target, .missing = wish->missing};
     }
     qsort(extraction->wishes, extraction->wish_count, sizeof *extraction->wishes, compare_wishes);
 }
@@ -164,7 +197,7 @@ static bool make_wishes(Extraction *extraction, Text names) {
     for (size_t at = 0; at < names.size; at += strlen(names.data + at) + 1) {
         if (!ARRAY_RESERVE(extraction->wishes, capacity, extraction->wish_count + 1))
             return false;
-        extraction->wishes[extraction->wish_count] = (Wish){names.data + at, (uint32_t)extraction->wish_count};
+        extraction->wishes[extraction->wish_count] = (Wish){names.data + at, (uint32_t)extraction->wish_count, .missing = no_member};
         extraction->wish_count++;
     }
     return true;
@@ -172,7 +205,6 @@ static bool make_wishes(Extraction *extraction, Text names) {
 
 // Runs all passes.
 static void extract(Extraction *extraction, Text names) {
-    extraction->missing = reason_of("the archive has no such member");
     extraction->out_of_memory = !make_wishes(extraction, names);
     extraction->again = extraction->wish_count > 0;
     for (extraction->pass = 1; extraction->again && extraction->pass <= MOST_PASSES; extraction->pass++) {
@@ -181,13 +213,16 @@ static void extract(Extraction *extraction, Text names) {
         follow_links(extraction);
         visit_archive(extraction, NULL);
     }
-    if (extraction->out_of_memory || extraction->path.failed || extraction->linked.failed || extraction->indexes.failed)
-        extraction->missing = reason_of(REASON_NO_MEMORY);
+    extraction->out_of_memory |= extraction->path.failed || extraction->linked.failed || extraction->indexes.failed;
     for (size_t i = 0; i < extraction->wish_count; i++) {
+        const char *missing = extraction->out_of_memory ? REASON_NO_MEMORY : extraction->wishes[i].missing;
+        if (missing && extraction->refuse)
+            extraction->refuse(extraction, extraction->wishes[i].index, missing);
         free(extraction->wishes[i].target);
         free(extraction->wishes[i].owned);
     }
     free(extraction->wishes);
+    arena_free(&extraction->reasons);
     buffer_free(&extraction->path);
     buffer_free(&extraction->linked);
     buffer_free(&extraction->indexes);
@@ -204,6 +239,22 @@ static void send_member(Extraction *extraction, UnpackReader *reader) {
 void action_search(const UnpackJob *job, Text names) {
     extract(&(Extraction){.job = job, .deliver = send_member, .longest_hole = SEARCHED_HOLE}, names);
     channel_send_done(job->channel, 0, NULL);
+}
+
+static void send_refusal(Extraction *extraction, uint32_t index, const char *reason) {
+    channel_send(extraction->job->channel, FRAME_BEGIN, (Text){(const char *)&index, sizeof index}, (Text){0});
+    channel_send(extraction->job->channel, FRAME_END, text_of(reason), (Text){0});
+}
+
+void action_gather(const UnpackJob *job, Text names) {
+    extract(&(Extraction){.job = job, .deliver = send_member, .longest_hole = UINT64_MAX, .refuse = send_refusal},
+            names);
+    channel_send_done(job->channel, 0, NULL);
+}
+
+static void note_refusal(Extraction *extraction, uint32_t index, const char *reason) {
+    (void)index;
+    extraction->missing = reason_of(reason);
 }
 
 static void deliver_in_rehearsal(Extraction *extraction, UnpackReader *reader) {
@@ -227,8 +278,10 @@ static void deliver_chosen(Extraction *extraction, UnpackReader *reader) {
 }
 
 void action_copy(const UnpackJob *job, Text names, bool exact) {
-    Extraction rehearsal = {.job = job, .deliver = deliver_in_rehearsal};
+    Extraction rehearsal = {.job = job, .deliver = deliver_in_rehearsal, .refuse = note_refusal};
     extract(&rehearsal, names);
+    if (rehearsal.out_of_memory)
+        rehearsal.missing = reason_of(REASON_NO_MEMORY);
     if (!rehearsal.missing.text[0] && rehearsal.has_kept) {
         uint32_t index = 0;
         channel_send(job->channel, FRAME_BEGIN, (Text){(const char *)&index, sizeof index}, (Text){0});

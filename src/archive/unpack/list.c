@@ -1,4 +1,5 @@
 #include "archive/unpack/actions.h"
+#include "archive/unpack/diagnosis.h"
 
 // Passing over a member this large may take long, so what is queued is sent first, and survives a time limit.
 enum { SLOW_MEMBER = 4 * 1024 * 1024 };
@@ -21,7 +22,7 @@ static void send_member(HelperChannel *channel, UnpackReader *reader, uint32_t f
         channel_flush(channel);
 }
 
-static void list_archive(const UnpackJob *job, UnpackReader *outer) {
+static void list_archive(const UnpackJob *job, UnpackReader *outer, Text name) {
     UnpackReader reader;
     reader_open(&reader, job, outer);
     while (reader_next(&reader)) {
@@ -33,15 +34,16 @@ static void list_archive(const UnpackJob *job, UnpackReader *outer) {
         }
         send_member(job->channel, &reader, ENTRY_ARCHIVE);
         if (reader.level < UNPACK_MAX_NESTING)
-            list_archive(job, &reader);
+            list_archive(job, &reader, buffer_text(&reader.name));
         else
             channel_send_done(job->channel, ENTRY_PARTIAL,
                               "it lies past the limit of 2 levels of archives in archives");
     }
+    diagnosis_explain(&reader, name);
     channel_send_done(job->channel, reader.flags, reader.reason.text);
     reader_close(&reader);
 }
 
-void action_list(const UnpackJob *job) {
-    list_archive(job, NULL);
+void action_list(const UnpackJob *job, Text name) {
+    list_archive(job, NULL, name);
 }

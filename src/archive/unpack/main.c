@@ -12,9 +12,11 @@ static void answer(HelperChannel *channel, const UnpackRequest *request, int fd,
         job.has_charset = (intptr_t)job.charset != -1;
     }
     if (request->action == UNPACK_LIST)
-        action_list(&job);
+        action_list(&job, text_of(names.data));
     else if (request->action == UNPACK_SEARCH)
         action_search(&job, names);
+    else if (request->action == UNPACK_GATHER)
+        action_gather(&job, names);
     else
         action_copy(&job, names, request->action == UNPACK_COPY);
     if (job.has_charset)

@@ -34,6 +34,9 @@ void reader_mark(UnpackReader *reader, uint32_t flag, const char *reason) {
 }
 
 static const char *library_message(const UnpackReader *reader) {
+    // Most formats put a message of their own in place of that of the failed read.
+    if (reader->read_failure)
+        archive_set_error(reader->archive, EIO, REASON_READ_FAILED ": %s", strerror(reader->read_failure));
     if (archive_errno(reader->archive) == ENOMEM)
         return REASON_NO_MEMORY;
     const char *message = archive_error_string(reader->archive);
@@ -43,7 +46,7 @@ static const char *library_message(const UnpackReader *reader) {
 static la_ssize_t read_file(UnpackReader *reader, const void **data) {
     ssize_t count = pread(reader->job->fd, reader->input.data, reader->block_size, (off_t)reader->input_at);
     if (count < 0) {
-        archive_set_error(reader->archive, errno, "%s", strerror(errno));
+        reader->read_failure = errno;
         return -1;
     }
     *data = reader->input.data;

@@ -9,7 +9,6 @@
 
 // Enough for the largest dictionaries that xz and 7-Zip choose by themselves, with two inner archives held in memory.
 #define MEMORY_LIMIT ((uint64_t)2 << 30)
-#define REASON_NO_MEMORY "it needs more memory than is free, or than the limit of 2 GiB"
 
 // What all readers of one request share.
 typedef struct {
@@ -42,6 +41,7 @@ typedef struct UnpackReader {
     uint64_t headers;
     Buffer input; // a block of the file, or the start or all of an inner archive
     bool seekable;
+    int read_failure; // errno
     uint64_t input_at, input_size;
     size_t block_size;
     Text piece;
