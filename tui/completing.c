@@ -69,7 +69,7 @@ static void consider_paths(Candidates *candidates, bool only_folders) {
     Error ignored;
     DIR *listing = NULL;
     if (file_append_resolved(&resolved, buffer_string(&folder), &ignored) == STATUS_OK)
-        listing = opendir(buffer_string(&resolved));
+        listing = file_open_folder(buffer_string(&resolved));
     for (const struct dirent *entry; listing && (entry = readdir(listing));) {
         const char *name = entry->d_name;
         bool is_wanted =

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "archive/archive_listing.h"
+#include "base/file.h"
 #include "base/format.h"
 #include "base/quote.h"
 #include "fs/opener.h"
@@ -70,7 +71,7 @@ static void add_name(PreviewWriter *writer, const char *label, Text name, bool i
 
 static void add_unindexed_folder(PreviewWriter *writer, const char *path) {
     preview_add(writer, LINE_RULE, "", text_of("A folder that is not indexed"));
-    DIR *listing = opendir(path);
+    DIR *listing = file_open_folder(path);
     for (const struct dirent *entry;
          listing && writer->preview->count < PREVIEW_MAX_LINES && (entry = readdir(listing));)
         if (strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0)

@@ -77,6 +77,14 @@ int file_open_long(const char *path, int flags) {
     return fd;
 }
 
+DIR *file_open_folder(const char *path) {
+    int fd = file_open_long(path, O_RDONLY | O_DIRECTORY);
+    DIR *folder = fd < 0 ? NULL : fdopendir(fd);
+    if (!folder)
+        file_close(&fd);
+    return folder;
+}
+
 Status file_make_parents(const char *path, Error *error) {
     char *folder = strdup(path);
     if (!folder)

@@ -1,6 +1,8 @@
 // System calls with their loops and limits dealt with. `name` is for messages.
 #pragma once
 
+#include <dirent.h>
+
 #include "base/buffer.h"
 
 Status file_write_all(int fd, const void *data, size_t size, const char *name, Error *error);
@@ -17,6 +19,9 @@ int file_open_at(int folder, const char *name, int flags);
 
 // file_open_at() for a path of any length, beyond PATH_MAX too. -1 and errno on failure.
 int file_open_long(const char *path, int flags);
+
+// opendir() by way of file_open_long().
+DIR *file_open_folder(const char *path);
 
 // Creates the missing folders above `path`, with mode 0700.
 Status file_make_parents(const char *path, Error *error);

@@ -26,9 +26,7 @@ static int open_regular(int fd, const char *path, bool follow_link, struct stat 
     errno = 0;
     if (!S_ISREG(facts->st_mode))
         return -1;
-    int flags = O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC | (follow_link ? 0 : O_NOFOLLOW);
-    int file = openat(fd, path, flags | O_NOATIME);
-    return file < 0 && errno == EPERM ? openat(fd, path, flags) : file;
+    return file_open_at(fd, path, O_RDONLY | O_NONBLOCK | O_NOCTTY | (follow_link ? 0 : O_NOFOLLOW));
 }
 
 Status git_files_read(int fd, const char *path, bool follow_link, Buffer *out, bool *cut, Error *error) {

@@ -35,8 +35,7 @@ void cursor_free(Cursor *cursor) {
 }
 
 static int open_folder(int parent_fd, const char *name, int access) {
-    int fd = (int)TEMP_FAILURE_RETRY(openat(parent_fd, name, access | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC));
-    return fd;
+    return (int)TEMP_FAILURE_RETRY(file_open_at(parent_fd, name, access | O_DIRECTORY | O_NOFOLLOW));
 }
 
 // Reopens a level that has left the window through "..", where that is the shorter way. Coming from the root each
