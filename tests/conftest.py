@@ -6,6 +6,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from mounting import drives, namespace  # noqa: F401
 
 SOURCE = Path(__file__).resolve().parent.parent
 BUILD = Path(os.environ.get("WARPFIND_BUILD", SOURCE / "build")).resolve()

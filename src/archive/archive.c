@@ -98,8 +98,7 @@ static Status adopt_previous(ArchiveLister *lister, Error *error) {
         qsort(lister->old_notes, lister->old_note_count, sizeof note, compare_notes);
     // Release 1.0 cut listings off on a busy machine, and missed some causes of a partial one.
     if (strcmp(old_charset ? old_charset : "", charset ? charset : "") != 0 ||
-        previous->header.features & SNAPSHOT_FROM_VERSION_1 ||
-        snapshot_status(previous, error) != STATUS_OK)
+        previous->header.features & SNAPSHOT_FROM_VERSION_1 || snapshot_status(previous, error) != STATUS_OK)
         lister->options.previous = NULL;
     return STATUS_OK;
 }

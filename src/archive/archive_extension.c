@@ -7,9 +7,10 @@ typedef char Extension[EXTENSION_SIZE];
 
 // Each table is in byte order, for is_among().
 static const Extension indexed[] = {
-    "7z",   "aab",  "aar", "apk", "appx", "cab", "cb7",  "cbr",  "cbz",   "crx",  "docm", "docx", "dotx", "ear", "egg",
-    "epub", "ipa",  "iso", "jar", "jmod", "kmz", "msix", "npz",  "nupkg", "odg",  "odp",  "ods",  "odt",  "oxt", "potx",
-    "pptm", "pptx", "pyz", "rar", "udf", "vsix", "war", "whl",  "xlsm", "xlsx",  "xltx", "xpi",  "zip",  "zipx",
+    "7z",   "aab",   "aar",  "apk", "appx", "cab",  "cb7",  "cbr",  "cbz",  "crx",  "docm",
+    "docx", "dotx",  "ear",  "egg", "epub", "ipa",  "iso",  "jar",  "jmod", "kmz",  "msix",
+    "npz",  "nupkg", "odg",  "odp", "ods",  "odt",  "oxt",  "potx", "pptm", "pptx", "pyz",
+    "rar",  "udf",   "vsix", "war", "whl",  "xlsm", "xlsx", "xltx", "xpi",  "zip",  "zipx",
 };
 static const Extension sequential[] = {
     "a",   "ar",  "cbt", "cpgz", "cpio", "crate", "ddeb", "deb", "gem", "lha",  "lzh",  "pax",

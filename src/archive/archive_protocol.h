@@ -31,7 +31,8 @@ enum {
 };
 
 typedef enum {
-    // Gets the archive's own name, with no NUL. Gives a FRAME_MEMBER for each member. One with ENTRY_ARCHIVE is followed by its own
+    // Gets the archive's own name, with no NUL. Gives a FRAME_MEMBER for each member. One with ENTRY_ARCHIVE is
+    // followed by its own
     // listing and FRAME_DONE.
     UNPACK_LIST,
     // Gives FRAME_BEGIN, FRAME_DATA... and FRAME_END for each named member that is a regular file, in any order. Where

@@ -27,6 +27,7 @@ typedef struct {
     const Plan *plan;
     uint64_t limit;
     uint64_t found;
+    bool met_problems; // in a store before the last
 } Locating;
 
 static LocateOptions locate_options(const Invocation *call) {
@@ -60,6 +61,11 @@ static Status print_matches(Invocation *call, const Searching *searching, uint64
 static Status search_store(Locating *locating, const char *folder, Error *error) {
     Invocation *call = locating->call;
     if (folder) {
+        if (call->view)
+            command_warn_lines(call->view->problems);
+        locating->met_problems |= call->view && call->view->problems.size;
+        view_close(call->view);
+        call->view = NULL;
         free(call->store);
         call->store = NULL;
         TRY(store_locate(folder, &call->store, error));
@@ -109,7 +115,7 @@ static Status answer(Locating *locating, Error *error) {
         format_append_number(&call->output.text, (int64_t)locating->found);
         buffer_append_byte(&call->output.text, '\n');
     }
-    call->exit_status = locating->found ? EXIT_DONE : EXIT_NO_MATCH;
+    call->exit_status = locating->found && !locating->met_problems ? EXIT_DONE : EXIT_NO_MATCH;
     return STATUS_OK;
 }
 

@@ -1,5 +1,5 @@
-// Groups of files with the same contents. Members, empty files, files on absent drives and further paths to one file are
-// no duplicates. Nothing is ever changed.
+// Groups of files with the same contents. Members, empty files, files on absent drives and further paths to one file
+// are no duplicates. Nothing is ever changed.
 #pragma once
 
 #include "search/search.h"

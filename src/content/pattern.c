@@ -119,7 +119,8 @@ static Status prepare(ContentPattern *pattern, uint8_t flags, Error *error) {
     if (flags & LEAF_IS_REGEX) {
         TRY(analyse_regex(pattern, !caseless, level, error));
         // Without the alternative ^, one after a newline at the window's edge would fail, and not even be partial.
-        return compile(pattern, pattern->text, options | PCRE2_MULTILINE | PCRE2_ALT_CIRCUMFLEX | (utf8 ? PCRE2_UCP : 0), error);
+        return compile(pattern, pattern->text,
+                       options | PCRE2_MULTILINE | PCRE2_ALT_CIRCUMFLEX | (utf8 ? PCRE2_UCP : 0), error);
     }
     if (utf8 && !text_is_ascii(pattern->text) && spelling_append_forms(&pattern->source, pattern->text)) {
         pattern->method = METHOD_UNICODE_STRING;

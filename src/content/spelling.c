@@ -7,8 +7,8 @@
 
 enum {
     FIRST_MARK = 0x300,
-    MOST_MARKS = 7,   // on one letter; any further ones count as another
-    MOST_PARTS = 32,  // four for each character of a letter
+    MOST_MARKS = 7,  // on one letter; any further ones count as another
+    MOST_PARTS = 32, // four for each character of a letter
     FIRST_VOWEL_JAMO = 0x1160,
     LAST_JAMO = 0x11ff,
 };

@@ -20,7 +20,7 @@ typedef struct {
     Encoding encoding;
     Buffer undecoded;
     Buffer converted;
-    const char *lines; // what window_lines() gave since the last move, or NULL
+    const char *lines;                // what window_lines() gave since the last move, or NULL
     bool spelling_is_known, is_usual; // the same for window_lines_are_usual()
 } Window;
 

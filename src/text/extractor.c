@@ -73,6 +73,7 @@ static Status ask_helper(Extractor *extractor, Text name, int fd, Document *docu
     Status status = receive_text(extractor, document, &flags, error);
     if (status == STATUS_BAD_INPUT) {
         document_note(document, "%s", error->message);
+        document->retry = helper_failed_by_chance(error->message);
         return STATUS_OK;
     }
     TRY(status);

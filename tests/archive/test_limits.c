@@ -109,7 +109,8 @@ static void time_is_limited(void **state) {
         append_header(&tar, "bomb", (uint64_t)1 << 39);
         outcome = list(&tar, (off_t)1 << 40, (ArchiveOptions){.max_milliseconds = limit});
         char reason[sizeof outcome.reason];
-        snprintf(reason, sizeof reason, "partial listing: it takes more than the limit of %g s of processor time", limit / 1000.0);
+        snprintf(reason, sizeof reason, "partial listing: it takes more than the limit of %g s of processor time",
+                 limit / 1000.0);
         assert_string_equal(outcome.reason, reason);
         assert_int_equal(outcome.flags, ENTRY_ARCHIVE | ENTRY_PARTIAL);
     }
@@ -211,12 +212,14 @@ static void members_past_the_budget_take_further_passes(void **state) {
 
 static void archives_are_chosen_by_extension(void **state) {
     (void)state;
-    static const char *const archives[] = {"a.zip", "A.ZIP", "a.b.jar", "a.tar.gz", "a.cpio.zst", "a.tar.Z", "libc.a", "a.7z.001"};
-    static const char *const others[] = {"",        "zip",      ".zip",   "a/.zip",  "a.gz",
-                                         ".tar.gz", "a.zip.gz", "a.zip.", "a.zipper", "a.001", "a.7z.002"};
+    static const char *const archives[] = {"a.zip",      "A.ZIP",   "a.b.jar", "a.tar.gz",
+                                           "a.cpio.zst", "a.tar.Z", "libc.a",  "a.7z.001"};
+    static const char *const others[] = {"",         "zip",    ".zip",     "a/.zip", "a.gz",    ".tar.gz",
+                                         "a.zip.gz", "a.zip.", "a.zipper", "a.001",  "a.7z.002"};
     static const char every[] =
         "7z aab aar apk appx cab cb7 cbr cbz crx docm docx dotx ear egg epub ipa iso jar jmod kmz msix npz nupkg odg "
-        "odp ods odt oxt potx pptm pptx pyz rar udf vsix war whl xlsm xlsx xltx xpi zip zipx a ar cbt cpgz cpio crate ddeb "
+        "odp ods odt oxt potx pptm pptx pyz rar udf vsix war whl xlsm xlsx xltx xpi zip zipx a ar cbt cpgz cpio crate "
+        "ddeb "
         "deb gem lha lzh pax rpm tar taz tbz tbz2 tgz tlz txz tz tzst udeb tar.bz2 tar.grz tar.gz tar.lrz tar.lz "
         "tar.lz4 tar.lzma tar.lzo tar.xz tar.z tar.zst tar.zstd";
     for (const char *at = every; *at; at += strspn(at, " ")) {

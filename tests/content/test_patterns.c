@@ -80,7 +80,7 @@ static void random_regexes_agree(void **state) {
         "\\z",     "\\.",   "(?i)", "\\x61", "[\\t-a]", "\\S",    "[]a]",        "\\Qa.\\E", "\\pL",
         "(?!\\s)", "\\R",   "(?s)", "{2}",   "(?=ab)",  "(?>a*)", "[[:space:]]", "\\B",      "\\h"};
     static const char *const pieces[] = {"a", "b", "ab", "A",  "s",    "ſ",    "é", "É",
-                                         " ", ".", "\n", "\n", "\r\n", "\xff", "", "e\u0301"};
+                                         " ", ".", "\n", "\n", "\r\n", "\xff", "",  "e\u0301"};
     uint64_t seed = 6;
     for (size_t round = 0; round < test_rounds(3000); round++) {
         Buffer term = {0}, text = {0};

@@ -10,8 +10,7 @@ import subprocess
 
 import pytest
 from fuse_daemon import FuseDaemon
-
-from test_drives import drives, namespace, tool  # noqa: F401
+from mounting import tool
 
 OPEN, READ, RELEASE = 14, 15, 18
 
@@ -74,7 +73,7 @@ def check_view_is_left_out(box, real, view):
 
 
 @pytest.mark.parametrize("kind", ["bindfs", "overlay", "bind"])
-def test_a_view_is_no_duplicate(box, real, drives, kind):  # noqa: F811
+def test_a_view_is_no_duplicate(box, real, drives, kind):
     (box.folder / "empty").mkdir()
     if kind == "bindfs":
         (box.tree / "a view").mkdir()
@@ -88,12 +87,12 @@ def test_a_view_is_no_duplicate(box, real, drives, kind):  # noqa: F811
     assert kind != "bindfs" or "3 paths are left out" in message
 
 
-def test_a_view_with_numbers_of_its_own_is_known_by_its_times(box, real, drives):  # noqa: F811
+def test_a_view_with_numbers_of_its_own_is_known_by_its_times(box, real, drives):
     ViewDaemon(drives.mount_fuse("view"), real, lambda node, _: node, exact_times=True)
     assert "may hold" not in check_view_is_left_out(box, real, "view")
 
 
-def test_what_may_be_a_view_gets_a_warning(box, real, drives):  # noqa: F811
+def test_what_may_be_a_view_gets_a_warning(box, real, drives):
     ViewDaemon(drives.mount_fuse("view"), real, lambda node, _: node, exact_times=False)
     box.run("index", real, box.tree / "view")
     groups, message = dupes(box)
@@ -101,7 +100,7 @@ def test_what_may_be_a_view_gets_a_warning(box, real, drives):  # noqa: F811
     assert "2 groups may hold one file twice" in message and "may hold" in box.run("dupes", "-q").stderr.decode()
 
 
-def test_a_backup_behind_a_mount_is_a_duplicate(box, real, drives):  # noqa: F811
+def test_a_backup_behind_a_mount_is_a_duplicate(box, real, drives):
     os.utime(real / "only", (1e9, 1e9))
     (box.folder / "backup").mkdir()
     changed = int((real / "only").stat().st_ctime)
@@ -114,7 +113,7 @@ def test_a_backup_behind_a_mount_is_a_duplicate(box, real, drives):  # noqa: F81
 
 
 @pytest.mark.parametrize("numbers", ["always new", "handed on"])
-def test_inode_numbers_that_do_not_last(box, drives, numbers):  # noqa: F811
+def test_inode_numbers_that_do_not_last(box, drives, numbers):
     source = box.folder / "stick"
     source.mkdir()
     for pair in range(30):
@@ -125,11 +124,13 @@ def test_inode_numbers_that_do_not_last(box, drives, numbers):  # noqa: F811
     ViewDaemon(drives.mount_fuse("stick"), source, number[numbers], exact_times=False)
     box.run("index", box.tree / "stick")
     groups, message = dupes(box)
-    assert [group["files"] for group in groups] == [[f"stick/files/{side}{pair}" for side in "ab"] for pair in range(30)]
+    assert [group["files"] for group in groups] == [
+        [f"stick/files/{side}{pair}" for side in "ab"] for pair in range(30)
+    ]
     assert "could not be read" not in message
 
 
-def test_shared_blocks_are_no_waste(box, drives):  # noqa: F811
+def test_shared_blocks_are_no_waste(box, drives):
     drives.mount(drives.image("disk", "mkfs.btrfs", "--mixed", megabytes=32), "disk")
     box.make("disk/original", "disk/copy", data=random.Random(1).randbytes(1 << 20))
     subprocess.run(["cp", "--reflink=always", "original", "clone"], cwd=box.tree / "disk", check=True)

@@ -18,10 +18,10 @@ enum {
 
 typedef struct {
     const char *name;
-    uint32_t index; // in the request
-    uint32_t pass;  // in which it was sent, or 0
-    char *target;   // the name to look for in the next pass, or NULL
-    char *owned;    // `name`, if that was a target
+    uint32_t index;      // in the request
+    uint32_t pass;       // in which it was sent, or 0
+    char *target;        // the name to look for in the next pass, or NULL
+    char *owned;         // `name`, if that was a target
     const char *missing; // why it is unfulfilled, or NULL
 } Wish;
 
@@ -148,7 +148,8 @@ static void visit_member(Extraction *extraction, UnpackReader *reader, size_t pr
 // Explains the wishes for folders that only the present member's name implies.
 static void note_implied_folders(Extraction *extraction) {
     buffer_string(&extraction->path);
-    for (char *slash = extraction->path.data; !extraction->path.failed && (slash = strchr(slash, '/')); *slash++ = '/') {
+    for (char *slash = extraction->path.data; !extraction->path.failed && (slash = strchr(slash, '/'));
+         *slash++ = '/') {
         *slash = 0;
         for (Wish *wish = NULL; (wish = next_wish(extraction, extraction->path.data, wish));)
             if (wish->missing == no_member)
@@ -163,7 +164,8 @@ static void blame_archive(Extraction *extraction, size_t prefix_size, const Reas
     extraction->path.size = prefix_size;
     const char *prefix = buffer_string(&extraction->path);
     const Wish *end = extraction->wishes + extraction->wish_count;
-    for (Wish *wish = first_wish_from(extraction, prefix); wish < end && !strncmp(wish->name, prefix, prefix_size); wish++)
+    for (Wish *wish = first_wish_from(extraction, prefix); wish < end && !strncmp(wish->name, prefix, prefix_size);
+         wish++)
         if (wish->missing == no_member && copy)
             wish->missing = copy;
 }
@@ -197,7 +199,8 @@ static bool make_wishes(Extraction *extraction, Text names) {
     for (size_t at = 0; at < names.size; at += strlen(names.data + at) + 1) {
         if (!ARRAY_RESERVE(extraction->wishes, capacity, extraction->wish_count + 1))
             return false;
-        extraction->wishes[extraction->wish_count] = (Wish){names.data + at, (uint32_t)extraction->wish_count, .missing = no_member};
+        extraction->wishes[extraction->wish_count] =
+            (Wish){names.data + at, (uint32_t)extraction->wish_count, .missing = no_member};
         extraction->wish_count++;
     }
     return true;
