@@ -79,7 +79,7 @@ static RefreshReason take_due(Browser *browser, Buffer *names) {
     if (due)
         return due;
     for (size_t i = 0; i < freshness->count; i++)
-        buffer_append(names, freshness->folders[i].root, strlen(freshness->folders[i].root) + 1);
+        buffer_append(names, freshness->folders[i].folder, strlen(freshness->folders[i].folder) + 1);
     forget_folders(freshness);
     if (names->size)
         return REFRESH_CHANGED;

@@ -148,6 +148,14 @@ def test_the_list_shows_a_move_before_any_refresh(box, browse):
     assert sorted(os.listdir(box.tree / "two")) == ["b.txt", "new-a.txt"]
 
 
+def test_only_the_changed_folder_is_refreshed(box, browse):
+    box.make("one/a.txt", "two/b.txt")
+    box.index()
+    box.make("one/c.txt", "two/d.txt")
+    browse("txt", "-s", "name").press("M-t", "y").wait_names("b.txt", "c.txt")
+    assert box.find("txt") == ["one/c.txt", "two/b.txt"]
+
+
 def test_renaming_and_moving(box, browse):
     box.make("a.txt", data=b"a")
     box.make("b.txt", "the folder/")
