@@ -197,13 +197,13 @@ static void draw_progress(Browser *browser, Pen *pen, const char *text, double d
 static bool draw_news(Browser *browser, Pen *pen) {
     const Results *results = &browser->results;
     Buffer text = {0};
+    if (browser->question.then && !browser->message.size)
+        return false;
     if (browser->message.size) {
         // The end of an error tends to hold its cause.
         Cut cut = browser->message_role == ROLE_ERROR ? CUT_MIDDLE : CUT_END;
         pen_take(pen, 1);
         pen_span(pen, &(Span){buffer_text(&browser->message), style_of(browser, browser->message_role), .cut = cut});
-    } else if (browser->question.then) {
-        return false;
     } else if (browser->work[WORK_OPENING] || browser->work[WORK_FOLLOWING] || browser->work[WORK_MOVING]) {
         draw_progress(browser, pen, browser->work[WORK_MOVING] ? "Moving" : "Opening", -1);
     } else if (freshness_is_shown(browser) && browser->work[WORK_REFRESHING]) {

@@ -1,5 +1,6 @@
 #include "tui/keymap.h"
 
+#include <assert.h>
 #include <stdlib.h>
 #include <strings.h>
 
@@ -38,10 +39,13 @@ static Status add_command(Keymap *keymap, const Config *config, const ConfigSett
 
 // Of two commands with one name, the later counts.
 static const Action *find_action(const Keymap *keymap, const char *name) {
-    for (size_t i = keymap->command_count; i-- > 0 && !action_named(name);)
+    const Action *own = action_named(name);
+    for (size_t i = keymap->command_count; !own && i-- > 0;) {
+        assert(keymap->commands[i].name);
         if (strcasecmp(keymap->commands[i].name, name) == 0)
             return &keymap->commands[i];
-    return action_named(name);
+    }
+    return own;
 }
 
 static Status configure(Keymap *keymap, const Config *config, const ConfigSetting *setting, Error *error) {

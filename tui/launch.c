@@ -1,5 +1,6 @@
 #include "tui/launch.h"
 
+#include <assert.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
@@ -31,6 +32,7 @@ static const char *command_of(const Launcher *launcher, Program program) {
 
 // With a `terminal_fd` of -1 the program gets a session of its own, and no input or output. Returns an errno.
 static int spawn(const char *const *arguments, int terminal_fd, pid_t *child) {
+    assert(arguments[0]);
     posix_spawn_file_actions_t files;
     posix_spawnattr_t attributes;
     sigset_t none;
@@ -78,7 +80,7 @@ const char **launch_list_words(Text words, size_t *count) {
 static Status append_command(Buffer *words, const char *command, char *const *paths, size_t count, uint64_t line,
                              Error *error) {
     TRY(launch_split(command, words, error));
-    char *name = line ? strdup(words->data) : NULL;
+    char *name = line ? strdup(buffer_string(words)) : NULL;
     if (name)
         line_arguments_append(words, name, paths[0], line);
     for (size_t i = name ? 1 : 0; i < count; i++)

@@ -35,7 +35,7 @@ bool preview_add_match(PreviewWriter *writer, const char *label, const MatchingL
 void preview_add_details(PreviewWriter *writer);
 
 // preview_listing.c
-Status preview_add_children(PreviewWriter *writer, const Row *folder, Error *error);
+Status preview_add_children(PreviewWriter *writer, const Row *row, Error *error);
 
 // The target of a link, and what that holds if it is a folder.
 Status preview_add_link(PreviewWriter *writer, bool *is_folder, Error *error);
