@@ -8,7 +8,8 @@ test_packages='libcmocka-dev python3 python3-pytest tmux libarchive-tools tzdata
 # A test that compares with one of these, or tries a recipe for it, skips where it is missing.
 peer_packages='bindfs udftools genisoimage
     plocate ripgrep jdupes fzf jq sqlite3 vim emacs-nox zsh fish e2fsprogs btrfs-progs zip zstd p7zip-full
-    git iproute2 faketime trash-cli chafa neovim pandoc libreoffice-writer-nogui libreoffice-calc-nogui'
+    git iproute2 faketime trash-cli chafa neovim rofi xvfb xauth
+    pandoc libreoffice-writer-nogui libreoffice-calc-nogui'
 lint_packages='clang-format clang-tidy shellcheck mandoc python3-venv ninja-build dpkg-dev file'
 bench_packages='python3 apt-file debian-archive-keyring hyperfine time tmux plocate fzf bfs fd-find ncdu ripgrep ugrep jdupes
     libfuse3-dev fuse3 libopenmpi-dev openmpi-bin'
