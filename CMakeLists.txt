@@ -18,7 +18,7 @@ set(WARPFIND_COMPANION_DIR ${CMAKE_BINARY_DIR}/lib/warpfind)
 # Everything that does not print. The tests and the benchmarks link it too.
 warpfind_sources(core_sources index-format index-format/text src/base src/config src/pattern src/query src/engine src/engine/cpu
                  src/engine/gpu src/engine/remote src/fs src/builder src/walk src/archive src/import src/store
-                 src/content src/text src/search src/refresh src/compare src/watch src/serve)
+                 src/content src/text src/search src/search/remote src/refresh src/compare src/watch src/serve src/serve/share)
 add_library(warpfind_core STATIC ${core_sources})
 target_link_libraries(warpfind_core PUBLIC warpfind_libraries)
 

@@ -25,6 +25,7 @@ warpfind_library(warpfind_libraries xxhash xxhash.h libxxhash-dev)
 warpfind_library(warpfind_libraries zstd zstd.h libzstd-dev)
 warpfind_library(warpfind_libraries inih ini.h libinih-dev)
 warpfind_library(warpfind_libraries csv csv.h libcsv-dev)
+warpfind_library(warpfind_libraries acl acl/libacl.h libacl1-dev)
 target_link_libraries(warpfind_libraries INTERFACE Threads::Threads ${CMAKE_DL_LIBS})
 target_compile_definitions(warpfind_libraries INTERFACE PCRE2_CODE_UNIT_WIDTH=8)
 

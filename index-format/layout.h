@@ -48,7 +48,7 @@ typedef enum {
     COLUMN_INODE,
     COLUMN_LINKS,
     COLUMN_ENTRIES,   // folders only: how many lie beneath, without members
-    COLUMN_ACL,       // the key of a RECORD_ACL, for the few entries that have one
+    COLUMN_ACL,       // folders and archives of a shared root: the key of a RECORD_ACL, or 0 for none
     COLUMN_DEPTH,     // 0 for a top entry; always known
     COLUMN_EXTENSION, // by name id: the rank of its extension, 0 for none
     COLUMN_COUNT,
@@ -143,6 +143,7 @@ typedef enum {
     RECORD_ACL,        // by COLUMN_ACL
     RECORD_USER_NAME,  // by COLUMN_USER, for a list that names its owners
     RECORD_GROUP_NAME, // by COLUMN_GROUP, likewise
+    RECORD_ABOVE,      // with the key 0: what decides access to the folders above a shared root
 } RecordKind;
 
 typedef struct {

@@ -31,6 +31,7 @@ class Sandbox:
         self.env.update(
             PATH=f"{BUILD}/bin:/usr/bin:/bin", HOME=str(self.home), WARPFIND_STORE=str(self.store), TZ="UTC"
         )
+        self.env["WARPFIND_SYSTEM_SOCKET"] = str(self.folder / "system.socket")
 
     def make(self, *names, data=b""):
         """Creates files in the tree, with their parents. A name that ends in a slash is a folder."""

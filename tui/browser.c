@@ -11,6 +11,7 @@
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "search/remote/peers.h"
 #include "tui/draw.h"
 #include "tui/input.h"
 #include "tui/perform.h"
@@ -31,7 +32,7 @@ void browser_complain(Browser *browser, Status status, const Error *error) {
 }
 
 bool browser_is_new(const Browser *browser) {
-    return browser->results.snapshots && !browser->results.snapshots->count;
+    return browser->results.snapshots && view_is_empty(browser->results.snapshots);
 }
 
 void browser_follow_prompt(Browser *browser) {
@@ -192,7 +193,8 @@ static Status prepare(Browser *browser, Error *error) {
                                      .toggles = options->match_path ? TOGGLE_MATCH_PATH : 0,
                                      .grouping = options->grouping,
                                      .uses_visits = options->history,
-                                     .config = options->config};
+                                     .config = options->config,
+                                     .for_hosts = options->peers && peers_are_hosts(options->peers)};
     for (size_t i = 0; i < LIST_VIEW_COUNT && options->view; i++)
         if (strcasecmp(options->view, list_views[i]->title) == 0)
             browser->results.scope.view = list_views[i];
@@ -211,7 +213,8 @@ static Status start(Browser *browser, Error *error) {
     browser->canvas.colors = ls_colors_wanted() ? terminal_colors(browser->terminal) : 0;
     theme_complete(&browser->theme, browser->canvas.colors);
     TRY(tasks_open(&browser->tasks, error));
-    TRY(snapshots_open(browser->tasks, &browser->options->searcher, &browser->snapshots, error));
+    TRY(snapshots_open(browser->tasks, &browser->options->searcher, browser->options->peers, &browser->snapshots,
+                       error));
     browser->results.tasks = browser->tasks;
     browser->results.searcher = snapshots_searcher(browser->snapshots);
     browser->results.store = browser->options->searcher.store;

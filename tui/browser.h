@@ -10,6 +10,7 @@ typedef enum { PREVIEW_IF_WIDE, PREVIEW_SHOWN, PREVIEW_HIDDEN } PreviewChoice;
 
 typedef struct {
     SearcherOptions searcher; // its `store` is the one to browse
+    const StoreView *peers;   // a shared server or hosts to browse instead, or NULL
     const Config *config;     // for [keys], [actions], [colors] and [searches]
     const char *query;        // the prompt's first text
     const char *view;         // the title of the first view, in any case; NULL for the files

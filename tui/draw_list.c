@@ -35,7 +35,13 @@ void draw_name(Browser *browser, Pen *pen, const Row *row, const bool *marks) {
 static void draw_folder_cell(Browser *browser, Pen *pen, const Page *page, const Row *row, const bool *marks) {
     Span span = {row_folder(row),          on_row(pen, style_of(browser, ROLE_FOLDER)), SHAPE_NAME, CUT_MIDDLE, marks,
                  match_style(browser, pen)};
+    if (row->host)
+        pen_printf(pen, on_row(pen, style_of(browser, ROLE_ACCENT)), "%s:", row->host);
     size_t known = page->folder ? strlen(page->folder) : 0;
+    if (row->host && known < 2) { // where the home folder's ~ would mislead
+        pen_span(pen, &span);
+        return;
+    }
     if (known < 2 || known > span.text.size) {
         draw_folder(browser, pen, span);
         return;

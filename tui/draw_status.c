@@ -4,6 +4,7 @@
 #include "base/clock.h"
 #include "base/format.h"
 #include "base/quote.h"
+#include "search/remote/peers.h"
 #include "store/root.h"
 #include "tui/draw.h"
 #include "tui/refreshing.h"
@@ -14,6 +15,10 @@ enum { PROGRESS_BAR_WIDTH = 12 };
 
 // The age of the oldest snapshot that a refresh would renew, or of the oldest of all if there is none.
 static void append_age(Buffer *out, const StoreView *snapshots) {
+    if (snapshots->peers) {
+        buffer_printf(out, SEPARATOR "from %s", peers_title(snapshots));
+        return;
+    }
     int64_t oldest[2] = {INT64_MAX, INT64_MAX}; // online, offline
     for (const StoreRoot *root = snapshots->roots; root < snapshots->roots + snapshots->count; root++) {
         int64_t crawled = snapshots_crawled(root);

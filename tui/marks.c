@@ -4,7 +4,7 @@
 #include <xxhash.h>
 
 static bool is_same(const Row *a, const Row *b) {
-    return text_equal(a->path, b->path) && a->offline == b->offline && a->imported == b->imported;
+    return text_equal(a->path, b->path) && a->offline == b->offline && a->imported == b->imported && a->host == b->host;
 }
 
 // The slot that holds the row, or else the free one where it belongs. There must be slots.

@@ -86,7 +86,7 @@ static Status prepare(const Row *row, Program program, char *path, const Cancel 
     // Another drive may be in its place, with another file under the same path.
     if (row_is_away(row))
         return error_set(error, STATUS_NOT_FOUND, "the drive of %s is absent", quoted_text(row_name(row)).text);
-    if (row_why_absent(row) && !(row->imported && !row->gone))
+    if (row_why_absent(row) && !(row->imported && !row->gone && !row->host))
         return error_set(error, STATUS_BAD_INPUT, "%s %s", quoted_text(row_name(row)).text, row_why_absent(row));
     if (row_flags(row) & ENTRY_MEMBER) {
         ContentStream *stream;
@@ -131,7 +131,8 @@ void opening_record(const Marks *rows) {
     enum { MOST_RECORDED = 10 };
     Visits visits = {0};
     for (size_t i = 0; i < rows->count && rows->count <= MOST_RECORDED; i++)
-        visits_record(&visits, rows->rows[i].path.data, time(NULL));
+        if (!rows->rows[i].host)
+            visits_record(&visits, rows->rows[i].path.data, time(NULL));
     visits_free(&visits);
 }
 

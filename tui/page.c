@@ -43,9 +43,11 @@ const Row *page_row(const Page *page, uint64_t position) {
 const char *row_why_absent(const Row *row) {
     if (row_is_here(row))
         return NULL;
+    if (row->host)
+        return "is on another machine";
     if (row->gone)
         return "has been removed";
     if (row->imported)
         return "is from an imported list";
-    return row_is_away(row) ? "is on an absent drive" : "is on another machine";
+    return "is on an absent drive";
 }

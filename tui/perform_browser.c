@@ -64,7 +64,10 @@ Status perform_collect_completing(Browser *browser, Task **task, Error *ending) 
 
 void perform_refresh(Browser *browser, int unused) {
     (void)unused;
-    freshness_ask(browser, browser_is_new(browser) ? REFRESH_FIRST : REFRESH_ASKED);
+    if (browser->options->peers)
+        results_repeat(&browser->results, REPEAT_AT_ANY_COST);
+    else
+        freshness_ask(browser, browser_is_new(browser) ? REFRESH_FIRST : REFRESH_ASKED);
 }
 
 static void set_up(Browser *browser, int unused) {

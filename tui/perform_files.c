@@ -10,8 +10,10 @@ enum { MAX_OPENED = 50 }; // an opener's window each
 
 static void pick_chosen(Browser *browser, int unused) {
     (void)unused;
-    for (const Row *row = browser->chosen.rows; row < browser->chosen.rows + browser->chosen.count; row++)
-        buffer_append(&browser->outcome->picked, row->path.data, row->path.size + 1);
+    for (const Row *row = browser->chosen.rows; row < browser->chosen.rows + browser->chosen.count; row++) {
+        row_append_full_path(&browser->outcome->picked, row);
+        buffer_append_byte(&browser->outcome->picked, '\0');
+    }
     if (browser->options->history)
         opening_record(&browser->chosen);
     browser->ending = true;
@@ -103,6 +105,8 @@ static void copy_chosen(Browser *browser, int unused) {
     Buffer text = {0};
     for (size_t i = 0; i < browser->chosen.count; i++) {
         buffer_append_string(&text, i ? "\n" : "");
+        if (browser->chosen.rows[i].host)
+            buffer_printf(&text, "%s:", browser->chosen.rows[i].host);
         // A newline or an escape in a name would act on the shell that it is pasted into.
         quote_append(&text, browser->chosen.rows[i].path);
     }

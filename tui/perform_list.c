@@ -114,7 +114,7 @@ static bool is_indexed(const StoreView *snapshots, const char *folder) {
         if (!root || file_is_within(folder, root))
             return true;
     }
-    return false;
+    return snapshots->peers != NULL;
 }
 
 // From a folder's own list it goes up a level. From any other, it goes to the folder of the row.

@@ -6,11 +6,13 @@
 #include "tui/preview_parts.h"
 
 // The ids of an entry that is not on this machine's drives mean nothing here.
-static void append_owner(Buffer *out, int64_t id, bool is_group, bool is_local) {
+static void append_owner(Buffer *out, int64_t id, const char *name, bool is_group, bool is_local) {
     if (id == VALUE_UNKNOWN)
         return;
     buffer_append_byte(out, ' ');
-    if (is_local)
+    if (name)
+        buffer_append_string(out, name);
+    else if (is_local)
         buffer_append_string(out, owner_look_up(id, is_group).text);
     else
         format_append_number(out, id);
@@ -43,6 +45,8 @@ void preview_add_details(PreviewWriter *writer) {
                  {"Accessed", COLUMN_ACCESSED}};
     const Row *row = &writer->subject->row;
     const int64_t *value = row->value;
+    if (row->host)
+        preview_add_quoted(writer, "Host", text_of(row->host));
     preview_add_quoted(writer, "Folder", row_folder(row));
     if (value[COLUMN_SIZE] >= 1024)
         preview_add_formatted(writer, LINE_DETAIL, "Size", "%s, %s bytes", format_size(value[COLUMN_SIZE]).text,
@@ -62,9 +66,9 @@ void preview_add_details(PreviewWriter *writer) {
     }
     if (value[COLUMN_MODE] != VALUE_UNKNOWN) {
         Buffer owners = {0};
-        bool is_local = !row->imported && !(row_flags(row) & ENTRY_MEMBER);
-        append_owner(&owners, value[COLUMN_USER], false, is_local);
-        append_owner(&owners, value[COLUMN_GROUP], true, is_local);
+        bool is_local = !row->host && !row->imported && !(row_flags(row) & ENTRY_MEMBER);
+        append_owner(&owners, value[COLUMN_USER], row->user_name, false, is_local);
+        append_owner(&owners, value[COLUMN_GROUP], row->group_name, true, is_local);
         preview_add_formatted(writer, LINE_DETAIL, "Mode", "%s%s", format_mode(row_type(row), value[COLUMN_MODE]).text,
                               buffer_string(&owners));
         buffer_free(&owners);

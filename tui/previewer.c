@@ -45,7 +45,7 @@ static bool is_wanted(const Previewer *previewer, const Results *results, const 
         plan && wanted ? plan->size == wanted->size && memcmp(plan, wanted, plan->size) == 0 : plan == wanted;
     bool same_size = pane.width == previewer->wanted_pane.width && pane.height == previewer->wanted_pane.height;
     return same_plan && same_size && text_equal(row->path, old->path) && row->root == old->root &&
-           row->gone == old->gone && memcmp(row->value, old->value, sizeof row->value) == 0 &&
+           row->host == old->host && row->gone == old->gone && memcmp(row->value, old->value, sizeof row->value) == 0 &&
            results->snapshots == previewer->wanted_snapshots;
 }
 

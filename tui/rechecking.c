@@ -11,9 +11,9 @@ typedef struct {
     Marks missing;
 } Rechecking;
 
-// A row that was gone when it was marked, as in the view of changes, stays as it is.
+// A row that was gone when it was marked, as in the view of changes, stays as it is. So does one of another host.
 static Status recheck(Rechecking *job, const Row *mark, Error *error) {
-    if (mark->gone)
+    if (mark->gone || mark->host)
         return STATUS_OK;
     Row row = {0};
     char *path = row_stored_path(mark);

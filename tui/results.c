@@ -198,7 +198,7 @@ static void repeat_if_due(Results *results) {
 }
 
 Status results_update(Results *results, Error *error) {
-    if (!results->snapshots || !results->snapshots->count) {
+    if (!results->snapshots || view_is_empty(results->snapshots)) {
         drop_list(results);
         task_drop(&results->compiling);
         results->compile_due = results->list_due = true;
@@ -220,7 +220,7 @@ Status results_update(Results *results, Error *error) {
 
 bool results_counted(const Results *results) {
     if (results->compile_due || results->compiling)
-        return results->snapshots && !results->snapshots->count;
+        return results->snapshots && view_is_empty(results->snapshots);
     return !results->listing || (results->page && results->page->request >= results->first_request);
 }
 

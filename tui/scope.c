@@ -56,6 +56,7 @@ Status scope_compile(const Scope *scope, const char *text, WordMode words, Plan 
         .hide_clutter = scope->toggles & TOGGLE_HIDE_CLUTTER,
         .config = scope->config,
         .visits = &visits,
+        .for_hosts = scope->for_hosts,
     };
     Buffer closed = {0};
     scope_append_closed(&closed, text);

@@ -14,6 +14,7 @@ typedef struct {
     Grouping grouping;
     bool uses_visits;     // the files that were opened before rank higher
     const Config *config; // for the saved searches; it outlives all tasks
+    bool for_hosts;       // as in QueryOptions
 } Scope;
 
 // False without memory. Free the copy's folder.

@@ -12,6 +12,7 @@
 struct Snapshots {
     Tasks *tasks;
     const char *store;
+    const StoreView *peers;
     Searcher *searcher;
     bool cpu_only;
     StoreView *view;
@@ -68,6 +69,10 @@ static Status load(Task *task, void *job, Error *error) {
     enum { UNLOCKING_MS = 20 };
     ViewJob *views = job;
     const char *store = views->snapshots->store;
+    if (views->snapshots->peers) {
+        views->view = views->earlier ? NULL : view_retain(views->snapshots->peers);
+        return STATUS_OK;
+    }
     watch_store(views->snapshots);
     if (!views->earlier || !view_is_current(views->earlier))
         TRY(view_open_partial(store, views->earlier, &views->view, error));
@@ -109,14 +114,16 @@ static void take_notice(void *context, const char *message) {
     tasks_wake(snapshots->tasks);
 }
 
-Status snapshots_open(Tasks *tasks, const SearcherOptions *options, Snapshots **snapshots, Error *error) {
+Status snapshots_open(Tasks *tasks, const SearcherOptions *options, const StoreView *peers, Snapshots **snapshots,
+                      Error *error) {
     Snapshots *opened = calloc(1, sizeof *opened);
     if (!opened)
         return error_no_memory(error);
     *opened = (Snapshots){
         .tasks = tasks,
         .store = options->store,
-        .cpu_only = options->engine == ENGINE_CPU,
+        .peers = peers,
+        .cpu_only = options->engine == ENGINE_CPU || peers,
         .inotify_fd = inotify_init1(IN_NONBLOCK | IN_CLOEXEC),
         .mounts_fd = open("/proc/self/mountinfo", O_RDONLY | O_CLOEXEC),
         .watch = -1,

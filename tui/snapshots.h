@@ -9,7 +9,9 @@
 typedef struct Snapshots Snapshots;
 
 // Starts reading the store in the background. The options' store is the one to read, and their `notify` is not used.
-Status snapshots_open(Tasks *tasks, const SearcherOptions *options, Snapshots **snapshots, Error *error);
+// With `peers`, that view stands in for the store, and never changes.
+Status snapshots_open(Tasks *tasks, const SearcherOptions *options, const StoreView *peers, Snapshots **snapshots,
+                      Error *error);
 
 // Drops the tasks. Then, once no task runs, snapshots_close() frees it. Both take NULL.
 void snapshots_stop(Snapshots *snapshots);

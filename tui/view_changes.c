@@ -4,6 +4,7 @@
 
 #include "base/format.h"
 #include "compare/diff.h"
+#include "search/remote/peers.h"
 #include "tui/list_view.h"
 
 enum { BATCH = 8192 };
@@ -20,6 +21,7 @@ typedef struct {
 static Status open_changes(void *state, const ViewInput *input, Buffer *warnings, Error *error) {
     Changes *changes = state;
     DiffOptions options = {.plan = input->plan, .pool = searcher_pool(input->searcher), .cancel = input->cancel};
+    TRY(peers_refuse(input->snapshots, "the Changes view", error));
     return diff_open(input->store, input->snapshots, &options, warnings, &changes->diff, error);
 }
 

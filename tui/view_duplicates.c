@@ -4,6 +4,7 @@
 
 #include "base/format.h"
 #include "compare/dupes.h"
+#include "search/remote/peers.h"
 #include "tui/list_view.h"
 
 typedef struct {
@@ -15,6 +16,7 @@ typedef struct {
 static Status open_duplicates(void *state, const ViewInput *input, Buffer *warnings, Error *error) {
     Duplicates *duplicates = state;
     duplicates->input = input;
+    TRY(peers_refuse(input->snapshots, "the Duplicates view", error));
     return search_append_warnings(warnings, input->snapshots, input->plan, error);
 }
 

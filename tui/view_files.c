@@ -24,7 +24,9 @@ static Status open_files(void *state, const ViewInput *input, Buffer *warnings, 
     files->plan = input->plan;
     TRY(search_append_warnings(warnings, input->snapshots, input->plan, error));
     SearchOptions options = {.cancel = input->cancel};
-    return search_start(input->searcher, input->snapshots, input->plan, &options, &files->search, error);
+    TRY(search_start(input->searcher, input->snapshots, input->plan, &options, &files->search, error));
+    search_take_remarks(files->search, warnings);
+    return STATUS_OK;
 }
 
 void view_summarize_search(const Search *search, const Plan *plan, Summary *summary) {
@@ -43,6 +45,8 @@ void view_summarize_search(const Search *search, const Plan *plan, Summary *summ
              progress.complete ? "" : "+", format_count(progress.entries).text, progress.unreadable ? ", " : "",
              progress.unreadable ? format_count(progress.unreadable).text : "",
              progress.unreadable ? " unreadable" : "");
+    if (progress.is_partial)
+        strncat(summary->headline, ", incomplete", sizeof summary->headline - strlen(summary->headline) - 1);
     if (progress.lacks_pdftotext)
         snprintf(summary->remark, sizeof summary->remark, PDFTOTEXT_MISSING);
     else if (progress.documents)

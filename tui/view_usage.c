@@ -68,6 +68,7 @@ static Status open_usage(void *state, const ViewInput *input, Buffer *warnings, 
     TRY(search_append_warnings(warnings, input->snapshots, input->plan, error));
     SearchOptions options = {.cancel = input->cancel};
     TRY(search_start(input->searcher, input->snapshots, input->plan, &options, &usage->search, error));
+    search_take_remarks(usage->search, warnings);
     return group_if_complete(usage, error);
 }
 

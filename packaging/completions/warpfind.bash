@@ -3,29 +3,29 @@
 
 # Prints a command's options.
 _warpfind_options() {
-    local engine='--engine --transfer --gpu-memory' own=
+    local engine='--engine --transfer --gpu-memory' sources='--connect --system --host' own=
     case $1 in
     setup) own='--text --no-text
         --dry-run --undo' ;;
     index) own='--exclude --no-exclude --exclude-caches --no-exclude-caches --archives --no-archives --archive-charset
-                --one-file-system --no-one-file-system --moved-from --keep --quiet
+                --one-file-system --no-one-file-system --shared --no-shared --moved-from --keep --quiet
                 --text --no-text --jobs --max-rate --resume --memory --scratch' ;;
     query) own="--sort --limit --offset --count --fixed --match-path --existing --long --null --json --csv --efu --lines --group-by
-                --total --usage --group-sort --fields --recheck --at --color --explain --stats $engine" ;;
+                --total --usage --group-sort --fields --recheck --at --color --explain --stats $sources $engine" ;;
     browse) own="--pick --null --sort --fixed --match-path --view --preview --mouse --history --opener --editor --pager --keys
-                 --previewer --auto-refresh --group-by $engine" ;;
+                 --previewer --auto-refresh --group-by $sources $engine" ;;
     status) own="--json --all --check $engine" ;;
     refresh) own='--restore --quiet --resume --memory --scratch' ;;
     schedule) own='--print --at' ;;
     watch) own='--method --max-watches --fold-at --no-audit' ;;
-    serve) own="--watch $engine" ;;
+    serve) own="--watch --share --user-connections --user-memory --query-seconds --stdio $engine" ;;
     import) own='--as --base --format --encoding --date-order --memory --scratch' ;;
     cat) own='--text --archive-charset' ;;
     diff) own='--since --by-folder --metadata --group-by --total --usage --group-sort --csv
                --limit --count --null --json --color --fixed --match-path' ;;
     dupes) own="--limit --count --long --null --json --quiet --fixed --match-path $engine" ;;
     locate) own="--basename --wholename --ignore-case --regexp --regex --count --limit --existing --null --literal
-                 --database --all $engine" ;;
+                 --database --all $sources $engine" ;;
     esac
     echo "$own --store --help"
 }
@@ -62,6 +62,7 @@ _warpfind_value() {
     --view) words='files changes duplicates usage' ;;
     --preview) words='auto yes no' ;;
     --mouse | --history | --auto-refresh) words='yes no' ;;
+    --host) words=$(compgen -A hostname) ;;
     --method) words='auto inotify' ;;
     --format) words='auto lines null csv' ;;
     --date-order) words='dmy mdy' ;;
@@ -73,7 +74,7 @@ _warpfind_value() {
     user:) words=$(compgen -u) ;;
     group:) words=$(compgen -g) ;;
     --limit | -n | --offset | --gpu-memory | --exclude | --archive-charset | --keep | --max-watches | --fold-at | \
-        --jobs | --max-rate | --memory | --as | --at | --check | --encoding) ;;
+        --user-connections | --user-memory | --query-seconds | --jobs | --max-rate | --memory | --as | --at | --check | --encoding) ;;
     *) return 1 ;;
     esac
     _warpfind_offer "$2" "$words"

@@ -238,6 +238,12 @@ static Status list(ArchiveWorker *worker, const Queued *archive, uint64_t *membe
         return STATUS_OK;
     if (code)
         return record_outcome(builder, archive, ENTRY_UNREADABLE, strerror(code), error);
+    // In a shared root, one file's permissions must not guard the members of another that has taken its path.
+    EntryFacts known = builder_facts(builder, archive->node);
+    if (known.value[COLUMN_ACL] != VALUE_UNKNOWN && known.value[COLUMN_INODE] != (int64_t)facts.st_ino) {
+        close(request.fd);
+        return record_outcome(builder, archive, ENTRY_UNREADABLE, "it was replaced while it was read", error);
+    }
     Status status = helper_send(&worker->helper, &request, error);
     close(request.fd);
     TRY(status);

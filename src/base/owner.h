@@ -1,11 +1,17 @@
 // Users and groups as people read them.
 #pragma once
 
+#include "base/error.h"
 #include "base/portable.h"
 
 typedef struct {
     char text[257];
 } OwnerName;
+
+enum { OWNER_UNKNOWN = -1 };
+
+// The id of a user or a group of this machine, or OWNER_UNKNOWN.
+Status owner_find(const char *name, bool is_group, int64_t *id, Error *error);
 
 // The name of a user or a group on this machine, or else its number. An imported list may hold any number.
 OwnerName owner_look_up(int64_t id, bool is_group);

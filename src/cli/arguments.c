@@ -7,6 +7,7 @@
 #include "base/quote.h"
 #include "base/suggest.h"
 #include "cli/commands.h"
+#include "cli/sources.h"
 
 typedef struct {
     Invocation *call;
@@ -57,6 +58,7 @@ static Status insert_option(Invocation *call, size_t place, GivenOption given, E
 
 static Status unknown_option(const ArgumentParser *parser, const char *word, Text name, Error *error) {
     const Command *command = parser->call->command;
+    TRY(sources_refuse(command, name, error));
     Suggestion suggestion = {.typed = name};
     const Option *option = NULL;
     for (size_t i = 0; (option = commands_option_at(command, i)); i++)

@@ -39,9 +39,10 @@ typedef struct {
     int exit_status;          // for STATUS_OK; starts as EXIT_DONE
     StoreView *view;          // see searching_open_view()
     struct CrawlPeers *peers; // the other ranks under warpfind-mpi, else NULL
+    bool is_partial;          // a host or a shared root has been left out, which makes the exit status EXIT_ERROR
 } Invocation;
 
-enum { COMMAND_TABLES = 6, OPERANDS_ANY = -1 };
+enum { COMMAND_TABLES = 8, OPERANDS_ANY = -1 };
 
 typedef struct Command {
     const char *name;

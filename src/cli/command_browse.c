@@ -2,7 +2,9 @@
 #include <unistd.h>
 
 #include "cli/searching.h"
+#include "cli/sources.h"
 #include "cli/upkeep.h"
+#include "store/files.h"
 #include "tui/browser.h"
 
 enum { EXIT_BY_SIGNAL = 128 };
@@ -86,6 +88,15 @@ static Status browse(Invocation *call, const BrowserOptions *options, Error *err
     _exit(status == STATUS_OK ? call->exit_status : EXIT_ERROR);
 }
 
+// Before the browser takes the terminal, which ssh may need. It reads a store by itself, and says if that is damaged.
+static Status open_peers(Invocation *call, BrowserOptions *options, Error *error) {
+    TRY(sources_open_named(call, &call->view, error));
+    if (!call->view && !files_hold_snapshot(call->store))
+        TRY(sources_open_default(call, &call->view, error));
+    options->peers = call->view;
+    return STATUS_OK;
+}
+
 static Status run(Invocation *call, Error *error) {
     if (option_given(call, "keys"))
         return browser_append_keys(&call->output.text, call->config, error);
@@ -95,6 +106,8 @@ static Status run(Invocation *call, Error *error) {
     searching_append_terms(&query, call);
     options.query = buffer_string(&query);
     Status status = buffer_status(&query, error);
+    if (status == STATUS_OK)
+        status = open_peers(call, &options, error);
     if (status == STATUS_OK)
         status = browse(call, &options, error);
     buffer_free(&query);
@@ -107,7 +120,7 @@ const Command command_browse = {
     .summary = "Searches as you type. F1 lists the query language and the keys.",
     .examples = "warpfind browse kind:video\n"
                 "vim \"$(wf --pick)\"\n",
-    .options = {own_options, options_terms, options_engine, options_store},
+    .options = {own_options, options_terms, options_sources, options_engine, options_store},
     .max_operands = OPERANDS_ANY,
     .run = run,
 };

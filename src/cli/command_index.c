@@ -15,6 +15,8 @@ static const Option options[] = {
     {"archive-charset", 0, "NAME", "the charset of member names that are not UTF-8"},
     {"one-file-system", 'x', NULL, "make no roots of the disks mounted below DIR"},
     {"no-one-file-system", 0, NULL, "make roots of them again"},
+    {"shared", 0, NULL, "record who may see what, for `serve --share`"},
+    {"no-shared", 0, NULL, "stop sharing it"},
     {"keep", 0, "DAYS", "days of history for diff (default 1; 0 for none)"},
     {"jobs", 0, "N", "requests in flight (one a core; 64 if remote)"},
     {"max-rate", 0, "N", "at most N requests a second; 0 for any"},
@@ -53,6 +55,8 @@ static Status read_options(const Invocation *call, Arena *strings, IndexRequest 
                     request, error));
     TRY(read_switch(call, "exclude-caches", "no-exclude-caches", GIVEN_EXCLUDE_CACHES, &root->exclude_caches, request,
                     error));
+    TRY(read_switch(call, "shared", "no-shared", GIVEN_SHARED, &root->shared, request, error));
+    TRY(option_exclusive(call, (const char *const[]){"shared", "text", NULL}, error));
     TRY(excludes_read(call, strings, root, error));
     // A default must not bring back what a root was told to leave out.
     const GivenOption *exclude = option_find(call, "exclude");

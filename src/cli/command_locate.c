@@ -3,6 +3,7 @@
 #include "base/format.h"
 #include "cli/printer.h"
 #include "cli/searching.h"
+#include "cli/sources.h"
 #include "query/locate.h"
 
 static const Option options[] = {
@@ -73,7 +74,7 @@ static Status search_store(Locating *locating, const char *folder, Error *error)
     uint64_t limit = locating->limit - locating->found;
     uint64_t count = 0;
     Searching searching = {0};
-    SearchOptions search_options = {.existing = option_given(call, "existing")};
+    SearchOptions search_options = {.existing = option_given(call, "existing"), .paths_only = true};
     Status status = searching_start(call, locating->plan, &search_options, &searching, error);
     if (status == STATUS_OK && option_given(call, "count"))
         status = count_matches(searching.search, limit, &count, error);
@@ -143,7 +144,7 @@ const Command command_locate = {
     .summary = "Searches with plocate's flags, patterns and exit status.",
     .examples = "warpfind locate -i readme share/doc\n"
                 "warpfind locate -b --regex '^lib.*\\.so$'\n",
-    .options = {options, options_engine, options_store},
+    .options = {options, options_sources, options_engine, options_store},
     .min_operands = 1,
     .max_operands = OPERANDS_ANY,
     .error_status = EXIT_NO_MATCH,

@@ -10,6 +10,7 @@
 #include "cli/no_match.h"
 #include "cli/printer.h"
 #include "cli/searching.h"
+#include "cli/sources.h"
 #include "text/document_format.h"
 
 static const Option options[] = {
@@ -200,7 +201,9 @@ static Status run(Invocation *call, Error *error) {
         asked.style.lines = plan_has_content(plan);
     Searching searching = {0};
     SearchOptions search_options = {.existing = option_given(call, "existing"),
-                                    .recheck = option_given(call, "recheck")};
+                                    .recheck = option_given(call, "recheck"),
+                                    .paths_only =
+                                        asked.style.format == PRINT_PATHS && !call->output.color && !asked.style.lines};
     Status status = asked.style.lines && !plan_has_content(plan)
                         ? error_set(error, STATUS_BAD_INPUT, "--lines needs a term such as content:TEXT")
                         : searching_start(call, plan, &search_options, &searching, error);
@@ -226,7 +229,7 @@ const Command command_query = {
     .examples = "wf invoice 'pdf|odt' in:~/Documents\n"
                 "wf -l type:file 'size:>100M' modified:7d --sort -size -n 20\n"
                 "wf -0 '*.log' 'modified:>1y' | xargs -0 du -ch\n",
-    .options = {options, options_groups, options_terms, options_engine, options_store},
+    .options = {options, options_groups, options_terms, options_sources, options_engine, options_store},
     .max_operands = OPERANDS_ANY,
     .run = run,
 };

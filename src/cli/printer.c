@@ -45,6 +45,7 @@ typedef struct {
     size_t turn;
     Status status;
     Error *error;
+    bool on_hosts;
 } PrintPage;
 
 Status printer_open(Output *output, const PrinterOptions *options, Printer **printer, Error *error) {
@@ -112,7 +113,7 @@ static Status open_slots(Printer *printer, Error *error) {
 static Status format_chunk(const PrintPage *page, PrintSlot *slot, size_t first, Text *text) {
     const RowStyle *style = &page->printer->style;
     RowList *list = &slot->list;
-    list->paths_only = style->format == PRINT_PATHS && !style->colors && !style->quote;
+    list->paths_only = style->format == PRINT_PATHS && !style->colors && !style->quote && !page->on_hosts;
     TRY(search_rows(page->search, first, min_u64(CHUNK_ROWS, page->count - first), list, &slot->error));
     slot->text.size = 0;
     if (!list->paths_only)
@@ -156,7 +157,13 @@ static Status print_page(Printer *printer, Search *search, size_t count, Error *
     }
     if (!printer->slots)
         TRY(open_slots(printer, error));
-    PrintPage page = {printer, search, count, PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER, .error = error};
+    PrintPage page = {printer,
+                      search,
+                      count,
+                      PTHREAD_MUTEX_INITIALIZER,
+                      PTHREAD_COND_INITIALIZER,
+                      .error = error,
+                      .on_hosts = search_progress(search).on_hosts};
     pool_run(printer->pool, groups_of(count, CHUNK_ROWS), print_chunk, &page);
     return page.status;
 }

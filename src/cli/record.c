@@ -22,9 +22,9 @@ static const ListField *field_at(const RecordLayout *layout, size_t index) {
     return record_field(layout ? layout->fields : NULL, index);
 }
 
-static bool has_path(const RecordLayout *layout) {
+bool record_has(const RecordLayout *layout, CellKind kind) {
     const ListField *field = NULL;
-    for (size_t i = 0; (field = field_at(layout, i)) && field->kind != CELL_PATH;)
+    for (size_t i = 0; (field = field_at(layout, i)) && field->kind != kind;)
         i++;
     return field != NULL;
 }
@@ -32,6 +32,9 @@ static bool has_path(const RecordLayout *layout) {
 // NULL if it is unknown.
 static const char *owner_of(const Row *row, const ListField *field, const RecordLayout *layout) {
     int64_t id = row->value[field->column];
+    const char *remote = field->column == COLUMN_GROUP ? row->group_name : row->user_name;
+    if (remote)
+        return remote;
     return id != VALUE_UNKNOWN ? owner_cached(layout->owners, id, field->column == COLUMN_GROUP) : NULL;
 }
 
@@ -45,6 +48,8 @@ static void append_number(Buffer *out, const ListField *field, int64_t value) {
 
 void record_append_json(Buffer *out, const Row *row, const RecordLayout *layout) {
     const ListField *field = NULL;
+    if (row->host && !record_has(layout, CELL_HOST))
+        json_string(out, "host", row->host);
     for (size_t i = 0; (field = field_at(layout, i)); i++) {
         int64_t value = row->value[field->column];
         switch (field->kind) {
@@ -68,10 +73,10 @@ void record_append_json(Buffer *out, const Row *row, const RecordLayout *layout)
             json_string(out, field->name, owner_of(row, field, layout));
             break;
         case CELL_HOST:
-            json_string(out, field->name, NULL);
+            json_string(out, field->name, row->host);
             break;
         case CELL_BASE64:
-            if (!has_path(layout) && !text_is_utf8(row->path)) {
+            if (!record_has(layout, CELL_PATH) && !text_is_utf8(row->path)) {
                 json_literal(out, field->name, "\"");
                 base64_append_encoded(out, row->path);
                 buffer_append_byte(out, '"');
@@ -144,6 +149,7 @@ static void append_value(Buffer *out, const Row *row, const ListField *field, co
         append_text(out, text_of(owner_of(row, field, layout)));
         break;
     case CELL_HOST:
+        append_text(out, text_of(row->host ? row->host : ""));
         break;
     case CELL_TYPE:
         buffer_append_string(out, type_name(row_type(row)));

@@ -11,6 +11,9 @@ typedef struct {
     OwnerCache *owners;
 } RecordLayout;
 
+// Whether one of its fields is of this kind.
+bool record_has(const RecordLayout *layout, CellKind kind);
+
 // Appends the members of a JSON line to an object that the caller opens and closes.
 void record_append_json(Buffer *out, const Row *row, const RecordLayout *layout);
 

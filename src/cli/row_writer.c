@@ -14,6 +14,7 @@ enum { OWNER_COLUMNS = 8, SIZE_COLUMNS = 5, TIME_COLUMNS = 16 };
 struct RowWriter {
     const RowStyle *style;
     Buffer escaped;
+    Buffer hosted;
     Marker *marker;
     bool *marks;
     size_t mark_capacity;
@@ -42,6 +43,7 @@ void row_writer_close(RowWriter *writer) {
     if (writer->marker)
         marker_close(writer->marker);
     buffer_free(&writer->escaped);
+    buffer_free(&writer->hosted);
     free(writer->marks);
     free(writer->owners);
     free(writer);
@@ -99,10 +101,19 @@ static void append_colored_path(RowWriter *writer, Buffer *out, const Row *row) 
         buffer_append_byte(out, '\'');
 }
 
+// After a newline in its path, a host could pass a line off as another's, or as a local path.
+static bool splits_line(const RowWriter *writer, const Row *row) {
+    return row->host && !writer->style->null && memchr(row->path.data, '\n', row->path.size);
+}
+
 static void append_path(RowWriter *writer, Buffer *out, const Row *row) {
-    if (writer->style->colors)
+    if (row->host) {
+        buffer_append_string(out, row->host);
+        buffer_append_byte(out, ':');
+    }
+    if (writer->style->colors && (writer->style->quote || !splits_line(writer, row)))
         append_colored_path(writer, out, row);
-    else if (writer->style->quote)
+    else if (writer->style->quote || splits_line(writer, row))
         quote_append(out, row->path);
     else
         buffer_append_text(out, row->path);
@@ -127,8 +138,8 @@ static void append_details(RowWriter *writer, Buffer *out, const Row *row) {
     int64_t user = row->value[COLUMN_USER];
     int64_t group = row->value[COLUMN_GROUP];
     append_column(out, format_mode(row_type(row), mode).text, 0, false);
-    append_column(out, owner_name(writer, user, false), OWNER_COLUMNS, false);
-    append_column(out, owner_name(writer, group, true), OWNER_COLUMNS, false);
+    append_column(out, row->user_name ? row->user_name : owner_name(writer, user, false), OWNER_COLUMNS, false);
+    append_column(out, row->group_name ? row->group_name : owner_name(writer, group, true), OWNER_COLUMNS, false);
     append_column(out, format_size(row->value[COLUMN_SIZE]).text, SIZE_COLUMNS, true);
     append_column(out, format_time(row->value[COLUMN_MODIFIED]).text, TIME_COLUMNS, false);
 }
@@ -146,9 +157,16 @@ static void escape_path(Buffer *escaped, Row *record) {
 
 static void append_record(RowWriter *writer, Buffer *out, const Row *row) {
     Row record = *row;
-    if (writer->style->quote && writer->style->format != PRINT_JSON && quote_needed(record.path))
-        escape_path(&writer->escaped, &record);
     RecordLayout layout = {writer->style->fields, writer->owners};
+    if (row->host && writer->style->format != PRINT_JSON && !record_has(&layout, CELL_HOST)) {
+        writer->hosted.size = 0;
+        row_append_full_path(&writer->hosted, row);
+        record.path = buffer_text(&writer->hosted);
+        record.name_start = writer->hosted.failed ? 0 : row->name_start + record.path.size - row->path.size;
+    }
+    bool escapes = writer->style->quote || (writer->style->format == PRINT_TABBED && splits_line(writer, row));
+    if (escapes && writer->style->format != PRINT_JSON && quote_needed(record.path))
+        escape_path(&writer->escaped, &record);
     if (writer->style->format == PRINT_CSV) {
         record_append_csv(out, &record, &layout);
     } else if (writer->style->format == PRINT_TABBED) {
@@ -174,6 +192,6 @@ void row_writer_append(RowWriter *writer, Buffer *out, const Row *rows, size_t c
         else
             append_record(writer, out, row);
     }
-    if (writer->escaped.failed)
+    if (writer->escaped.failed || writer->hosted.failed)
         out->failed = true;
 }

@@ -3,6 +3,8 @@
 #include <time.h>
 
 #include "base/quote.h"
+#include "cli/sources.h"
+#include "search/remote/peers.h"
 #include "store/past.h"
 
 // The words are in the order of EngineChoice and GpuTransfer.
@@ -47,7 +49,8 @@ void searching_append_terms(Buffer *text, const Invocation *call) {
 
 QueryOptions searching_query_options(const Invocation *call) {
     WordMode words = option_given(call, "match-path") ? WORDS_IN_PATH : WORDS_IN_NAME;
-    return (QueryOptions){.now = time(NULL), .words = words, .config = call->config};
+    return (QueryOptions){
+        .now = time(NULL), .words = words, .config = call->config, .for_hosts = sources_are_hosts(call)};
 }
 
 Status searching_compile(Invocation *call, const SortOrder *order, Plan **plan, Error *error) {
@@ -76,8 +79,8 @@ Status searching_compile(Invocation *call, const SortOrder *order, Plan **plan, 
 Status searching_open_view(Invocation *call, StoreView **view, Error *error) {
     *view = NULL;
     if (!call->view)
-        TRY(view_open_partial(call->store, NULL, &call->view, error));
-    if (call->view->count == 0)
+        TRY(sources_open(call, &call->view, error));
+    if (view_is_empty(call->view))
         return error_set(error, STATUS_NOT_FOUND, "no snapshot yet in %s; run `warpfind index` first",
                          quoted(call->store).text);
     *view = view_retain(call->view);
@@ -102,7 +105,7 @@ static bool leave_out_damaged(Invocation *call, Error *damage) {
 
 Status searching_run_command(Invocation *call, Error *error) {
     Status status = call->command->run(call, error);
-    while (status == STATUS_DAMAGED && call->view && leave_out_damaged(call, error)) {
+    while (status == STATUS_DAMAGED && call->view && !call->view->peers && leave_out_damaged(call, error)) {
         if (call->output.has_written) {
             command_warn_lines(call->view->problems);
             return error_set(error, status, "the answer ends early, at the damage");
@@ -111,6 +114,8 @@ Status searching_run_command(Invocation *call, Error *error) {
         call->exit_status = EXIT_DONE;
         status = call->command->run(call, error);
     }
+    if (call->is_partial)
+        call->exit_status = EXIT_ERROR;
     if (status != STATUS_OK || !call->view || !call->view->problems.size)
         return status;
     TRY(output_flush(&call->output, error));
@@ -122,6 +127,7 @@ Status searching_run_command(Invocation *call, Error *error) {
 // For --at.
 static Status go_to_past(const Invocation *call, StoreView **view, Error *error) {
     int64_t when = 0;
+    TRY(peers_refuse(*view, "--at", error));
     if (query_parse_moment(option_value(call, "at"), time(NULL), &when, error) != STATUS_OK)
         return option_blame(call, "at", error);
     Buffer warnings = {0};
@@ -149,16 +155,30 @@ Status searching_prepare(Invocation *call, const Plan *plan, Searching *searchin
     TRY(status);
 
     TRY(searcher_open(&engines, &searching->searcher, error));
-    return engines.engine == ENGINE_GPU ? searcher_warm(searching->searcher, searching->view, error) : STATUS_OK;
+    bool warms = engines.engine == ENGINE_GPU && !searching->view->peers;
+    return warms ? searcher_warm(searching->searcher, searching->view, error) : STATUS_OK;
+}
+
+static void print_remarks(const Searching *searching) {
+    Buffer remarks = {0};
+    search_take_remarks(searching->search, &remarks);
+    command_warn_lines(buffer_text(&remarks));
+    buffer_free(&remarks);
+    searching->call->is_partial |= search_progress(searching->search).is_partial;
 }
 
 Status searching_start(Invocation *call, const Plan *plan, const SearchOptions *options, Searching *searching,
                        Error *error) {
     TRY(searching_prepare(call, plan, searching, error));
-    return search_start(searching->searcher, searching->view, plan, options, &searching->search, error);
+    TRY(search_start(searching->searcher, searching->view, plan, options, &searching->search, error));
+    searching->call = call;
+    print_remarks(searching);
+    return STATUS_OK;
 }
 
 void searching_close(Searching *searching) {
+    if (searching->call && searching->search)
+        print_remarks(searching);
     search_close(searching->search);
     searcher_close(searching->searcher);
     view_close(searching->view);

@@ -24,8 +24,8 @@ QueryOptions searching_query_options(const Invocation *call);
 // `order` may be NULL.
 Status searching_compile(Invocation *call, const SortOrder *order, Plan **plan, Error *error);
 
-// Opens the roots of `call->store`, but for the damaged ones. A store with no snapshot is an error that says what to
-// do.
+// Opens the sources that the options name, or else the roots of `call->store` but for the damaged ones. A store with no
+// snapshot is an error that says what to do.
 Status searching_open_view(Invocation *call, StoreView **view, Error *error);
 
 // Runs the command. If it meets damage in its view before it has printed anything, it runs again without that root.
@@ -37,13 +37,14 @@ typedef struct {
     StoreView *view;
     Searcher *searcher;
     Search *search;
+    Invocation *call; // once it has started
 } Searching;
 
 // Opens the view of `call->store` unless `searching` has one, warns of folders that no snapshot holds, opens the
 // searcher, and brings up the GPU for --engine gpu. Close it after a failure too.
 Status searching_prepare(Invocation *call, const Plan *plan, Searching *searching, Error *error);
 
-// The same, and starts the search.
+// The same, and starts the search. What its peers have to say is printed now, and on closing.
 Status searching_start(Invocation *call, const Plan *plan, const SearchOptions *options, Searching *searching,
                        Error *error);
 void searching_close(Searching *searching);

@@ -63,6 +63,7 @@ static void append_options(Buffer *out, const RootOptions *options) {
     json_bool(out, "exclude_caches", options->exclude_caches);
     json_bool(out, "archives", options->archives);
     json_bool(out, "text", options->text);
+    json_bool(out, "shared", options->shared);
     json_string(out, "archive_charset", options->archive_charset);
     json_bool(out, "one_file_system", options->one_file_system);
     json_number(out, "keep", options->keep);

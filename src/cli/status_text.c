@@ -36,6 +36,8 @@ static void append_options(Buffer *out, const RootOptions *options) {
         buffer_append_string(out, " --archives");
     if (options->text)
         buffer_append_string(out, " --text");
+    if (options->shared)
+        buffer_append_string(out, " --shared");
     if (options->archive_charset)
         append_argument(out, "--archive-charset", options->archive_charset);
     if (options->one_file_system)

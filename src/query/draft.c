@@ -38,7 +38,7 @@ static Text copy_text(Draft *draft, Text text) {
 
 static bool same_column_test(const DraftLeaf *a, const DraftLeaf *b) {
     return a->kind == b->kind && a->kind >= LEAF_RANGE && a->kind <= LEAF_BITS_UNEQUAL && a->column == b->column &&
-           a->low == b->low && a->high == b->high;
+           a->low == b->low && a->high == b->high && text_equal(a->text, b->text);
 }
 
 uint32_t draft_keep(Draft *draft, const DraftLeaf *leaf) {
@@ -53,6 +53,7 @@ uint32_t draft_keep(Draft *draft, const DraftLeaf *leaf) {
     kept->leaf.text = copy_text(draft, leaf->text);
     kept->leaf.automaton = copy_text(draft, leaf->automaton);
     kept->leaf.required = copy_text(draft, leaf->required);
+    draft->leaf_bytes += leaf->text.size + leaf->automaton.size + leaf->required.size;
     if (leaf->kind == LEAF_FUZZY && !draft->ranked) {
         draft->ranked = true;
         draft->rank_leaf = (uint32_t)draft->leaf_count;

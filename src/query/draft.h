@@ -35,7 +35,8 @@ typedef struct {
     uint32_t term; // what new leaves get as theirs
     bool ranked;   // `rank_leaf` is set
     uint32_t rank_leaf;
-    Text best; // what becomes the plan's
+    Text best;         // what becomes the plan's
+    size_t leaf_bytes; // of all their spans
     bool failed;
 } Draft;
 

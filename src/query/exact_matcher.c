@@ -11,6 +11,8 @@
 // The JIT takes as long to compile as the interpreter for about this many names.
 enum { MATCHES_BEFORE_JIT = 64 };
 
+enum { STRANGERS_HEAP_KIB = 16 << 10 };
+
 typedef struct {
     bool tried;
     pcre2_code *code; // NULL if the pattern needs Unicode and this reading has none
@@ -23,6 +25,7 @@ struct ExactMatcher {
     bool pattern_is_utf8;
     Compiled readings[READING_BYTES + 1];
     pcre2_match_data *match;
+    pcre2_match_context *limits; // or NULL for PCRE2's own
     Heap heap;
     Glob glob;
 };
@@ -49,10 +52,19 @@ static Status match_glob(ExactMatcher *matcher, Text subject, bool *matches, Err
     return STATUS_OK;
 }
 
+static RegexLimitOutcome limit_outcome(const ExactMatcher *matcher) {
+    return matcher->leaf->kind == LEAF_CONTENT ? REGEX_LIMIT_USUAL : (RegexLimitOutcome)matcher->leaf->low;
+}
+
 static Status prepare(ExactMatcher *matcher, Reading reading, Error *error) {
     Compiled *compiled = &matcher->readings[reading];
     if (!matcher->match && !(matcher->match = pcre2_match_data_create(1, NULL)))
         return error_no_memory(error);
+    if (limit_outcome(matcher) != REGEX_LIMIT_USUAL && !matcher->limits) {
+        if (!(matcher->limits = pcre2_match_context_create(NULL)))
+            return error_no_memory(error);
+        pcre2_set_heap_limit(matcher->limits, STRANGERS_HEAP_KIB);
+    }
     if (!compiled->tried) {
         uint32_t options = regex_options(reading, matcher->leaf->flags & LEAF_HAS_CASE);
         Status status = pcre_compile_text(matcher->pattern, options, false, &compiled->code, NULL, error);
@@ -61,7 +73,7 @@ static Status prepare(ExactMatcher *matcher, Reading reading, Error *error) {
             return status;
         compiled->tried = true;
     }
-    if (compiled->code && ++compiled->matches == MATCHES_BEFORE_JIT)
+    if (compiled->code && ++compiled->matches == (matcher->limits ? 1 : MATCHES_BEFORE_JIT))
         pcre2_jit_compile(compiled->code, PCRE2_JIT_COMPLETE);
     return STATUS_OK;
 }
@@ -73,12 +85,17 @@ static Status match_regex(ExactMatcher *matcher, Text subject, bool *matches, Er
     PCRE2_SPTR bytes = (PCRE2_SPTR)subject.data;
     int result = PCRE2_ERROR_NOMATCH;
     if (code)
-        result = pcre2_match(code, bytes, subject.size, 0, PCRE2_NO_UTF_CHECK, matcher->match, NULL);
+        result = pcre2_match(code, bytes, subject.size, 0, PCRE2_NO_UTF_CHECK, matcher->match, matcher->limits);
     // The JIT's stack is small, and the interpreter's is on the heap.
     if (result == PCRE2_ERROR_JIT_STACKLIMIT)
-        result = pcre2_match(code, bytes, subject.size, 0, PCRE2_NO_UTF_CHECK | PCRE2_NO_JIT, matcher->match, NULL);
+        result = pcre2_match(code, bytes, subject.size, 0, PCRE2_NO_UTF_CHECK | PCRE2_NO_JIT, matcher->match,
+                             matcher->limits);
     *matches = result >= 0;
-    return result < PCRE2_ERROR_NOMATCH ? pcre_match_error(result, matcher->pattern, subject, error) : STATUS_OK;
+    if (result >= PCRE2_ERROR_NOMATCH)
+        return STATUS_OK;
+    *matches = limit_outcome(matcher) == REGEX_LIMIT_MATCHES;
+    bool fails = limit_outcome(matcher) <= REGEX_LIMIT_FAILS || result == PCRE2_ERROR_NOMEMORY;
+    return fails ? pcre_match_error(result, matcher->pattern, subject, error) : STATUS_OK;
 }
 
 Status exact_matcher_match(ExactMatcher *matcher, Text subject, bool *matches, Error *error) {
@@ -100,6 +117,7 @@ void exact_matcher_close(ExactMatcher *matcher) {
     for (size_t i = 0; i < COUNT_OF(matcher->readings); i++)
         pcre2_code_free(matcher->readings[i].code);
     pcre2_match_data_free(matcher->match);
+    pcre2_match_context_free(matcher->limits);
     arena_free(&matcher->heap.arena);
     free(matcher);
 }

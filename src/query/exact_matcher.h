@@ -5,6 +5,10 @@
 #include "query/plan.h"
 
 // For one leaf and one thread. Opening is cheap: the pattern is compiled at the first match.
+// What becomes of a name or a path on which PCRE2 gives up, as the leaf's `low` says. With any but the first, its
+// memory is bounded, and where it gives up does not depend on what it has matched before.
+typedef enum { REGEX_LIMIT_USUAL, REGEX_LIMIT_FAILS, REGEX_LIMIT_MISSES, REGEX_LIMIT_MATCHES } RegexLimitOutcome;
+
 typedef struct ExactMatcher ExactMatcher;
 
 // The plan must outlive the matcher.

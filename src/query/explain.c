@@ -80,7 +80,9 @@ static void describe_text(Buffer *out, const Plan *plan, const PlanLeaf *leaf) {
 
 static void describe_leaf(Buffer *out, const Plan *plan, const PlanLeaf *leaf) {
     Text text = span_text(plan, leaf->text);
-    if (leaf->kind == LEAF_RANGE) {
+    if (leaf->kind == LEAF_RANGE && text.size) {
+        buffer_printf(out, "%s is %s", column_table[leaf->column].name, quoted_text(text).text);
+    } else if (leaf->kind == LEAF_RANGE) {
         describe_range(out, leaf);
     } else if (leaf_is_column(leaf)) {
         describe_bits(out, leaf);

@@ -1,12 +1,11 @@
 // Terms on what is known of an entry besides its name: type, place, size, times, owner and mode.
 #include <assert.h>
 #include <errno.h>
-#include <grp.h>
-#include <pwd.h>
 #include <stdlib.h>
 #include <unistd.h>
 
 #include "base/file.h"
+#include "base/owner.h"
 #include "base/quote.h"
 #include "base/utf8.h"
 #include "index-format/entry.h"
@@ -140,6 +139,8 @@ static Status read_folder(const Term *term, LeafKind kind, DraftNode *node) {
             buffer_append_byte(&folder, *byte == '\\' ? '/' : *byte);
         while (folder.size > 1 && folder.data[folder.size - 1] == '/')
             folder.size--;
+    } else if (term->options->for_hosts && strchr("/~", term->value.data[0])) {
+        buffer_append_text(&folder, term->value);
     } else {
         status = file_append_resolved(&folder, term->value.data, term->error);
     }
@@ -241,39 +242,21 @@ Status term_read_inode(const Term *term, DraftNode *node) {
     return STATUS_OK;
 }
 
-// Sets `id` if the name is known. Gives 0 or an errno.
-static int look_up_owner(Column column, const char *name, Buffer *scratch, int64_t *id) {
-    if (column == COLUMN_USER) {
-        struct passwd user;
-        struct passwd *found = NULL;
-        int problem = getpwnam_r(name, &user, scratch->data, scratch->capacity, &found);
-        *id = found ? (int64_t)found->pw_uid : *id;
-        return problem;
-    }
-    struct group group;
-    struct group *found = NULL;
-    int problem = getgrnam_r(name, &group, scratch->data, scratch->capacity, &found);
-    *id = found ? (int64_t)found->gr_gid : *id;
-    return problem;
-}
-
 static Status read_owner(const Term *term, Text item, void *context, DraftNode *node) {
     Column column = *(const Column *)context;
     Extent number = {0};
-    int64_t id = VALUE_UNKNOWN;
+    int64_t id = OWNER_UNKNOWN;
     if (value_read_count(item, 0, &number, term->error) == STATUS_OK) {
         id = number.first;
+    } else if (term->options->for_hosts) {
+        *node =
+            draft_leaf(term->draft, &(DraftLeaf){LEAF_RANGE, .column = column, .text = item, .low = id, .high = id});
+        return STATUS_OK;
     } else {
         const char *name = arena_copy(&term->draft->arena, item);
-        Buffer scratch = {0};
-        int problem = ERANGE;
-        for (size_t size = 1024; name && problem == ERANGE && buffer_reserve(&scratch, size); size *= 4)
-            problem = look_up_owner(column, name, &scratch, &id);
-        buffer_free(&scratch);
-        if (problem == ERANGE || problem == ENOMEM)
-            return error_no_memory(term->error);
+        TRY(name ? owner_find(name, column == COLUMN_GROUP, &id, term->error) : error_no_memory(term->error));
     }
-    if (id == VALUE_UNKNOWN)
+    if (id == OWNER_UNKNOWN)
         return term_fail(term, item, "there is no %s %s on this machine; a number works too", term->field,
                          quoted_text(item).text);
     *node = draft_range(term->draft, column, id, id);

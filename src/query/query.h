@@ -20,6 +20,7 @@ typedef struct {
     bool hide_clutter;    // as if the query ended in !is:clutter
     const Config *config; // for saved:; may be NULL
     const Visits *visits; // for SORT_BEST; may be NULL
+    bool for_hosts;       // the plan is for other hosts, which look up the folders and the owners that it names
 } QueryOptions;
 
 // A query as it was probably meant. Zero-initialise it, and free its text.

@@ -1,4 +1,5 @@
 #include "refresh/crawl.h"
+#include "refresh/sharing.h"
 
 #include "base/clock.h"
 #include "index-format/record.h"
@@ -64,10 +65,10 @@ Status crawl_write(Crawl *crawl, const SnapshotOutput *output, Error *error) {
     SnapshotLabel label = {.root = record->path, .crawled = crawl->crawled, .metadata = buffer_text(&metadata)};
     if (crawl->base)
         label.records = snapshot_all_records(crawl->base);
+    Status status = sharing_finish(record, &crawl->run->inventory.mounts, crawl->gatherer->builder, &label, error);
     run_unlock(crawl->run);
     crawl_tell(crawl, crawl->totals.entries, crawl->members, true);
-    Status status = buffer_status(&metadata, error);
-    if (status == STATUS_OK)
+    if (status == STATUS_OK && (status = buffer_status(&metadata, error)) == STATUS_OK)
         status = builder_finish(crawl->gatherer->builder, &label, output, NULL, error);
     run_lock(crawl->run);
     buffer_free(&metadata);

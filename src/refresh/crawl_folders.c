@@ -73,10 +73,14 @@ static Status find_top(FolderCrawl *folders, const char *folder, const char **to
 }
 
 // 0 or an errno.
-static int examine_folder(const char *path, EntryFacts *facts) {
+static int examine_folder(const Gatherer *gatherer, const char *path, EntryFacts *facts) {
     WalkEntry now;
     int fd = file_open_long(path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW);
-    int code = fd < 0 ? errno : walker_examine(fd, "", &now);
+    Buffer acl = {0};
+    int code = fd < 0 ? errno : walker_examine_access(rules_walk(gatherer->rules), fd, &now, &acl);
+    if (!code && now.facts.value[COLUMN_ACL] > 0)
+        builder_record(gatherer->builder, RECORD_ACL, now.facts.value[COLUMN_ACL], buffer_text(&acl));
+    buffer_free(&acl);
     DIR *listing = code ? NULL : fdopendir(fd);
     if (!listing) {
         code = code ? code : errno;
@@ -84,7 +88,6 @@ static int examine_folder(const char *path, EntryFacts *facts) {
         return code;
     }
     now.facts.value[COLUMN_FLAGS] = facts->value[COLUMN_FLAGS] & ~(int64_t)BUILDER_OCCUPIED;
-    now.facts.value[COLUMN_ACL] = facts->value[COLUMN_ACL];
     for (const struct dirent *entry; !(now.facts.value[COLUMN_FLAGS] & BUILDER_OCCUPIED) && (entry = readdir(listing));)
         if (strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0)
             now.facts.value[COLUMN_FLAGS] |= BUILDER_OCCUPIED;
@@ -99,7 +102,7 @@ static Status add_parent(FolderCrawl *folders, uint32_t parent, Error *error) {
     PathBuilder paths = {.style = PATH_STORED};
     Text path;
     Status status = path_build_checked(&paths, folders->base, parent, &path, error);
-    int code = status == STATUS_OK ? examine_folder(path.data, &change->facts) : 0;
+    int code = status == STATUS_OK ? examine_folder(folders->crawl->gatherer, path.data, &change->facts) : 0;
     if (code)
         status = error_system(error, code, "cannot read the folder %s", quoted_text(path).text);
     path_free(&paths);

@@ -71,6 +71,8 @@ static void apply_options(const Indexing *indexing, RootOptions *options) {
         options->keep = wanted->keep;
     if (indexing->given & GIVEN_EXCLUDE_CACHES)
         options->exclude_caches = wanted->exclude_caches;
+    if (indexing->given & GIVEN_SHARED)
+        options->shared = wanted->shared;
 }
 
 static Status add_excludes(Indexing *indexing, RootOptions *options, Error *error) {
@@ -99,10 +101,15 @@ static Status queue_root(Indexing *indexing, KnownRoot *root, Error *error) {
         if (indexing->jobs[i].root == root)
             return STATUS_OK;
     }
+    RootOptions options = root->record.options;
+    apply_options(indexing, &options);
+    if (options.shared && options.text)
+        return error_set(error, STATUS_BAD_INPUT, "a shared root stores no text; give %s --no-text or --no-shared",
+                         quoted(root->record.path).text);
     if (!ARRAY_RESERVE(indexing->jobs, indexing->capacity, indexing->count + 1))
         return error_no_memory(error);
     indexing->jobs[indexing->count++] = (RootJob){root};
-    apply_options(indexing, &root->record.options);
+    root->record.options = options;
     return indexing->given & GIVEN_MORE_EXCLUDES ? add_excludes(indexing, &root->record.options, error) : STATUS_OK;
 }
 

@@ -76,6 +76,7 @@ enum {
     GIVEN_ONE_FILE_SYSTEM = 1 << 3,
     GIVEN_KEEP = 1 << 4,
     GIVEN_EXCLUDE_CACHES = 1 << 5,
+    GIVEN_SHARED = 1 << 15,
     GIVEN_TEXT = 1 << 6,
     GIVEN_MORE_EXCLUDES = 1 << 7, // they join the remembered ones
     GIVEN_JOBS = 1 << 8,

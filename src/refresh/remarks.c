@@ -4,6 +4,7 @@
 
 #include "base/file.h"
 #include "base/quote.h"
+#include "refresh/sharing.h"
 #include "store/advice.h"
 #include "store/counts.h"
 #include "store/outcome.h"
@@ -56,6 +57,8 @@ Status remarks_add(RefreshRun *run, const KnownRoot *root, const Snapshot *snaps
     Buffer notice = {0};
     if (!root->snapshot && !root->problem && !line->notice && !root->record.discovered)
         append_notice(&notice, &run->inventory, root);
+    if (!notice.size)
+        sharing_append_warning(&notice, snapshot);
     if (notice.size)
         line->notice = arena_copy(strings, buffer_text(&notice));
     bool failed = notice.failed || (notice.size && !line->notice);

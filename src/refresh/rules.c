@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 
 #include "base/file.h"
+#include "fs/access.h"
 #include "query/exclude_set.h"
 #include "refresh/disks.h"
 #include "store/files.h"
@@ -110,6 +111,14 @@ static const char *judge_subvolume(void *context, const char *path, int fd) {
     return drive_is_snapshot(fd, NULL) ? mount_kind_text(MOUNT_SNAPSHOT) : NULL;
 }
 
+static Status judge_access(RootRules *rules, const char *root, Error *error) {
+    MountTable mounts = {0};
+    Status status = mounts_read(&mounts, error);
+    rules->walk.access_is_opaque = access_is_opaque(mounts_holding(&mounts, root));
+    mounts_free(&mounts);
+    return status;
+}
+
 Status rules_make(const Inventory *inventory, const RootRecord *record, RootRules **rules, Error *error) {
     *rules = NULL;
     RootRules *made = calloc(1, sizeof *made);
@@ -120,6 +129,9 @@ Status rules_make(const Inventory *inventory, const RootRecord *record, RootRule
     made->walk.excludes = made->excludes;
     made->walk.skip_caches = options->exclude_caches;
     made->walk.judge_device = judge_subvolume;
+    made->walk.acl_salt = options->shared ? max_u64(record->acl_salt, 1) : 0;
+    if (status == STATUS_OK && options->shared)
+        status = judge_access(made, record->path, error);
     if (status == STATUS_OK && inventory)
         status = add_fences(made, inventory, record, error);
     if (status == STATUS_OK)

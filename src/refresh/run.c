@@ -9,6 +9,7 @@
 #include "base/quote.h"
 #include "refresh/crawl.h"
 #include "refresh/remarks.h"
+#include "refresh/sharing.h"
 #include "store/advice.h"
 #include "store/counts.h"
 #include "store/files.h"
@@ -142,6 +143,7 @@ static Status prepare(RefreshRun *run, KnownRoot *root, Error *error) {
         TRY(inventory_mark_unsound(inventory, root, status, error));
     TRY(history_last_generation(inventory->store, root->id, &record->generation, error));
     record->generation++;
+    TRY(sharing_prepare(record, error));
     Drive drive;
     if (drive_identify(&inventory->mounts, record->path, &drive) == 0 && drive_same(&drive, &record->drive)) {
         drive_remember(&drive, &record->drive);

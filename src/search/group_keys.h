@@ -3,6 +3,7 @@
 
 #include "base/buffer.h"
 #include "engine/group.h"
+#include "search/years.h"
 
 typedef enum {
     GROUP_EXTENSION,
@@ -27,10 +28,11 @@ typedef struct {
     GroupKey keys[GROUP_MAX_KEYS];
     uint32_t key_count;
     GroupOrder order;
-    bool usage;      // allocated bytes, no members, and each hard-linked file once
-    bool with_total; // also add up the groups past the limit, which may take a second pass
-    int64_t now;     // Unix seconds, for GROUP_AGE and GROUP_IDLE
-    uint64_t limit;  // only so many of the first; UINT64_MAX for all
+    bool usage;           // allocated bytes, no members, and each hard-linked file once
+    bool with_total;      // also add up the groups past the limit, which may take a second pass
+    int64_t now;          // Unix seconds, for GROUP_AGE and GROUP_IDLE
+    uint64_t limit;       // only so many of the first; UINT64_MAX for all
+    const YearZone *zone; // for GROUP_YEAR; NULL for that of this process
 } GroupQuery;
 
 // A group's value for one key.

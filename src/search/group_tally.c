@@ -7,10 +7,9 @@
 #include <stdlib.h>
 #include <time.h>
 
-#include "base/format.h"
 #include "search/group_labels.h"
 
-enum { FIRST_YEAR = 0, LAST_YEAR = 10000, DIGIT_BITS = 11 };
+enum { DIGIT_BITS = 11 };
 
 typedef struct {
     uint32_t ids[GROUP_MAX_KEYS];
@@ -75,39 +74,17 @@ void group_report_free(GroupReport *report) {
     *report = (GroupReport){0};
 }
 
-static int year_of(int64_t seconds) {
-    struct tm local;
-    time_t time = seconds;
-    if (!localtime_r(&time, &local))
-        return seconds < 0 ? FIRST_YEAR : LAST_YEAR;
-    if (local.tm_year < FIRST_YEAR - 1900)
-        return FIRST_YEAR;
-    return local.tm_year > LAST_YEAR - 1900 ? LAST_YEAR : local.tm_year + 1900;
-}
-
-// By bisection, since midnight may not exist, or exist twice.
-static int64_t start_of_year(int year) {
-    enum { DAY = 86400 };
-    int64_t low = (format_days_of_date(year, 1, 1) - 2) * DAY;
-    for (int64_t high = low + 4 * DAY; low < high;) {
-        int64_t middle = low + (high - low) / 2;
-        if (year_of(middle) < year)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
-}
-
 static Status find_years(GroupTally *tally, GroupAxis *axis, Error *error) {
     ValueRange times = column_range(tally->snapshot, axis->column, (IdRange){0, tally->snapshot->header.entries});
-    tally->first_year = year_of(times.minimum);
-    uint32_t count = times.minimum <= times.maximum ? (uint32_t)(year_of(times.maximum) - tally->first_year) : 0;
+    tally->first_year = years_containing(tally->query.zone, times.minimum);
+    uint32_t count = times.minimum <= times.maximum
+                         ? (uint32_t)(years_containing(tally->query.zone, times.maximum) - tally->first_year)
+                         : 0;
     axis->bounds = (IdRange){tally->class_bound_count, tally->class_bound_count + count};
     if (!ARRAY_RESERVE(tally->bounds, tally->bound_capacity, axis->bounds.end))
         return error_no_memory(error);
     for (uint32_t i = 0; i < count; i++)
-        tally->bounds[axis->bounds.first + i] = start_of_year(tally->first_year + 1 + (int)i);
+        tally->bounds[axis->bounds.first + i] = years_start(tally->query.zone, tally->first_year + 1 + (int)i);
     tally->shape.bound_count = axis->bounds.end;
     return STATUS_OK;
 }
@@ -129,7 +106,7 @@ static Status reserve_sums(GroupTally *tally, size_t more, Error *error) {
 static uint32_t id_of_key(GroupTally *tally, uint32_t axis, int64_t key) {
     GroupField field = tally->query.keys[axis].field;
     if (key != VALUE_UNKNOWN && field == GROUP_YEAR)
-        key = tally->first_year + (int64_t)min_u64((uint64_t)key, LAST_YEAR);
+        key = tally->first_year + (int64_t)min_u64((uint64_t)key, YEARS_LAST);
     else if (key != VALUE_UNKNOWN && tally->shape.axes[axis].kind == AXIS_CLASS)
         key = group_keys_class(field, key);
     return group_labels_of_key(&tally->labels[axis], tally->snapshot, key);
@@ -163,7 +140,7 @@ static int64_t key_of_entry(const GroupTally *tally, uint32_t index, const Snaps
     if (axis->kind == AXIS_VALUE || value == VALUE_UNKNOWN)
         return value;
     if (field == GROUP_YEAR)
-        return year_of(value);
+        return years_containing(tally->query.zone, value);
     return group_keys_class(
         field, group_class(tally->bounds + axis->bounds.first, axis->bounds.end - axis->bounds.first, value));
 }

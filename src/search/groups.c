@@ -87,6 +87,8 @@ static Status make_report(Search *search, const GroupQuery *query, GroupReport *
 Status search_groups(Search *search, const GroupQuery *query, GroupReport *report, Error *error) {
     bool cut = false;
     *report = (GroupReport){0};
+    if (search->remote)
+        return remote_search_groups(search->remote, query, report, error);
     Status status = make_report(search, query, report, &cut, error);
     if (status == STATUS_OK && cut && query->with_total) {
         GroupReport all = {0};

@@ -5,10 +5,17 @@
 #include "base/format.h"
 #include "base/quote.h"
 #include "engine/listed.h"
+#include "index-format/id_range.h"
+
+typedef struct {
+    const ViewLayer *layer;
+    bool *found; // by node
+} ListFinding;
 
 static void note_found(void *context, uint32_t node, IdRange entries) {
-    (void)entries;
-    ((bool *)context)[node] = true;
+    const ListFinding *finding = context;
+    const ViewLayer *layer = finding->layer;
+    finding->found[node] |= !id_range_holds(layer->hidden, layer->hidden_count, entries.first);
 }
 
 // A path beneath another listed one is not looked for, and counts as settled.
@@ -36,7 +43,8 @@ Status list_warning_append(Buffer *out, const StoreView *view, const PathTrie *t
     bool *found = calloc(trie->node_count, sizeof *found);
     Status status = found ? STATUS_OK : error_no_memory(error);
     for (size_t i = 0; status == STATUS_OK && i < view->layer_count; i++)
-        status = listed_find(view->layers[i].snapshot, trie, note_found, found, NULL, error);
+        status = listed_find(view->layers[i].snapshot, trie, note_found, &(ListFinding){&view->layers[i], found}, NULL,
+                             error);
     if (found && status == STATUS_OK)
         append_missing(out, trie, name, found);
     free(found);

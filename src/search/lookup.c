@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "index-format/id_range.h"
+#include "search/remote/remote_search.h"
 
 Status lookup_hit(const StoreView *view, const char *path, uint32_t preferred, Hit *hit, Error *error) {
     *hit = (Hit){0};
@@ -26,6 +27,8 @@ Status lookup_hit_of_row(const StoreView *view, const Row *row, Hit *hit, Error 
 
 Status lookup_row(const StoreView *view, const char *path, uint32_t preferred, Row *row, Error *error) {
     *row = (Row){0};
+    if (view->peers)
+        return remote_lookup_row(view, NULL, path, row, error);
     Hit hit;
     TRY(lookup_hit(view, path, preferred, &hit, error));
     if (!hit.snapshot)
@@ -40,6 +43,8 @@ Status lookup_row(const StoreView *view, const char *path, uint32_t preferred, R
 
 Status lookup_lines(const StoreView *view, LineFinder *finder, const Row *row, LineVisitor *visit, void *context,
                     Error *error) {
+    if (view->peers)
+        return remote_lookup_lines(finder, row, visit, context, error);
     Hit hit;
     TRY(lookup_hit_of_row(view, row, &hit, error));
     if (!hit.snapshot || hit_is_away(&hit))

@@ -19,8 +19,12 @@ static inline bool hit_is_away(const Hit *hit) {
 typedef struct {
     Text path; // as printed, and NUL-terminated
     size_t name_start;
-    const char *charset; // of the names in its archive, if it is a member and the root has one; else NULL
+    const char *charset;   // of the names in its archive, if it is a member and the root has one; else NULL
+    const char *host;      // NULL for this machine. It is safe to show, and lasts as long as the view
+    const char *user_name; // as its host calls them; NULL for a row of this machine
+    const char *group_name;
     uint16_t root;
+    uint16_t member_depth; // how many levels it lies below the archive on the disk; 0 if it is no member
     bool offline;
     bool imported;
     bool gone;                       // it exists only in an earlier snapshot
@@ -40,6 +44,9 @@ typedef struct {
 // Earlier rows may move. The caller checks the hits' snapshots before a row is shown.
 Status rows_append(RowList *list, const Hit *hits, size_t count, Error *error);
 
+// Adds a copy of a row that is not in the list. Earlier rows may move.
+Status rows_add(RowList *list, const Row *row, Error *error);
+
 static inline void rows_clear(RowList *list) {
     list->count = list->text.size = 0;
 }
@@ -56,12 +63,12 @@ static inline EntryType row_type(const Row *row) {
 
 // As hit_is_away().
 static inline bool row_is_away(const Row *row) {
-    return row->offline && !row->imported;
+    return row->offline && !row->imported && !row->host;
 }
 
 // Whether its path names a file, or a member of one, on a drive that this machine has now.
 static inline bool row_is_here(const Row *row) {
-    return !row->offline && !row->gone;
+    return !row->offline && !row->gone && !row->host;
 }
 
 // The name of "/" is "/", as basename has it.
@@ -69,6 +76,9 @@ static inline Text row_name(const Row *row) {
     bool is_top = row->name_start == row->path.size;
     return is_top ? row->path : (Text){row->path.data + row->name_start, row->path.size - row->name_start};
 }
+
+// Appends its path, as `host:path` if it has a host.
+void row_append_full_path(Buffer *out, const Row *row);
 
 // The path with slashes, as terms match it. To free(); NULL without memory.
 char *row_stored_path(const Row *row);

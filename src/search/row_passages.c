@@ -4,7 +4,7 @@
 
 Status row_passages_read(RowPassages *passages, const Row *row, Error *error) {
     document_reset(&passages->document);
-    if (row_type(row) != TYPE_FILE || (row_flags(row) & ENTRY_MEMBER))
+    if (row->host || row_type(row) != TYPE_FILE || (row_flags(row) & ENTRY_MEMBER))
         return STATUS_OK;
     if (!passages->reader)
         TRY(text_reader_open(passages->view, passages->cancel, &passages->reader, error));

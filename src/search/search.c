@@ -1,9 +1,11 @@
 #include "search/search.h"
 
+#include <assert.h>
 #include <stdlib.h>
 
 #include "base/clock.h"
 #include "base/quote.h"
+#include "index-format/id_range.h"
 #include "query/query.h"
 #include "search/list_warning.h"
 #include "search/seek.h"
@@ -21,7 +23,13 @@ static Status conclude(const Search *search, Status status, Error *error) {
     return status;
 }
 
+bool search_reads_files(const Plan *plan, const SearchOptions *options) {
+    return plan_has_content(plan) || options->existing || options->recheck;
+}
+
 static Status start(Search *search, Searcher *searcher, const Plan *plan, const SearchOptions *options, Error *error) {
+    if (search->view->peers)
+        return remote_search_start(searcher_pool(searcher), search->view, plan, options, &search->remote, error);
     const LayerTexts *texts = &search->texts;
     if (plan_has_text(plan))
         TRY(layer_texts_open(&search->texts, searcher, search->view, error));
@@ -54,6 +62,7 @@ Status search_start(Searcher *searcher, const StoreView *view, const Plan *plan,
 void search_close(Search *search) {
     if (!search)
         return;
+    remote_search_close(search->remote);
     merge_close(&search->merge);
     file_filter_close(search->filter);
     layer_texts_close(&search->texts);
@@ -69,6 +78,8 @@ static bool is_complete(const Search *search) {
 }
 
 Status search_advance(Search *search, Error *error) {
+    if (search->remote)
+        return remote_search_advance(search->remote, error);
     if (is_complete(search))
         return STATUS_OK;
     double begun = clock_ms();
@@ -92,6 +103,7 @@ Status search_advance(Search *search, Error *error) {
 }
 
 Status search_page(Search *search, uint64_t offset, size_t limit, Hit *hits, size_t *count, Error *error) {
+    assert(!search->remote);
     *count = 0;
     while (limit && !is_complete(search) && (search->found_count < offset || search->found_count - offset < limit))
         TRY(search_advance(search, error));
@@ -106,12 +118,16 @@ Status search_page(Search *search, uint64_t offset, size_t limit, Hit *hits, siz
 }
 
 Status search_fetch(Search *search, uint64_t offset, size_t limit, size_t *count, Error *error) {
+    if (search->remote)
+        return remote_search_fetch(search->remote, offset, limit, count, error);
     if (!ARRAY_RESERVE(search->fetched, search->fetched_capacity, limit + 1))
         return error_no_memory(error);
     return search_page(search, offset, limit, search->fetched, count, error);
 }
 
 Status search_rows(const Search *search, size_t first, size_t count, RowList *list, Error *error) {
+    if (search->remote)
+        return remote_search_rows(search->remote, first, count, list, error);
     rows_clear(list);
     if (count)
         TRY(rows_append(list, search->fetched + first, count, error));
@@ -120,11 +136,15 @@ Status search_rows(const Search *search, size_t first, size_t count, RowList *li
 
 Status search_lines(Search *search, LineFinder *finder, const Row *row, LineVisitor *visit, void *context,
                     Error *error) {
+    if (row->host)
+        return remote_search_lines(search->remote, row, visit, context, error);
     TRY(lookup_lines(search->view, finder, row, visit, context, error));
     return row_passages_find(&search->passages, row, visit, context, error);
 }
 
 Status search_count(Search *search, uint64_t *count, Error *error) {
+    if (search->remote)
+        return remote_search_count(search->remote, count, error);
     while (!is_complete(search))
         TRY(search_advance(search, error));
     *count = search_progress(search).matches;
@@ -159,10 +179,16 @@ Status search_position(Search *search, const Hit *hit, uint64_t *position, Error
 }
 
 Status search_locate(Search *search, const Row *row, uint64_t *position, Error *error) {
+    if (search->remote)
+        return remote_search_locate(search->remote, row, position, error);
     Hit hit;
     TRY(lookup_hit_of_row(search->view, row, &hit, error));
-    if (hit.snapshot)
-        return search_position(search, &hit, position, error);
+    return hit.snapshot ? search_position(search, &hit, position, error) : search_before(search, row, position, error);
+}
+
+Status search_before(Search *search, const Row *row, uint64_t *position, Error *error) {
+    if (search->remote)
+        return remote_search_before(search->remote, row, position, error);
     char *path = row_stored_path(row);
     if (!path)
         return error_no_memory(error);
@@ -172,11 +198,18 @@ Status search_locate(Search *search, const Row *row, uint64_t *position, Error *
     return status;
 }
 
+void search_take_remarks(Search *search, Buffer *out) {
+    if (search->remote)
+        remote_search_take_remarks(search->remote, out);
+}
+
 Status search_status(const Search *search, Error *error) {
     return view_status(search->view, error);
 }
 
 SearchProgress search_progress(const Search *search) {
+    if (search->remote)
+        return remote_search_progress(search->remote);
     const Merge *merge = &search->merge;
     FileMisses misses = search->filter ? file_filter_misses(search->filter) : (FileMisses){0};
     SearchProgress progress = {
@@ -200,9 +233,11 @@ SearchProgress search_progress(const Search *search) {
 static Status view_holds(const StoreView *view, Text folder, bool *held, Error *error) {
     *held = false;
     for (size_t i = 0; i < view->layer_count && !*held; i++) {
+        const ViewLayer *layer = &view->layers[i];
         PathPlace place;
-        TRY(path_locate(view->layers[i].snapshot, folder, &place, error));
-        *held = place.found || place.beneath.first < place.beneath.end;
+        TRY(path_locate(layer->snapshot, folder, &place, error));
+        *held = place.found ? !id_range_holds(layer->hidden, layer->hidden_count, place.entry)
+                            : place.beneath.first < place.beneath.end;
     }
     return STATUS_OK;
 }
@@ -240,7 +275,7 @@ void search_append_noatime_warnings(Buffer *out, const StoreView *view) {
 }
 
 Status search_append_warnings(Buffer *out, const StoreView *view, const Plan *plan, Error *error) {
-    for (uint32_t i = 0; i < plan_leaf_count(plan); i++) {
+    for (uint32_t i = 0; !view->peers && i < plan_leaf_count(plan); i++) {
         const PlanLeaf *leaf = plan_leaf(plan, i);
         if (leaf->kind == LEAF_LISTED)
             TRY(list_warning_append(out, view, plan_at(plan, leaf->automaton),
@@ -251,7 +286,7 @@ Status search_append_warnings(Buffer *out, const StoreView *view, const Plan *pl
         bool held;
         TRY(view_holds(view, folder, &held, error));
         if (!held)
-            buffer_printf(out, "no snapshot holds %s; `warpfind index` adds a folder\n", quoted_text(folder).text);
+            buffer_printf(out, SEARCH_NOT_HELD " %s; `warpfind index` adds a folder\n", quoted_text(folder).text);
     }
     append_version_1_warning(out, view, plan);
     if (plan_reads_column(plan, COLUMN_ACCESSED))

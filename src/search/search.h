@@ -9,7 +9,11 @@ typedef struct {
     bool existing;        // only what still exists
     const Cancel *cancel; // stops any call on the search, after which it is only good for closing; may be NULL
     bool recheck;         // only what also matches by the metadata that the disk has now
+    bool paths_only;      // every RowList will have it, so a shared server need not send more
 } SearchOptions;
+
+// Whether such a search is filtered, in a view with no stored text.
+bool search_reads_files(const Plan *plan, const SearchOptions *options);
 
 typedef struct Search Search;
 
@@ -33,7 +37,7 @@ Status search_rows(const Search *search, size_t first, size_t count, RowList *li
 Status search_lines(Search *search, LineFinder *finder, const Row *row, LineVisitor *visit, void *context,
                     Error *error);
 
-// As search_fetch(), for callers that go on to read the snapshots themselves.
+// As search_fetch(), for callers that go on to read the snapshots themselves. So not in a view of peers.
 Status search_page(Search *search, uint64_t offset, size_t limit, Hit *hits, size_t *count, Error *error);
 
 // The number of all matches. Instant, unless the search is filtered.
@@ -50,12 +54,20 @@ Status search_position(Search *search, const Hit *hit, uint64_t *position, Error
 // The same for a row: for its path as the view has it now, else for the row's own values.
 Status search_locate(Search *search, const Row *row, uint64_t *position, Error *error);
 
+// The same for a row's own values alone, as when it comes from another host. Its root settles ties.
+Status search_before(Search *search, const Row *row, uint64_t *position, Error *error);
+
+// Appends the lines that a shared server or the hosts have had for the user since the last call.
+void search_take_remarks(Search *search, Buffer *out);
+
 // STATUS_DAMAGED if any snapshot has shown damage. Call it after reading from hits and before showing what was read.
 Status search_status(const Search *search, Error *error);
 
 typedef struct {
     bool on_gpu;
     bool on_server;
+    bool on_hosts;
+    bool is_partial; // a host has failed, or a peer has left out a root. A remark says which
     bool filtered;
     bool complete;       // `matches` is final
     uint64_t entries;    // in the view, without those that are hidden
@@ -68,6 +80,8 @@ typedef struct {
 } SearchProgress;
 
 SearchProgress search_progress(const Search *search);
+
+#define SEARCH_NOT_HELD "no snapshot holds"
 
 // Appends a line for each in: or parent: folder of the plan that no snapshot of the view holds.
 Status search_append_warnings(Buffer *out, const StoreView *view, const Plan *plan, Error *error);

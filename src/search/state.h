@@ -3,11 +3,13 @@
 
 #include "search/file_filter.h"
 #include "search/merge.h"
+#include "search/remote/remote_search.h"
 #include "search/row_passages.h"
 
 struct Search {
     const StoreView *view;
-    LayerTexts texts; // if the plan has text: terms
+    LayerTexts texts;     // if the plan has text: terms
+    RemoteSearch *remote; // for a view of peers, and then the merge is unused
     Merge merge;
     Hit *fetched; // for search_rows()
     size_t fetched_capacity;

@@ -9,8 +9,7 @@
 struct Loader {
     SearcherOptions options;
     Searcher *searcher;
-    void (*failed)(void *context);
-    void *context;
+    LoaderHooks hooks;
     pthread_t thread;
     bool started;
     pthread_mutex_t lock; // of all that follows
@@ -31,9 +30,9 @@ static void notify(const Loader *loader, const char *message) {
 // With the lock held. A store that cannot be opened leaves no view, so that nothing is answered from replaced
 // snapshots.
 static void reopen(Loader *loader) {
-    if (loader->view && view_is_current(loader->view))
-        return;
     Error error = {0};
+    if (loader->view && view_is_current(loader->view) && view_status(loader->view, &error) == STATUS_OK)
+        return;
     StoreView *view = NULL;
     bool opened = view_open_partial(loader->options.store, loader->view, &view, &error) == STATUS_OK;
     if (opened && view->problems.size)
@@ -75,6 +74,8 @@ static void *load(void *context) {
         loader->loading = true;
         StoreView *view = loader->view ? view_retain(loader->view) : NULL;
         pthread_mutex_unlock(&loader->lock);
+        if (view && loader->hooks.opened)
+            loader->hooks.opened(loader->hooks.context, view);
         Error error;
         Status status = searcher_warm(loader->searcher, view ? view : &no_snapshots, &error);
         if (status != STATUS_OK && status != STATUS_UNAVAILABLE)
@@ -87,19 +88,18 @@ static void *load(void *context) {
         loader->loading = false;
         if (status == STATUS_UNAVAILABLE) {
             loader->failure = error;
-            loader->failed(loader->context);
+            loader->hooks.failed(loader->hooks.context);
         }
     }
     pthread_mutex_unlock(&loader->lock);
     return NULL;
 }
 
-Status loader_open(const SearcherOptions *options, void (*failed)(void *context), void *context, Loader **result,
-                   Error *error) {
+Status loader_open(const SearcherOptions *options, const LoaderHooks *hooks, Loader **result, Error *error) {
     Loader *loader = calloc(1, sizeof *loader);
     if (!loader)
         return error_no_memory(error);
-    *loader = (Loader){.options = *options, .failed = failed, .context = context, .stale = true};
+    *loader = (Loader){.options = *options, .hooks = *hooks, .stale = true};
     pthread_mutex_init(&loader->lock, NULL);
     pthread_cond_init(&loader->changed, NULL);
     SearcherOptions local = *options;
@@ -179,6 +179,15 @@ Status loader_take_texts(Loader *loader, const RunRequest *request, StoredText *
     stored_text_close(*texts);
     *texts = NULL;
     return error_set(error, STATUS_NOT_FOUND, "the store has no such text");
+}
+
+Status loader_view(Loader *loader, StoreView **view, Error *error) {
+    pthread_mutex_lock(&loader->lock);
+    reopen(loader);
+    *view = loader->view ? view_retain(loader->view) : NULL;
+    Status status = *view ? STATUS_OK : error_set(error, STATUS_FAILED, "%s", loader->trouble.message);
+    pthread_mutex_unlock(&loader->lock);
+    return status;
 }
 
 Searcher *loader_searcher(Loader *loader) {

@@ -7,9 +7,15 @@
 
 typedef struct Loader Loader;
 
-// Starts loading. `failed` is called, on the loader's thread, if ENGINE_GPU was asked for and no GPU can be used.
-Status loader_open(const SearcherOptions *options, void (*failed)(void *context), void *context, Loader **result,
-                   Error *error);
+// They are called on the loader's thread.
+typedef struct {
+    void (*failed)(void *context);                        // ENGINE_GPU was asked for, and no GPU can be used
+    void (*opened)(void *context, const StoreView *view); // before the GPU gets it; may be NULL
+    void *context;
+} LoaderHooks;
+
+// Starts loading.
+Status loader_open(const SearcherOptions *options, const LoaderHooks *hooks, Loader **result, Error *error);
 
 // Takes NULL. No job may be running.
 void loader_close(Loader *loader);
@@ -25,6 +31,9 @@ Snapshot *loader_take(Loader *loader, const SnapshotId *id);
 
 // The stored text that a request names, as a counted reference. STATUS_NOT_FOUND if the store has other text by now.
 Status loader_take_texts(Loader *loader, const RunRequest *request, StoredText **texts, Error *error);
+
+// The store as it is now, to view_close().
+Status loader_view(Loader *loader, StoreView **view, Error *error);
 
 Searcher *loader_searcher(Loader *loader);
 

@@ -98,7 +98,7 @@ Status server_create(const SearcherOptions *options, Server **result, Error *err
     own.store = server->store;
     Status status = server->store ? open_sockets(server, error) : error_no_memory(error);
     if (status == STATUS_OK)
-        status = loader_open(&own, stop_on_failure, server, &server->hub.loader, error);
+        status = loader_open(&own, &(LoaderHooks){stop_on_failure, NULL, server}, &server->hub.loader, error);
     if (status == STATUS_OK)
         *result = server;
     else

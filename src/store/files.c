@@ -7,6 +7,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/file.h>
+#include <sys/stat.h>
 #include <unistd.h>
 #include <xxhash.h>
 
@@ -148,6 +149,16 @@ const StoreFile *files_first_of(const FileList *list, const char *id) {
     return file;
 }
 
+bool files_hold_snapshot(const char *store) {
+    FileList list = {0};
+    Error ignored;
+    bool holds = files_list(store, &list, &ignored) != STATUS_OK;
+    for (size_t i = 0; i < list.count; i++)
+        holds |= list.files[i].kind == FILE_SNAPSHOT;
+    free(list.files);
+    return holds;
+}
+
 bool files_has(const FileList *list, const char *id, FileKind kind) {
     StoreFile wanted = {.kind = kind};
     snprintf(wanted.id, sizeof wanted.id, "%s", id);
@@ -198,10 +209,19 @@ Status files_lock(const char *store, int *lock, Error *error) {
                      quoted(files_path(store, LOCK_OF_PUBLISHING).text).text, error->message);
 }
 
+bool files_are_for_group(const char *folder) {
+    struct stat facts;
+    return stat(folder, &facts) == 0 && facts.st_uid == 0 && (facts.st_mode & 07777) == FILES_GROUP_FOLDER_MODE;
+}
+
+bool files_lend_to_group(const char *store, int fd) {
+    return !files_are_for_group(store) || fchmod(fd, 0640) == 0;
+}
+
 Status files_create_temporary(const char *store, FilePath *path, int *fd, Error *error) {
     *path = files_root_path(store, "XXXXXX", FILE_TEMPORARY);
     *fd = mkostemps(path->text, (int)strlen(suffixes[FILE_TEMPORARY]), O_CLOEXEC);
-    if (*fd >= 0 && flock(*fd, LOCK_EX | LOCK_NB) == 0)
+    if (*fd >= 0 && flock(*fd, LOCK_EX | LOCK_NB) == 0 && files_lend_to_group(store, *fd))
         return STATUS_OK;
     Status status = error_system(error, errno, "cannot create a file in the store %s", quoted(store).text);
     if (*fd >= 0)

@@ -17,6 +17,8 @@ typedef enum {
 
 #define FILES_HISTORY "history"
 
+enum { FILES_GROUP_FOLDER_MODE = 02750 };
+
 // Longer than the kernel takes, so that a path cut short names no other file.
 typedef struct {
     char text[PATH_MAX + 1];
@@ -51,6 +53,9 @@ Status files_list_history(const char *store, FileList *list, Error *error);
 // The first file with this id, or NULL.
 const StoreFile *files_first_of(const FileList *list, const char *id);
 
+// True also if that cannot be told.
+bool files_hold_snapshot(const char *store);
+
 bool files_has(const FileList *list, const char *id, FileKind kind);
 
 // Opens the file that readers use, which for an overlay is the one in memory if there is one. -1 and errno on failure.
@@ -66,6 +71,12 @@ Status files_remove_live_overlay(const char *store, const char *id, Error *error
 // Waits for the lock under which files are renamed and removed. It is meant to be held for a moment, so after some
 // seconds this gives up, and names the holder.
 Status files_lock(const char *store, int *lock, Error *error);
+
+// Whether root owns the folder and has given it the mode 2750, which asks for files that its group can read.
+bool files_are_for_group(const char *folder);
+
+// Lets the group read a new file, if the store asks for that. False and errno on failure.
+bool files_lend_to_group(const char *store, int fd);
 
 // Creates a temporary file, under files_lock(). It stays locked while it is open, which tells it from a leftover.
 Status files_create_temporary(const char *store, FilePath *path, int *fd, Error *error);

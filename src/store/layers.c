@@ -15,18 +15,14 @@ static size_t count_inner_roots(const StoreView *view, const StoreRoot *outer) {
     return (size_t)(inner - outer - 1);
 }
 
-// `overlay` is the one that lies over the snapshot, or NULL.
-static Status add_layer(StoreView *view, const StoreRoot *own, const Snapshot *snapshot, const Snapshot *overlay,
-                        Error *error) {
-    ViewLayer *layer = &view->layers[view->layer_count++];
+Status layers_make_one(const StoreView *view, const StoreRoot *own, const Snapshot *snapshot, const IdRange *hidden,
+                       size_t count, ViewLayer *layer, Error *error) {
     *layer = (ViewLayer){snapshot, .root = (uint16_t)(own - view->roots), .offline = own->offline};
-    size_t count = 0;
-    const IdRange *overlaid = overlay ? snapshot_hidden(overlay, &count) : NULL;
     size_t inner_count = count_inner_roots(view, own);
     if (!(layer->hidden = malloc((count + inner_count + 1) * sizeof(IdRange))))
         return error_no_memory(error);
     if (count)
-        memcpy(layer->hidden, overlaid, count * sizeof(IdRange));
+        memcpy(layer->hidden, hidden, count * sizeof(IdRange));
     for (const StoreRoot *inner = own + 1; inner <= own + inner_count; inner++) {
         bool answers;
         TRY(view_answers_for(inner, own, &answers, error));
@@ -50,9 +46,11 @@ Status layers_make(StoreView *view, Error *error) {
     if (!(view->layers = calloc(view->count * 2 + 1, sizeof *view->layers)))
         return error_no_memory(error);
     for (const StoreRoot *root = view->roots; root < view->roots + view->count; root++) {
-        TRY(add_layer(view, root, root->snapshot, root->overlay, error));
+        size_t count = 0;
+        const IdRange *overlaid = root->overlay ? snapshot_hidden(root->overlay, &count) : NULL;
+        TRY(layers_make_one(view, root, root->snapshot, overlaid, count, &view->layers[view->layer_count++], error));
         if (root->overlay)
-            TRY(add_layer(view, root, root->overlay, NULL, error));
+            TRY(layers_make_one(view, root, root->overlay, NULL, 0, &view->layers[view->layer_count++], error));
     }
     return STATUS_OK;
 }

@@ -62,6 +62,13 @@ static void remove_link(const char *store) {
         unlink(link.text);
 }
 
+// A shared server reads the overlays as a member of the store's group.
+static bool lend_to_group(const char *store, const char *folder) {
+    struct stat facts;
+    return !files_are_for_group(store) || (stat(store, &facts) == 0 && chown(folder, 0, facts.st_gid) == 0 &&
+                                           chmod(folder, FILES_GROUP_FOLDER_MODE) == 0);
+}
+
 FilePath live_create(const char *store) {
     FilePath folder;
     if (find_folder(store, &folder))
@@ -70,7 +77,8 @@ FilePath live_create(const char *store) {
     folder = folder_template(store);
     if (is_in_memory(store) || !is_in_memory(MEMORY_FOLDER) || !mkdtemp(folder.text))
         return (FilePath){""};
-    if (symlink(folder.text, files_path(store, LIVE_LINK).text) == 0 && live_is_usable(store))
+    if (lend_to_group(store, folder.text) && symlink(folder.text, files_path(store, LIVE_LINK).text) == 0 &&
+        live_is_usable(store))
         return folder;
     live_destroy(store, &folder);
     return (FilePath){""};

@@ -43,7 +43,7 @@ static Status create_file(Publication *publication, Error *error) {
         publication->temporary = files_path(store, LIVE_LINK "/overlay.tmp");
         unlink(publication->temporary.text);
         publication->fd = open(publication->temporary.text, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-        return publication->fd >= 0
+        return publication->fd >= 0 && files_lend_to_group(store, publication->fd)
                    ? STATUS_OK
                    : error_system(error, errno, "cannot create %s", quoted(publication->temporary.text).text);
     }

@@ -11,6 +11,7 @@
 #define KEY_NAME "name"
 #define KEY_EXCLUDE "exclude"
 #define KEY_MOUNT "mount"
+#define KEY_ACL_SALT "acl-salt"
 #define KEY_KEEP "keep"
 #define KEY_JOBS "jobs"
 #define KEY_MAX_RATE "max-rate"
@@ -25,6 +26,7 @@ static const struct {
     {"text", offsetof(RootRecord, options.text)},
     {"one-file-system", offsetof(RootRecord, options.one_file_system)},
     {"exclude-caches", offsetof(RootRecord, options.exclude_caches)},
+    {"shared", offsetof(RootRecord, options.shared)},
     {"mount-point", offsetof(RootRecord, drive.mount_point)},
     {ROOT_NOATIME_KEY, offsetof(RootRecord, no_access_times)},
     {"discovered", offsetof(RootRecord, discovered)},
@@ -57,6 +59,8 @@ static void read_pair(RootRecord *record, const char **excludes, const char *key
         record->options.jobs = (uint32_t)min_u64(strtoull(value, NULL, 10), WALK_MAX_JOBS);
     else if (strcmp(key, KEY_MAX_RATE) == 0)
         record->options.max_rate = (uint32_t)min_u64(strtoull(value, NULL, 10), UINT32_MAX);
+    else if (strcmp(key, KEY_ACL_SALT) == 0)
+        record->acl_salt = strtoull(value, NULL, 10);
     else if (strcmp(key, KEY_GENERATION) == 0)
         record->generation = strtoull(value, NULL, 10);
     for (size_t i = 0; i < COUNT_OF(flags); i++) {
@@ -123,6 +127,8 @@ void root_append_metadata(Buffer *metadata, const RootRecord *record) {
         if (*(const bool *)((const char *)record + flags[i].offset))
             writer_add_metadata(metadata, flags[i].key, "1");
     }
+    if (record->acl_salt)
+        append_number(metadata, KEY_ACL_SALT, record->acl_salt);
     if (record->mount)
         writer_add_metadata(metadata, KEY_MOUNT, record->mount);
     if (record->options.archive_charset)

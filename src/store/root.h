@@ -21,6 +21,7 @@ typedef struct {
     bool text;
     bool one_file_system;
     bool exclude_caches; // leave out folders that hold a CACHEDIR.TAG
+    bool shared;         // record what decides access, so that a shared server may answer from it
 } RootOptions;
 
 // Zero-initialise it. Its strings are its own.
@@ -33,6 +34,7 @@ typedef struct {
     bool discovered;      // a disk found below a folder that was indexed, and never named itself
     bool no_access_times; // at the last crawl its mount kept none
     uint64_t generation;  // counts refreshes; a fold keeps it
+    uint64_t acl_salt;    // see access_acl_key(); a secret, once the root is shared
     Arena strings;
 } RootRecord;
 

@@ -52,7 +52,7 @@ Status store_create(const char *store, Error *error) {
     struct stat facts;
     if (stat(store, &facts) == 0 && S_ISDIR(facts.st_mode)) {
         // An empty folder was made for the store. One that holds other things keeps the permissions that it was given.
-        if (facts.st_mode & 077 && !(facts.st_mode & S_ISVTX) && is_empty_folder(store))
+        if (facts.st_mode & 077 && !(facts.st_mode & S_ISVTX) && !files_are_for_group(store) && is_empty_folder(store))
             chmod(store, 0700);
         return STATUS_OK;
     }

@@ -50,6 +50,8 @@ typedef struct ViewState {
     Tolerance tolerance;
     Buffer problems;
     Error first_problem;
+    void (*release)(void *context); // for view_create()
+    void *context;
 } ViewState;
 
 static FileStamp stamp_of(const struct stat *facts) {
@@ -302,6 +304,18 @@ Status view_of_roots(const char *store, const StoreRoot *roots, size_t count, St
     return status;
 }
 
+Status view_create(void *context, void (*release)(void *context), StoreView **view, Error *error) {
+    ViewState *state = malloc(sizeof *state);
+    *view = NULL;
+    if (!state) {
+        release(context);
+        return error_no_memory(error);
+    }
+    *state = (ViewState){.view.state = state, .references = 1, .release = release, .context = context};
+    *view = &state->view;
+    return STATUS_OK;
+}
+
 static bool source_is_current(const char *store, const StoredRoot *source, MountTable *mounts) {
     if (!stamps_equal(source->snapshot, stamp_at(store, source->root.id, FILE_SNAPSHOT)) ||
         !stamps_equal(source->overlay, stamp_at(store, source->root.id, FILE_OVERLAY)))
@@ -316,6 +330,8 @@ static bool source_is_current(const char *store, const StoredRoot *source, Mount
 
 bool view_is_current(const StoreView *view) {
     const ViewState *state = view->state;
+    if (state->release)
+        return true;
     FileList list = {0};
     MountTable mounts = {0};
     Error ignored;
@@ -369,6 +385,8 @@ void view_close(StoreView *view) {
         free(state->sources[i].damage);
     }
     layers_free(view);
+    if (state->release)
+        state->release(state->context);
     buffer_free(&state->problems);
     free(state->sources);
     free(state->view.roots);

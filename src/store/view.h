@@ -30,9 +30,19 @@ typedef struct {
     ViewLayer *layers; // in the order of the roots, each overlay after its base
     size_t layer_count;
     struct ViewState *state;
-    Text problems;     // a line about each root that was left out, for the user
-    const char *store; // where the stored text is; NULL for a view that uses none
+    Text problems;       // a line about each root that was left out, for the user
+    const char *store;   // where the stored text is; NULL for a view that uses none
+    struct Peers *peers; // not NULL if it stands for a shared server or other hosts; see search/remote/peers.h
 } StoreView;
+
+// Whether there is nothing to search.
+static inline bool view_is_empty(const StoreView *view) {
+    return !view->count && !view->layer_count && !view->peers;
+}
+
+static inline bool view_root_is_shared(const StoreRoot *root) {
+    return root->snapshot->root && root->snapshot->header.features & SNAPSHOT_HAS_ACCESS_RULES;
+}
 
 // The store's folder: `option` unless it is NULL, else $WARPFIND_STORE, else under $XDG_DATA_HOME or the home folder.
 // To free().
@@ -52,6 +62,10 @@ Status view_open_sound(const char *store, const StoreView *earlier, StoreView **
 // A view of these roots, which are in order. It retains their snapshots. It is not for the calls that open a view
 // again.
 Status view_of_roots(const char *store, const StoreRoot *roots, size_t count, StoreView **view, Error *error);
+
+// An empty view of no store, to which the caller adds layers or peers. It is always current. `release` is called when
+// it is closed for good, or at once on failure.
+Status view_create(void *context, void (*release)(void *context), StoreView **view, Error *error);
 
 // Whether opening it again would give the same. Costs a few system calls a root.
 bool view_is_current(const StoreView *view);

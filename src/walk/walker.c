@@ -279,6 +279,7 @@ static bool end_walk(Walk *walk, bool may_abandon) {
         clutter_close(worker->clutter);
         walk_folder_release(worker->folder);
         buffer_free(&worker->path);
+        buffer_free(&worker->acl);
     }
     if (walk->queue)
         walk_queue_each(walk->queue, free_task, walk);

@@ -50,6 +50,9 @@ typedef struct {
     const char *(*judge_device)(void *context, const char *path, int fd);
     void *judge_context;
     WalkHook hook;
+    // For a shared root, else 0. Then each folder that is entered, and each file that the hook wants, gets COLUMN_ACL.
+    uint64_t acl_salt;
+    bool access_is_opaque; // then that stays unknown
 } WalkRules;
 
 typedef struct {

@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "fs/access.h"
 #include "index-format/entry.h"
 
 static int64_t reported(const struct statx *status, unsigned field, int64_t value) {
@@ -45,6 +46,24 @@ int walker_examine(int fd, const char *name, WalkEntry *entry) {
 
 int walker_examine_afresh(int fd, const char *name, WalkEntry *entry) {
     return examine(fd, name, AT_STATX_FORCE_SYNC, entry);
+}
+
+int walker_examine_access(const WalkRules *rules, int fd, WalkEntry *entry, Buffer *acl) {
+    int code = walker_examine(fd, "", entry);
+    if (!code && rules->acl_salt && !rules->access_is_opaque && access_read_acl(fd, acl))
+        entry->facts.value[COLUMN_ACL] = acl->size ? access_acl_key(buffer_text(acl), rules->acl_salt) : 0;
+    return code;
+}
+
+void walker_examine_file_access(const WalkRules *rules, int folder_fd, const char *name, WalkEntry *entry,
+                                Buffer *acl) {
+    WalkEntry opened;
+    int fd = rules->acl_salt ? openat(folder_fd, name, O_PATH | O_NOFOLLOW | O_CLOEXEC) : -1;
+    if (fd < 0)
+        return;
+    if (walker_examine_access(rules, fd, &opened, acl) == 0 && opened.facts.value[COLUMN_FLAGS] == TYPE_FILE)
+        *entry = opened;
+    close(fd);
 }
 
 EntryFacts walker_listed_facts(unsigned char listed_type, EntryType otherwise) {

@@ -16,6 +16,13 @@ int walker_examine(int fd, const char *name, WalkEntry *entry);
 // The same, and a network file system asks its server whatever it has cached.
 int walker_examine_afresh(int fd, const char *name, WalkEntry *entry);
 
+// For a shared root: examines the open file `fd` with its ACL, so that who may look inside is known of the very file
+// that is read. `acl` gets the bytes of its RECORD_ACL, if it has one. Returns 0 or an errno.
+int walker_examine_access(const WalkRules *rules, int fd, WalkEntry *entry, Buffer *acl);
+
+// The same for a regular file that has been examined by its name. If that fails, its ACL stays unknown.
+void walker_examine_file_access(const WalkRules *rules, int folder_fd, const char *name, WalkEntry *entry, Buffer *acl);
+
 // The facts of an entry of which only the d_type of its listing is known.
 EntryFacts walker_listed_facts(unsigned char listed_type, EntryType otherwise);
 

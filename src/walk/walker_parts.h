@@ -22,6 +22,7 @@ typedef struct {
     WalkFolder *folder; // where the cursor is; the reference keeps the cursor's levels alive
     uint64_t device;    // of that folder
     Buffer path;        // of an entry, where one is needed
+    Buffer acl;
     WalkProgress progress;
     uint64_t beats; // goes up with each request
     bool is_busy;

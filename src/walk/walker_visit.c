@@ -151,6 +151,11 @@ static Status find_folder(WalkWorker *worker, WalkFolder *parent, Text name, con
     return STATUS_OK;
 }
 
+static void record_acl(const WalkWorker *worker, const WalkEntry *entry) {
+    if (entry->facts.value[COLUMN_ACL] > 0)
+        builder_record(worker->walk->builder, RECORD_ACL, entry->facts.value[COLUMN_ACL], buffer_text(&worker->acl));
+}
+
 static Status visit_entry(WalkWorker *worker, WalkFolder *folder, int fd, const struct dirent64 *listed) {
     const WalkRules *rules = &worker->walk->request.rules;
     Text name = text_of(listed->d_name);
@@ -175,11 +180,16 @@ static Status visit_entry(WalkWorker *worker, WalkFolder *folder, int fd, const 
     int64_t type = entry.facts.value[COLUMN_FLAGS];
     if (type == TYPE_DIR && entry.mounted)
         return add_skipped(worker, folder, listed, WALK_REASON_MOUNTED);
+    bool is_wanted = !code && type == TYPE_FILE && rules->hook.wants && rules->hook.wants(rules->hook.context, name);
+    if (is_wanted) {
+        walker_examine_file_access(rules, fd, name.data, &entry, &worker->acl);
+        record_acl(worker, &entry);
+    }
     uint32_t node = NO_ID;
     TRY(add_entry(worker, folder, name, &entry, &node));
     if (type == TYPE_DIR)
         return find_folder(worker, folder, name, &entry, node);
-    if (code || type != TYPE_FILE || !rules->hook.wants || !rules->hook.wants(rules->hook.context, name))
+    if (!is_wanted)
         return STATUS_OK;
     WalkFile file = {node, fd, name.data, text_of(entry_path(worker, name)), &entry.facts, worker->index};
     TRY(buffer_status(&worker->path, &worker->error));
@@ -326,8 +336,22 @@ static Status list_folder(WalkWorker *worker, WalkFolder *folder, int fd, bool f
     return STATUS_OK;
 }
 
+// The folder gets the permissions of the one that is listed, in case another has taken its name since it was found.
+static Status note_access(WalkWorker *worker, const WalkFolder *folder, int fd) {
+    Builder *builder = worker->walk->builder;
+    WalkEntry entry;
+    begin_request(worker);
+    if (walker_examine_access(&worker->walk->request.rules, fd, &entry, &worker->acl) != 0)
+        return STATUS_OK;
+    entry.facts.value[COLUMN_FLAGS] = builder_flags(builder, folder->node);
+    record_acl(worker, &entry);
+    return builder_set_facts(worker->input, folder->node, &entry.facts, &worker->error);
+}
+
 static Status enter_folder(WalkWorker *worker, WalkFolder *folder, int fd) {
     Walk *walk = worker->walk;
+    if (walk->request.rules.acl_salt)
+        TRY(note_access(worker, folder, fd));
     const char *reason = NULL;
     if (folder->parent)
         reason = walker_reason_to_skip(&walk->request.rules, folder_path(worker), fd, folder->changes_device);

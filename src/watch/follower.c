@@ -9,6 +9,7 @@
 
 #include "base/file.h"
 #include "base/quote.h"
+#include "fs/access.h"
 #include "refresh/rules.h"
 #include "store/counts.h"
 #include "store/publish.h"
@@ -31,6 +32,7 @@ enum {
     LIMBO_MS = 2000,
     RETRY_MS = 2000, // after a failed write
     FOLD_RETRY_MS = 60000,
+    ABOVE_MS = 500,    // between looks at the permissions of the folders above a shared root
     OUTSIDE_MS = 3000, // between looks at git's rules outside the root
     // Rescans wait this many times as long as the last one took, and at least so many milliseconds.
     UNWATCHED_PACE = 20,
@@ -66,6 +68,7 @@ struct Follower {
     int64_t earliest_fold;
     int64_t unsaved_since;
     int64_t limbo_due;
+    int64_t above_due;
     int64_t outside_due;
     int64_t unwatched_due;
     int64_t audit_due;
@@ -222,6 +225,22 @@ static Status start_listing(Follower *follower, Error *error) {
     return STATUS_OK;
 }
 
+// No event tells of the folders above the root. On a mount that may hang, they are looked at only in a round.
+static Status look_above(Follower *follower, Error *error) {
+    const Inventory *inventory = NULL;
+    Buffer above = {0};
+    if (!follower->record.options.shared)
+        return STATUS_OK;
+    TRY(watching_inventory(follower->watching, &inventory, error));
+    access_append_above(&above, &inventory->mounts, follower->record.path);
+    Status status = buffer_status(&above, error);
+    if (status == STATUS_OK)
+        mirror_set_above(&follower->mirror, buffer_text(&above));
+    buffer_free(&above);
+    follower->above_due = follower->remote ? 0 : watching_now() + ABOVE_MS;
+    return status;
+}
+
 static Status publish_to(Follower *follower, bool live, Error *error) {
     Publication *publication = NULL;
     TRY((live ? publish_begin_live : publish_begin)(follower->watching->options.store, &publication, error));
@@ -264,6 +283,7 @@ static void check_for_loss(Follower *follower) {
 // A failed write is tried again later. STATUS_BUSY means a new base, of which follower_update() will hear.
 static Status publish(Follower *follower, bool may_fold, Error *error) {
     Mirror *mirror = &follower->mirror;
+    TRY(look_above(follower, error));
     if (!mirror->unpublished || follower->holding)
         return STATUS_OK;
     Status status = write_and_publish(follower, error);
@@ -411,6 +431,8 @@ static void lower(int64_t *next, int64_t due) {
 
 Status follower_step(Follower *follower, int64_t *next, Error *error) {
     const ScanQueue *scan_queue = &follower->mirror.scan_queue;
+    if (has_come(&follower->above_due))
+        TRY(look_above(follower, error));
     if (job_is_done(&follower->fold.job))
         TRY(finish_fold(follower, error));
     if (job_is_done(&follower->listing_job))
@@ -430,6 +452,7 @@ Status follower_step(Follower *follower, int64_t *next, Error *error) {
     lower(next, scan_queue->first[QUEUE_BACKGROUND] || scan_queue->first[QUEUE_URGENT] ? now : 0);
     lower(next, follower->round_due);
     lower(next, follower->limbo_due);
+    lower(next, follower->above_due);
     lower(next, follower->outside_due);
     lower(next, follower->unwatched_due);
     lower(next, follower->audit_due);

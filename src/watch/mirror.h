@@ -27,6 +27,10 @@ typedef struct Mirror {
     bool unpublished;    // something has changed; for the user of the mirror to clear
     bool failed;
     Buffer key;
+    Buffer records; // that nodes may refer to, and that the base need not have. They stay for later bases
+    void *acl_keys; // of those, in a tsearch() tree
+    Buffer above;   // a RECORD_ABOVE that replaces the base's, if `has_above`
+    bool has_above;
 } Mirror;
 
 // What a folder holds under a name.
@@ -102,6 +106,15 @@ void mirror_empty_limbo(Mirror *mirror);
 
 // Replaces the contents of `path` with the node's. False if it is in limbo.
 bool mirror_path(Mirror *mirror, const MirrorNode *node, Buffer *path);
+
+// Keeps the RECORD_ACL that these facts refer to, if they refer to one.
+void mirror_record_acl(Mirror *mirror, const EntryFacts *facts, Text acl);
+
+// Takes in what decides access to the folders above a shared root.
+void mirror_set_above(Mirror *mirror, Text above);
+
+// Appends the records of an overlay.
+void mirror_append_records(Buffer *out, const Mirror *mirror);
 
 // Adds to `inodes`, if these are the facts of one of several links.
 void mirror_doubt_links(Mirror *mirror, const EntryFacts *facts);

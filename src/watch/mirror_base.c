@@ -1,4 +1,5 @@
 // A mirror's first base, and its changes to later ones.
+#include <search.h>
 #include <stdlib.h>
 
 #include "builder/rebuild.h"
@@ -45,6 +46,9 @@ void mirror_free(Mirror *mirror) {
     free(mirror->by_folder);
     free(mirror->inodes);
     buffer_free(&mirror->key);
+    buffer_free(&mirror->records);
+    buffer_free(&mirror->above);
+    tdestroy(mirror->acl_keys, free);
     *mirror = (Mirror){0};
 }
 
@@ -56,6 +60,7 @@ static void replace_base(Mirror *mirror, const Snapshot *base) {
     mirror->base = snapshot_retain(base);
     mirror->unpublished = false;
     mirror->fold_epoch = 0;
+    mirror->has_above = false;
 }
 
 // Its entry in the new base, to which its parent has already changed.

@@ -25,6 +25,7 @@ typedef struct {
     size_t level_count;
     size_t level_capacity;
     Buffer path;
+    Buffer records;
 } Overlay;
 
 static Status hide(Overlay *overlay, IdRange range, Error *error) {
@@ -170,6 +171,9 @@ static Status write_overlay(Overlay *overlay, const SnapshotOutput *output, Erro
     label.hidden = overlay->hidden;
     label.hidden_count = overlay->hidden_count;
     label.notes = text_of("");
+    mirror_append_records(&overlay->records, mirror);
+    label.records = buffer_text(&overlay->records);
+    TRY(buffer_status(&overlay->records, error));
     TRY(mirror_status(mirror, error));
     TRY(builder_finish(overlay->builder, &label, output, NULL, error));
     return mirror_status(mirror, error);
@@ -184,5 +188,6 @@ Status overlay_write(Mirror *mirror, const SnapshotOutput *output, Error *error)
     free(overlay.hidden);
     free(overlay.levels);
     buffer_free(&overlay.path);
+    buffer_free(&overlay.records);
     return status;
 }

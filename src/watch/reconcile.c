@@ -45,6 +45,14 @@ static void meet_trouble(FolderVisit *visit, int code) {
         visit->trouble = code;
 }
 
+// Returns 0 or an errno.
+static int examine_folder(Reconciler *reconciler, int fd, WalkEntry *entry) {
+    int code = walker_examine_access(reconciler->rules, fd, entry, &reconciler->acl);
+    if (!code)
+        mirror_record_acl(reconciler->mirror, &entry->facts, buffer_text(&reconciler->acl));
+    return code;
+}
+
 static const char *child_path(const FolderVisit *visit, Text name) {
     Buffer *path = &visit->reconciler->child_path;
     path->size = 0;
@@ -81,6 +89,13 @@ static void set_file(const FolderVisit *visit, const Item *item, Child child, En
     Mirror *mirror = visit->mirror;
     bool is_archive = visit->reconciler->archives && facts_flags(&facts) == TYPE_FILE &&
                       facts.value[COLUMN_INODE] != VALUE_UNKNOWN && archive_has_extension(item->name);
+    if (is_archive) {
+        WalkEntry entry = {facts};
+        walker_examine_file_access(visit->reconciler->rules, visit->fd, item->name.data, &entry,
+                                   &visit->reconciler->acl);
+        facts = entry.facts;
+        mirror_record_acl(mirror, &facts, buffer_text(&visit->reconciler->acl));
+    }
     facts.value[COLUMN_FLAGS] |= clutter_of_entry(visit->reconciler->clutter, item->name, false);
     if (child_exists(child)) {
         EntryFacts before = mirror_facts(mirror, child);
@@ -136,7 +151,7 @@ static bool is_within(const MirrorNode *node, const MirrorNode *top) {
 
 static bool access_differs(const EntryFacts *a, const EntryFacts *b) {
     return a->value[COLUMN_MODE] != b->value[COLUMN_MODE] || a->value[COLUMN_USER] != b->value[COLUMN_USER] ||
-           a->value[COLUMN_GROUP] != b->value[COLUMN_GROUP];
+           a->value[COLUMN_GROUP] != b->value[COLUMN_GROUP] || a->value[COLUMN_ACL] != b->value[COLUMN_ACL];
 }
 
 static void follow(Mirror *mirror, MirrorNode *folder, uint64_t key) {
@@ -206,7 +221,7 @@ static void enter_folder(const FolderVisit *visit, Text name, Child child, const
 
 static void reconcile_subfolder(FolderVisit *visit, Text name, Child child, WalkEntry entry) {
     int fd = openat(visit->fd, name.data, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
-    int code = fd < 0 ? errno : walker_examine(fd, "", &entry);
+    int code = fd < 0 ? errno : examine_folder(visit->reconciler, fd, &entry);
     char text[128];
     if (!code)
         enter_folder(visit, name, child, &entry, fd);
@@ -376,7 +391,7 @@ Status reconcile_folder(Reconciler *reconciler, MirrorNode *folder, Error *error
     const char *path = buffer_string(&reconciler->path);
     FolderVisit visit = {reconciler, mirror, folder, file_open_long(path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW)};
     WalkEntry entry = {0};
-    visit.trouble = visit.fd < 0 ? errno : walker_examine(visit.fd, "", &entry);
+    visit.trouble = visit.fd < 0 ? errno : examine_folder(reconciler, visit.fd, &entry);
     bool found = !visit.trouble && is_same_folder(folder, &entry) && (folder->parent || folder->state != FOLDER_UNSEEN);
     Status status = found ? clutter_enter(reconciler->clutter, text_of(path), visit.fd, (Text){0}, error) : STATUS_OK;
     if (found && status == STATUS_OK) {
@@ -400,7 +415,7 @@ Status reconcile_start(Reconciler *reconciler, int fd, Error *error) {
     Mirror *mirror = reconciler->mirror;
     MirrorNode *root = mirror->root;
     WalkEntry entry;
-    int code = walker_examine(fd, "", &entry);
+    int code = examine_folder(reconciler, fd, &entry);
     if (code)
         return error_system(error, code, "cannot read the folder %s", quoted(mirror->base->root).text);
     root->device = entry.device;
@@ -458,4 +473,5 @@ void reconcile_free(Reconciler *reconciler) {
     buffer_free(&reconciler->path);
     buffer_free(&reconciler->child_path);
     buffer_free(&reconciler->listing);
+    buffer_free(&reconciler->acl);
 }

@@ -16,6 +16,7 @@ typedef struct {
     Buffer path;      // of the folder being read
     Buffer child_path;
     Buffer listing;
+    Buffer acl;
 } Reconciler;
 
 // Starts to follow the root, of which `fd` is the open folder, and has all of it read.
