@@ -28,11 +28,28 @@ static const RequiredLiteral *literals_of(const GpuPass *pass, size_t *count) {
     return (const RequiredLiteral *)(const void *)pass->required.data;
 }
 
+// A name that holds no component of a path's text does to the automaton what any such name does, and need not be read.
+static void require_a_component(Buffer *required, Text text) {
+    if (memmem(text.data, text.size, "//", 2))
+        return;
+    for (size_t at = 0; at < text.size; at++) {
+        const char *slash = memchr(text.data + at, '/', text.size - at);
+        size_t size = slash ? (size_t)(slash - text.data) - at : text.size - at;
+        RequiredLiteral literal = {.size = (uint8_t)min_u64(size, REQUIRED_LITERAL_SIZE)};
+        memcpy(literal.bytes, text.data + at, literal.size);
+        if (size)
+            buffer_append(required, &literal, sizeof literal);
+        at += size;
+    }
+}
+
 GpuPass gpu_pass_of_leaf(const Plan *plan, uint32_t leaf) {
     const PlanLeaf *own = plan_leaf(plan, leaf);
     GpuPass pass = {leaf, .unsettled = own->pattern.size != 0};
     if (own->kind == LEAF_TEXT)
         required_of_literal(&pass.required, span_text(plan, own->text), LITERAL_ANYWHERE, true);
+    else if (own->kind == LEAF_PATH_TEXT && own->subject == SUBJECT_KEY)
+        require_a_component(&pass.required, span_text(plan, own->text));
     else if (leaf_is_name(own))
         buffer_append_text(&pass.required, span_text(plan, own->required));
     return pass;
@@ -50,22 +67,25 @@ static const Dfa *automaton_of(const Plan *plan, GpuPass *pass) {
     return pass->automaton.failed ? NULL : (const Dfa *)(const void *)pass->automaton.data;
 }
 
-// An AND requires what each operand does. An OR requires a literal from the first clause of either.
+// An AND requires what each operand does. An OR requires a literal from the first clause of either. A pass for
+// paths reads the names that either operand would.
 static void fuse_required(const GpuProgram *program, GpuPass *fused) {
+    bool for_paths = leaf_is_path(plan_leaf(program->plan, fused->leaf));
+    bool is_and = fused->is_and && !for_paths;
     uint8_t clauses = 0;
     for (size_t side = 0; side < 2; side++) {
         size_t count = 0;
         const RequiredLiteral *literals = literals_of(&program->passes[fused->operands[side].pass], &count);
-        count = fused->operands[side].negated ? 0 : count;
-        if (!count && !fused->is_and) {
+        count = fused->operands[side].negated && !for_paths ? 0 : count;
+        if (!count && !is_and) {
             fused->required.size = 0;
             return;
         }
         for (size_t i = 0; i < count && clauses < UINT8_MAX; i++) {
             bool starts_clause = i == 0 || literals[i].clause != literals[i - 1].clause;
-            if (starts_clause && i && !fused->is_and)
+            if (starts_clause && i && !is_and)
                 break;
-            if (starts_clause && fused->is_and)
+            if (starts_clause && is_and)
                 clauses++;
             RequiredLiteral literal = literals[i];
             literal.clause = clauses;
