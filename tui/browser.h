@@ -3,6 +3,7 @@
 
 #include "config/config.h"
 #include "query/plan.h"
+#include "refresh/refresh.h"
 #include "search/searcher.h"
 #include "tui/grouping.h"
 
@@ -26,6 +27,8 @@ typedef struct {
     const char *editor;
     const char *pager;
     const char *previewer; // NULL for none
+    // What indexing the home folder asks for, by the configuration. It lasts as long as `memory`.
+    Status (*request_home)(const Config *config, bool with_text, Arena *memory, IndexRequest *request, Error *error);
     // Arranges for the store to be kept current, and appends a line that says how.
     Status (*keep_current)(const char *store, bool dry_run, Buffer *report, Error *error);
 } BrowserOptions;

@@ -33,15 +33,41 @@ static void note_progress(void *context, const RefreshProgress *progress) {
     task_notify(refreshing->task);
 }
 
+// The service comes before the text, which may take long. If the user quits meanwhile, the service reads the rest.
+static Status set_up(Refreshing *refreshing, const RefreshOptions *options, const IndexRequest *request, Error *error) {
+    RefreshOptions names = *options;
+    names.names_only = true;
+    TRY(refresh_index(&names, request, &refreshing->report, error));
+    if (refresh_count(&refreshing->report, ROOT_FAILED))
+        return STATUS_OK;
+    Status kept = refreshing->options->keep_current(options->store, false, &refreshing->upkeep, error);
+    RefreshReport report = {0};
+    Error problem;
+    Status status = refresh_index(options, request, &report, &problem);
+    refresh_report_free(&report);
+    // A store that is busy now is in the hands of the service.
+    if (kept != STATUS_OK || status == STATUS_OK || status == STATUS_BUSY)
+        return kept;
+    *error = problem;
+    return status;
+}
+
+static Status index_home(Refreshing *refreshing, const RefreshOptions *options, Error *error) {
+    bool sets_up = refreshing->reason == REFRESH_SETUP;
+    Arena memory = {0};
+    IndexRequest request;
+    Status status = refreshing->options->request_home(refreshing->options->config, sets_up, &memory, &request, error);
+    if (status == STATUS_OK && sets_up)
+        status = set_up(refreshing, options, &request, error);
+    else if (status == STATUS_OK)
+        status = refresh_index(options, &request, &refreshing->report, error);
+    arena_free(&memory);
+    return status;
+}
+
 static Status refresh(Refreshing *refreshing, const RefreshOptions *options, Error *error) {
-    if (refreshing->reason == REFRESH_FIRST)
-        return refresh_index(options, &(IndexRequest){0}, &refreshing->report, error);
-    if (refreshing->reason == REFRESH_SETUP) {
-        TRY(refresh_index(options, &(IndexRequest){0}, &refreshing->report, error));
-        if (refresh_count(&refreshing->report, ROOT_FAILED))
-            return STATUS_OK;
-        return refreshing->options->keep_current(options->store, false, &refreshing->upkeep, error);
-    }
+    if (refreshing->reason >= REFRESH_FIRST)
+        return index_home(refreshing, options, error);
     size_t count;
     const char **names = launch_list_words(buffer_text(&refreshing->names), &count);
     Status status = names ? refresh_run(options, names, count, &refreshing->report, error) : error_no_memory(error);
@@ -54,6 +80,7 @@ static Status run(Task *task, void *job, Error *error) {
     refreshing->task = task;
     // A pool of its own, since a search that finds its pool busy runs on one core.
     RefreshOptions options = {.store = refreshing->options->searcher.store,
+                              .limits = {.folder = refreshing->options->searcher.store},
                               .pool = pool_create(0),
                               .cancel = task_cancel_flag(task),
                               .progress = note_progress,

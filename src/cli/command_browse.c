@@ -1,6 +1,7 @@
 #include <signal.h>
 #include <unistd.h>
 
+#include "cli/index_request.h"
 #include "cli/searching.h"
 #include "cli/sources.h"
 #include "cli/upkeep.h"
@@ -41,6 +42,7 @@ static Status read_options(const Invocation *call, BrowserOptions *options, Erro
         .editor = option_value(call, "editor"),
         .pager = option_value(call, "pager"),
         .previewer = option_value(call, "previewer"),
+        .request_home = index_request_for_home,
         .keep_current = upkeep_install,
     };
     const char *sort = option_value(call, "sort");

@@ -1,6 +1,10 @@
+#include <stdlib.h>
+
 #include "cli/build_options.h"
 #include "cli/excludes.h"
+#include "cli/index_request.h"
 #include "cli/refreshing.h"
+#include "cli/settings_of.h"
 #include "walk/walker.h"
 
 static const Option options[] = {
@@ -72,6 +76,21 @@ static Status read_options(const Invocation *call, Arena *strings, IndexRequest 
     TRY(read_number(call, "keep", KEEP_MAX, GIVEN_KEEP, &root->keep, request, error));
     TRY(read_number(call, "jobs", WALK_MAX_JOBS, GIVEN_JOBS, &root->jobs, request, error));
     return read_number(call, "max-rate", UINT32_MAX, GIVEN_MAX_RATE, &root->max_rate, request, error);
+}
+
+Status index_request_for_home(const Config *config, bool with_text, Arena *memory, IndexRequest *request,
+                              Error *error) {
+    Invocation call;
+    *request = (IndexRequest){0};
+    Status status = settings_of_command(&command_index, config, memory, &call, error);
+    if (status == STATUS_OK)
+        status = read_options(&call, memory, request, error);
+    if (with_text && !(request->given & GIVEN_TEXT) && !request->options.shared) {
+        request->options.text = true;
+        request->given |= GIVEN_TEXT;
+    }
+    free(call.options);
+    return status;
 }
 
 static Status run(Invocation *call, Error *error) {

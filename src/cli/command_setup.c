@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/quote.h"
+#include "cli/index_request.h"
 #include "cli/refreshing.h"
 #include "cli/upkeep.h"
 
@@ -42,14 +43,23 @@ static Status append_shell_line(Buffer *out, Error *error) {
     return status;
 }
 
-static Status index_home(Invocation *call, Error *error) {
-    if (!option_given(call, "dry-run"))
-        return refreshing_run(call, &(IndexRequest){0}, error);
+static Status tell_of_index(Invocation *call, const IndexRequest *request, Error *error) {
     Buffer home = {0};
     Status status = file_append_home(&home, error);
-    buffer_printf(&call->output.text, "Would index %s, with the text of its documents, into %s.\n",
-                  quoted(buffer_string(&home)).text, quoted(call->store).text);
+    buffer_printf(&call->output.text, "Would index %s%s into %s.\n", quoted(buffer_string(&home)).text,
+                  request->options.text ? ", with the text of its documents," : "", quoted(call->store).text);
     buffer_free(&home);
+    return status;
+}
+
+static Status index_home(Invocation *call, Error *error) {
+    Arena memory = {0};
+    IndexRequest request;
+    Status status = index_request_for_home(call->config, true, &memory, &request, error);
+    if (status == STATUS_OK)
+        status = option_given(call, "dry-run") ? tell_of_index(call, &request, error)
+                                               : refreshing_run(call, &request, error);
+    arena_free(&memory);
     return status;
 }
 

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "cli/arguments.h"
+#include "cli/settings_of.h"
 #include "index-format/layout.h"
 
 const Option options_watch[] = {
@@ -36,30 +36,14 @@ Status watch_options_read(const Invocation *call, WatchOptions *options, Error *
     return STATUS_OK;
 }
 
-// The rest of the file has been read, and warned of, for the other command.
-static bool concerns_watch(const ConfigSetting *setting) {
-    bool is_default = strcmp(setting->section, "defaults") == 0;
-    for (const Option *option = options_watch; is_default && option->name; option++) {
-        if (config_key_is(setting, option->name))
-            return true;
-    }
-    return strcmp(setting->section, command_watch.name) == 0;
-}
-
 Status watch_options_configured(const Invocation *call, WatchOptions *options, Error *error) {
-    ConfigSetting *settings = calloc(call->config->count + 1, sizeof *settings);
-    if (!settings)
-        return error_no_memory(error);
-    Config config = {call->config->file, settings};
-    for (size_t i = 0; i < call->config->count; i++) {
-        if (concerns_watch(&call->config->settings[i]))
-            settings[config.count++] = call->config->settings[i];
-    }
-    Invocation watch = {.command = &command_watch, .config = &config, .store = call->store};
-    Status status = arguments_add_defaults(&watch, error);
+    Arena memory = {0};
+    Invocation watch;
+    Status status = settings_of_command(&command_watch, call->config, &memory, &watch, error);
+    watch.store = call->store;
     if (status == STATUS_OK)
         status = watch_options_read(&watch, options, error);
     free(watch.options);
-    free(settings);
+    arena_free(&memory);
     return status;
 }

@@ -1,6 +1,7 @@
 """`setup`, with stand-ins for systemctl and crontab."""
 
 import codecs
+import json
 import re
 import shlex
 import shutil
@@ -17,6 +18,10 @@ def schedulers(box):
     return Schedulers(box)
 
 
+def stores_text(box):
+    return json.loads(box.run("status", "--json").stdout)["roots"][0]["text"] is not None
+
+
 def test_a_service_is_started_and_removed(box, schedulers):
     said = box.run("setup", "--dry-run").stdout.decode()
     assert "Would index" in said and "Would write and start" in said
@@ -26,11 +31,20 @@ def test_a_service_is_started_and_removed(box, schedulers):
     (unit,) = schedulers.units()
     assert f'ExecStart="{box.program}" watch --store "{box.store}"\n' in unit.read_text()
     assert schedulers.calls() == ["--user daemon-reload", f"--user enable --now {unit.name}"] * 2
-    assert box.paths("lease") == [str(box.home / "lease.txt")]
+    assert box.paths("text:deposit") == [str(box.home / "lease.txt")] and stores_text(box)
     assert b"Would stop" in box.run("setup", "--undo", "--dry-run").stdout and unit.exists()
     box.run("setup", "--undo")
     assert schedulers.calls()[4:] == [f"--user disable --now {unit.name}", "--user daemon-reload"]
     assert not unit.exists() and not schedulers.table.exists() and box.paths("lease")
+
+
+def test_the_settings_of_index_hold(box, schedulers):
+    (box.home / "Private").mkdir()
+    box.env["WARPFIND_CONFIG"] = str(box.folder / "config")
+    (box.folder / "config").write_text("[index]\nexclude = Private\ntext = no\n")
+    assert b"text" not in box.run("setup", "-n").stdout.split(b" into ")[0]
+    box.run("setup")
+    assert box.paths("Private|lease") == [str(box.home / "lease.txt")] and not stores_text(box)
 
 
 def test_systemd_reads_any_store_name(box, schedulers):

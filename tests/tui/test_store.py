@@ -1,6 +1,7 @@
 """Refreshing, snapshots that come from elsewhere, and the views of changes and duplicates."""
 
 import fcntl
+import json
 import os
 import shutil
 import subprocess
@@ -165,7 +166,9 @@ def test_the_first_run_offers_to_index_the_home_folder(box, browse):
     assert screen.press("Enter").wait("▸ notes.txt", "Indexed")[3].split()[2] == "~"
 
 
-def test_the_first_run_offers_setup(box, browse):
+def test_the_first_run_offers_setup(box, browse, configure):
+    configure("[index]\nexclude = *.secret\n")
+    (box.home / "notes.secret").touch()
     schedulers = Schedulers(box)
     (box.home / "notes.txt").touch()
     screen = browse("notes")
@@ -173,7 +176,8 @@ def test_the_first_run_offers_setup(box, browse):
     screen.press("F9").wait("Set warpfind up? (y/n)", "systemd")
     screen.press("n").wait("Nothing was done")
     assert not box.store.exists() and not schedulers.calls()
-    screen.press("F9", "y").wait("▸ notes.txt", "now keeps the index current")
+    screen.press("F9", "y").wait("▸ notes.txt", "now keeps the index current", without="secret")
+    assert json.loads(box.run("status", "--json").stdout)["roots"][0]["text"]
     assert schedulers.calls()[-1] == f"--user enable --now {schedulers.units()[0].name}"
 
 
