@@ -269,11 +269,8 @@ static uint32_t lay_out(Scaler *scaler, uint32_t *entry_names, uint16_t *depths)
 static void publish(const Scaler *scaler, const SnapshotDraft *draft, const char *root, const char *store, Pool *pool) {
     Error error;
     Buffer metadata = {0};
-    RootRecord record = {.path = root};
-    if (scaler->tagging)
-        root_append_metadata(&metadata, &record);
-    else
-        root_append_import_metadata(&metadata, "corpus");
+    RootRecord record = scaler->tagging ? (RootRecord){.path = root} : (RootRecord){.name = "corpus"};
+    root_append_metadata(&metadata, &record);
     SnapshotLabel label = {
         .root = scaler->tagging ? root : NULL, .crawled = SYNTHETIC_NOW, .metadata = buffer_text(&metadata)};
     Publication *publication;

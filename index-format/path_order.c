@@ -2,9 +2,18 @@
 #include "index-format/path.h"
 
 // Takes the next name off the front of a path. Empty at the end.
-static Text take_name(Text *path) {
-    while (path->size && path->data[0] == '/')
-        path->data++, path->size--;
+// Only the keys of an object store have empty names.
+static bool has_empty_names(Text path) {
+    return path.size >= 4 && memcmp(path.data, "s3:/", 4) == 0;
+}
+
+// Its `data` is NULL at the end of the path.
+static Text take_name(Text *path, bool may_be_empty) {
+    bool has_slash = false;
+    for (; path->size && path->data[0] == '/' && !(has_slash && may_be_empty); path->data++, path->size--)
+        has_slash = true;
+    if (!path->size && !(has_slash && may_be_empty))
+        return (Text){0};
     const char *slash = path->size ? memchr(path->data, '/', path->size) : NULL;
     Text name = {path->data, slash ? (size_t)(slash - path->data) : path->size};
     path->data += name.size;
@@ -17,16 +26,17 @@ static int compare_names(Text a, Text b, Buffer scratch[2]) {
 }
 
 int path_compare(Text a, Text b, Buffer scratch[2]) {
+    const bool may_be_empty[] = {has_empty_names(a), has_empty_names(b)};
     size_t shared = 0;
     for (size_t i = 0; i < a.size && i < b.size && a.data[i] == b.data[i]; i++)
         shared = a.data[i] == '/' ? i : shared;
     a = (Text){a.data + shared, a.size - shared};
     b = (Text){b.data + shared, b.size - shared};
     for (;;) {
-        Text left = take_name(&a);
-        Text right = take_name(&b);
-        if (!left.size || !right.size)
-            return compare_u64(left.size, right.size);
+        Text left = take_name(&a, may_be_empty[0]);
+        Text right = take_name(&b, may_be_empty[1]);
+        if (!left.data || !right.data)
+            return compare_u64(left.data != NULL, right.data != NULL);
         if (!text_equal(left, right))
             return compare_names(left, right, scratch);
     }
@@ -82,10 +92,11 @@ uint32_t path_find_child(const Snapshot *snapshot, uint32_t parent, KeyedName na
 static PathPlace locate(const Snapshot *snapshot, Text path, Buffer scratch[2]) {
     uint32_t entries = snapshot->header.entries;
     PathPlace place = {.beneath = {0, entries}, .folder = NO_ID};
+    bool may_be_empty = has_empty_names(path);
     Text prefix = text_of(snapshot->prefix);
-    for (Text above; (above = take_name(&prefix)).size;) {
-        Text name = take_name(&path);
-        if (!name.size)
+    for (Text above; (above = take_name(&prefix, false)).size;) {
+        Text name = take_name(&path, may_be_empty);
+        if (!name.data)
             return place;
         if (!text_equal(name, above))
             return place_before(compare_names(name, above, scratch) < 0 ? 0 : entries);
@@ -93,7 +104,7 @@ static PathPlace locate(const Snapshot *snapshot, Text path, Buffer scratch[2]) 
     place.has_children = entries > 0;
     if (entries && snapshot->root && strcmp(snapshot->root, "/") == 0)
         place = place_of(snapshot, 0);
-    for (Text name; (name = take_name(&path)).size;) {
+    for (Text name; (name = take_name(&path, may_be_empty)).data;) {
         bool found;
         uint32_t child = find_child(snapshot, place.folder, place.beneath, text_keyed(name, scratch), &found);
         if (!found)

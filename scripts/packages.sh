@@ -3,13 +3,14 @@
 # shellcheck disable=SC2034
 
 build_packages='gcc libc6-dev make cmake libpcre2-dev libarchive-dev libncurses-dev libutf8proc-dev libxxhash-dev
-    libinih-dev libacl1-dev libcsv-dev libzstd-dev pkgconf libxml2-dev libgmime-3.0-dev libuchardet-dev libseccomp-dev poppler-utils'
+    libinih-dev libacl1-dev libcsv-dev libzstd-dev pkgconf libxml2-dev libgmime-3.0-dev libuchardet-dev libseccomp-dev
+    libyajl-dev libmd-dev poppler-utils'
 test_packages='libcmocka-dev python3 python3-pytest tmux libarchive-tools tzdata libopenmpi-dev openmpi-bin'
 # A test that compares with one of these, or tries a recipe for it, skips where it is missing.
 peer_packages='bindfs udftools genisoimage
     openssh-client openssh-server
     plocate ripgrep jdupes fzf jq sqlite3 vim emacs-nox zsh fish e2fsprogs btrfs-progs zip zstd p7zip-full
-    git iproute2 faketime trash-cli chafa neovim rofi xvfb xauth
+    ncdu gdu git iproute2 faketime trash-cli chafa neovim rofi xvfb xauth
     pandoc libreoffice-writer-nogui libreoffice-calc-nogui'
 lint_packages='clang-format clang-tidy shellcheck mandoc python3-venv ninja-build dpkg-dev file'
 bench_packages='python3 apt-file debian-archive-keyring hyperfine time tmux plocate fzf bfs fd-find ncdu ripgrep ugrep jdupes

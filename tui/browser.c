@@ -194,6 +194,7 @@ static Status prepare(Browser *browser, Error *error) {
                                      .grouping = options->grouping,
                                      .uses_visits = options->history,
                                      .config = options->config,
+                                     .store = options->searcher.store,
                                      .for_hosts = options->peers && peers_are_hosts(options->peers)};
     for (size_t i = 0; i < LIST_VIEW_COUNT && options->view; i++)
         if (strcasecmp(options->view, list_views[i]->title) == 0)

@@ -2,6 +2,8 @@
 
 #include <time.h>
 
+#include "search/listed_owners.h"
+
 #include "tui/list_view.h"
 
 bool scope_copy(const Scope *scope, Scope *copy) {
@@ -57,6 +59,8 @@ Status scope_compile(const Scope *scope, const char *text, WordMode words, Plan 
         .config = scope->config,
         .visits = &visits,
         .for_hosts = scope->for_hosts,
+        .is_listed_owner = listed_owners_include,
+        .store = scope->store,
     };
     Buffer closed = {0};
     scope_append_closed(&closed, text);

@@ -15,6 +15,7 @@ typedef struct {
     bool uses_visits;     // the files that were opened before rank higher
     const Config *config; // for the saved searches; it outlives all tasks
     bool for_hosts;       // as in QueryOptions
+    const char *store;    // likewise
 } Scope;
 
 // False without memory. Free the copy's folder.

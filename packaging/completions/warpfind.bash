@@ -19,7 +19,7 @@ _warpfind_options() {
     schedule) own='--print --at' ;;
     watch) own='--method --max-watches --fold-at --no-audit' ;;
     serve) own="--watch --share --user-connections --user-memory --query-seconds --stdio $engine" ;;
-    import) own='--as --base --format --encoding --date-order --memory --scratch' ;;
+    import) own='--as --base --format --columns --null --escape --keep --encoding --date-order --memory --scratch' ;;
     cat) own='--text --archive-charset' ;;
     diff) own='--since --by-folder --metadata --group-by --total --usage --group-sort --csv
                --limit --count --null --json --color --fixed --match-path' ;;
@@ -64,7 +64,8 @@ _warpfind_value() {
     --mouse | --history | --auto-refresh) words='yes no' ;;
     --host) words=$(compgen -A hostname) ;;
     --method) words='auto inotify' ;;
-    --format) words='auto lines null csv' ;;
+    --format) words='auto lines null csv ncdu dwalk gpfs s3' ;;
+    --escape) words='backslash percent' ;;
     --date-order) words='dmy mdy' ;;
     --opener | --editor | --pager | --previewer) words=$(compgen -c -- "$2") ;;
     --since | modified: | changed: | created: | accessed: | dm: | dc:) words='today yesterday thisweek lastweek thismonth lastmonth thisyear lastyear' ;;
@@ -74,7 +75,8 @@ _warpfind_value() {
     user:) words=$(compgen -u) ;;
     group:) words=$(compgen -g) ;;
     --limit | -n | --offset | --gpu-memory | --exclude | --archive-charset | --keep | --max-watches | --fold-at | \
-        --user-connections | --user-memory | --query-seconds | --jobs | --max-rate | --memory | --as | --at | --check | --encoding) ;;
+        --user-connections | --user-memory | --query-seconds | --jobs | --max-rate | --memory | --as | --at | --check | \
+        --columns | --encoding) ;;
     *) return 1 ;;
     esac
     _warpfind_offer "$2" "$words"

@@ -180,8 +180,12 @@ __warpfind_add watch -l no-audit -d 'do not reread a root after changes'
 
 __warpfind_add import -l as -x -d 'the name of the import'
 __warpfind_add import -l base -xa '(__fish_complete_directories)' -d 'where relative paths start'
-__warpfind_add import -l format -xa 'auto lines null csv' -d 'the form of the list'
+__warpfind_add import -l format -xa 'auto lines null csv ncdu dwalk gpfs s3' -d 'the form of the list'
 __warpfind_add import -l encoding -x -d 'its encoding'
+__warpfind_add import -l columns -x -d 'the columns of a table with no header'
+__warpfind_add import -s 0 -l null -d 'a NUL ends each row'
+__warpfind_add import -l escape -xa 'backslash percent' -d 'how a GPFS list is escaped'
+__warpfind_add import -l keep -x -d 'days of earlier imports'
 __warpfind_add import -l date-order -xa 'dmy mdy' -d 'how to read 03/04/2026'
 
 __warpfind_add diff -l since -xa 'today yesterday' -d 'a date or an age'

@@ -44,6 +44,8 @@ typedef enum {
     UNPACK_COPY,
     // The same, but long holes are shortened.
     UNPACK_SCAN,
+    // Gives a compressed stream's data as FRAME_DATA. In place of names it gets the bytes that were already read.
+    UNPACK_DECOMPRESS,
     // The one action of EXTRACT_PROGRAM. It gets a document and its name, and gives its text as FRAME_DATA. The flags
     // of FRAME_DONE are those of text/document_format.h.
     UNPACK_TEXT,

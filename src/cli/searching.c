@@ -4,6 +4,7 @@
 
 #include "base/quote.h"
 #include "cli/sources.h"
+#include "search/listed_owners.h"
 #include "search/remote/peers.h"
 #include "store/past.h"
 
@@ -49,8 +50,12 @@ void searching_append_terms(Buffer *text, const Invocation *call) {
 
 QueryOptions searching_query_options(const Invocation *call) {
     WordMode words = option_given(call, "match-path") ? WORDS_IN_PATH : WORDS_IN_NAME;
-    return (QueryOptions){
-        .now = time(NULL), .words = words, .config = call->config, .for_hosts = sources_are_hosts(call)};
+    return (QueryOptions){.now = time(NULL),
+                          .words = words,
+                          .config = call->config,
+                          .for_hosts = sources_are_hosts(call),
+                          .is_listed_owner = listed_owners_include,
+                          .store = call->store};
 }
 
 Status searching_compile(Invocation *call, const SortOrder *order, Plan **plan, Error *error) {

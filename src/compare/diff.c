@@ -43,10 +43,11 @@ static Status choose_earlier(const char *store, const StoreRoot *root, const Dif
     if (!root->overlay && memcmp(&(*earlier)->header.id, &root->snapshot->header.id, sizeof(SnapshotId)) == 0) {
         snapshot_close(*earlier);
         *earlier = NULL;
-        buffer_printf(warnings, "%s has no earlier snapshot to compare with\n", quoted(root->snapshot->root).text);
+        buffer_printf(warnings, "%s has no earlier snapshot to compare with\n",
+                      quoted(root_title(root->snapshot)).text);
     } else if (options->has_since) {
         buffer_printf(warnings, "%s has no snapshot that old; comparing with its oldest, of %s\n",
-                      quoted(root->snapshot->root).text, format_time(crawled).text);
+                      quoted(root_title(root->snapshot)).text, format_time(crawled).text);
     }
     return STATUS_OK;
 }
@@ -68,7 +69,7 @@ static Status open_stream(Diff *diff, const StoreView *view, size_t index, const
 
 static Status leave_out_nested(const Diff *diff, Error *error) {
     for (const DiffStream *inner = diff->streams; inner < diff->streams + diff->count; inner++) {
-        for (const DiffStream *outer = diff->streams; outer < inner; outer++) {
+        for (const DiffStream *outer = diff->streams; outer < inner && inner->root->snapshot->root; outer++) {
             bool answers = false;
             TRY(view_answers_for(inner->root, outer->root, &answers, error));
             if (answers)
@@ -78,12 +79,25 @@ static Status leave_out_nested(const Diff *diff, Error *error) {
     return STATUS_OK;
 }
 
+// An import does only if it keeps its history.
+static Status takes_part(const Snapshot *snapshot, bool *wanted, Error *error) {
+    RootRecord record = {0};
+    Status status = snapshot->root ? STATUS_OK : root_read(snapshot, &record, error);
+    *wanted = snapshot->root || record.options.keep > 0;
+    root_free(&record);
+    return status;
+}
+
 static Status open_streams(Diff *diff, const char *store, const StoreView *view, const DiffOptions *options,
                            Buffer *warnings, Error *error) {
     diff->streams = calloc(view->count + 1, sizeof *diff->streams);
     if (!diff->streams)
         return error_no_memory(error);
-    for (size_t i = 0; i < view->count && view->roots[i].snapshot->root; i++) {
+    for (size_t i = 0; i < view->count; i++) {
+        bool wanted = false;
+        TRY(takes_part(view->roots[i].snapshot, &wanted, error));
+        if (!wanted)
+            continue;
         Snapshot *earlier = NULL;
         Status status = choose_earlier(store, &view->roots[i], options, warnings, &earlier, error);
         if (status == STATUS_OK && earlier)
@@ -94,7 +108,7 @@ static Status open_streams(Diff *diff, const char *store, const StoreView *view,
     if (diff->count == 0)
         return error_set(error, STATUS_NOT_FOUND,
                          "there is no earlier snapshot to compare with; each `warpfind refresh` keeps one, except of "
-                         "imports and of roots indexed with --keep 0");
+                         "roots indexed with --keep 0, and so does `warpfind import --keep DAYS`");
     return leave_out_nested(diff, error);
 }
 
@@ -159,12 +173,13 @@ static Text head_path(DiffStream *stream) {
 }
 
 // The stream whose next change comes first, or NULL at the end. The roots are in path order, so one that starts
-// outside the first unfinished root has nothing before any of that root's changes.
+// outside the first unfinished root has nothing before any of that root's changes. Imports follow, one by one.
 static Status find_first(Diff *diff, DiffStream **first, Error *error) {
     *first = NULL;
     const char *span = NULL;
     for (DiffStream *stream = diff->streams; stream < diff->streams + diff->count; stream++) {
-        if (span && !file_is_within(stream->root->snapshot->root, span))
+        const char *root = stream->root->snapshot->root;
+        if (*first && (!root || !file_is_within(root, span)))
             break;
         if (!stream->has_head) {
             TRY(diff_root_next(stream->diff, &stream->head, error));
@@ -173,8 +188,8 @@ static Status find_first(Diff *diff, DiffStream **first, Error *error) {
         }
         if (!stream->head.hit.snapshot)
             continue;
-        if (!span) {
-            span = stream->root->snapshot->root;
+        if (!*first) {
+            span = root;
             *first = stream;
             continue;
         }

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "engine/binding.h"
+#include "engine/owners.h"
 #include "index-format/path.h"
 #include "pattern/dfa.h"
 #include "pattern/fuzzy.h"
@@ -10,6 +11,7 @@
 
 struct Evaluator {
     EngineJob job;
+    Plan *own_plan; // see owners_bind()
     LeafBinding *bindings;
     ExactMatcher **matchers; // by leaf, opened at the first DFA_MAYBE
     PathBuilder keyed_paths;
@@ -27,6 +29,10 @@ Status evaluator_open(const EngineJob *job, Evaluator **evaluator, Error *error)
     made->matchers = calloc(plan_leaf_count(job->plan) + 1, sizeof *made->matchers);
     Status status = made->matchers ? binding_make(job, &made->bindings, error) : error_no_memory(error);
     if (status == STATUS_OK)
+        status = owners_bind(job->snapshot, job->plan, &made->own_plan, error);
+    if (made->own_plan)
+        made->job.plan = made->own_plan;
+    if (status == STATUS_OK)
         *evaluator = made;
     else
         evaluator_close(made);
@@ -42,6 +48,7 @@ void evaluator_close(Evaluator *evaluator) {
     binding_free(evaluator->job.plan, evaluator->bindings);
     path_free(&evaluator->keyed_paths);
     path_free(&evaluator->stored_paths);
+    free(evaluator->own_plan);
     free(evaluator);
 }
 

@@ -2,46 +2,9 @@
 #include "import/list.h"
 
 #include "base/quote.h"
+#include "import/list_formats.h"
+#include "import/list_signatures.h"
 #include "import/list_table.h"
-
-enum { SAMPLE_LINES = 50 };
-
-#define MAGIC(bytes)                                                                                                   \
-    { bytes, sizeof(bytes) - 1 }
-
-#define JSON_ADVICE "is JSON; write the list as CSV, or as one path a line"
-
-// Any bytes are some list of paths, so these would be read without complaint.
-static Status refuse_other_files(const ListInput *input, Error *error) {
-    static const struct {
-        Text magic;
-        const char *advice;
-    } others[] = {
-        {MAGIC("\x1f\x8b"), "is compressed; pipe it through zcat"},
-        {MAGIC("\xfd"
-               "7zXZ"),
-         "is compressed; pipe it through xzcat"},
-        {MAGIC("\x28\xb5\x2f\xfd"), "is compressed; pipe it through zstdcat"},
-        {MAGIC("BZh91AY"), "is compressed; pipe it through bzcat"},
-        {MAGIC("PK\3\4"), "is a zip archive or a workbook; unpack it, or save it as CSV"},
-        {MAGIC("\xd0\xcf\x11\xe0"), "is a workbook; save it as CSV"},
-        {MAGIC("\0plocate"), "is a database; pipe `plocate -0 -d FILE /` instead"},
-        {MAGIC("\0mlocate"), "is a database; pipe `locate -0 -d FILE /` instead"},
-        {MAGIC("\177ELF"), "is a program, not a list of files"},
-        {MAGIC("%PDF-"), "is a PDF, not a list of files"},
-        {MAGIC("{\""), "is JSON; write the list with --csv, or pipe it through `jq -r .path`"},
-        {MAGIC("[{"), JSON_ADVICE},
-        {MAGIC("[\n "), JSON_ADVICE},
-        {MAGIC("[\r\n "), JSON_ADVICE},
-        {MAGIC("{\n "), JSON_ADVICE},
-        {MAGIC("{\r\n "), JSON_ADVICE},
-    };
-    Text head = list_input_head(input);
-    for (size_t i = 0; i < COUNT_OF(others); i++)
-        if (head.size >= others[i].magic.size && text_equal((Text){head.data, others[i].magic.size}, others[i].magic))
-            return error_set(error, STATUS_BAD_INPUT, "%s %s", input->options->name, others[i].advice);
-    return STATUS_OK;
-}
 
 static size_t count_byte(Text text, char byte) {
     size_t count = 0;
@@ -70,31 +33,6 @@ static bool has_utf8_lines(const ListInput *input) {
         if (!text_is_ascii(line) && text_is_utf8(line))
             return true;
     return false;
-}
-
-static bool has_number_cell(Text line) {
-    for (size_t at = 0, digits = 0; at <= line.size; at++) {
-        bool edge = at == line.size || (line.data[at] && strchr(",;\t\r", line.data[at]));
-        if (edge && digits && digits < line.size && (digits == at || strchr(",;\t", line.data[at - digits - 1])))
-            return true;
-        digits = !edge && ascii_is_digit((uint8_t)line.data[at]) ? digits + 1 : 0;
-    }
-    return false;
-}
-
-static void warn_if_headless_table(ListInput *input) {
-    ListInput head = list_input_preview(input);
-    Error too_long;
-    size_t rows = 0;
-    size_t lines = 0;
-    for (Text line; lines < SAMPLE_LINES && list_input_next(&head, &line, &too_long) == STATUS_OK && line.data;) {
-        lines += line.size > 1;
-        rows += has_number_cell(line);
-    }
-    input->line = 1;
-    if (rows > 1 && rows + 1 >= lines)
-        list_warn(input, GUESS_HEADER,
-                  "each line is taken as one path; if this is a table, give it a header such as path,size");
 }
 
 // A name on Linux may start or end with a space or a quote, so they are dropped only where they cannot be meant.
@@ -136,9 +74,17 @@ static Status read_paths(ListPaths *paths, Error *error) {
 static Status read_any_form(ListPaths *paths, Error *error) {
     ListInput *input = paths->input;
     ListForm form = input->options->form;
-    if (form == LIST_AUTO)
-        TRY(refuse_other_files(input, error));
+    if (form == LIST_AUTO && !input->options->columns)
+        TRY(list_signatures_read_magic(input, &form, error));
+    if (form == LIST_NCDU)
+        return list_ncdu_read(paths, error);
+    if (form == LIST_DWALK)
+        return list_dwalk_read(paths, error);
+    if (form == LIST_S3)
+        return list_s3_read(paths, error);
     input->separator = choose_separator(input);
+    if (form == LIST_GPFS || input->options->columns)
+        return list_columns_read(paths, error);
     if (!input->separator)
         return read_paths(paths, error);
 
@@ -153,7 +99,7 @@ static Status read_any_form(ListPaths *paths, Error *error) {
     if (header.line)
         return list_table_read(paths, &header, error);
     if (form == LIST_AUTO)
-        warn_if_headless_table(input);
+        TRY(list_signatures_check_lines(input, error));
     return read_paths(paths, error);
 }
 

@@ -19,7 +19,20 @@ const ListField list_fields[LIST_FIELD_COUNT] = {
     {"folder", CELL_FOLDER, COLUMN_FLAGS, "directory directoryname dir parent folderpath location "},
     {"attributes", CELL_ATTRIBUTES, COLUMN_FLAGS, ""},
     {"is_folder", CELL_IS_FOLDER, COLUMN_FLAGS, "psiscontainer isdir isdirectory "},
+    {"accessed", CELL_TIME, COLUMN_ACCESSED, "dateaccessed lastaccessed lastaccesstime atime accesstime "},
+    {"inode", CELL_NUMBER, COLUMN_INODE, "inum ino "},
+    {"links", CELL_NUMBER, COLUMN_LINKS, "nlink hardlinks "},
+    // After uid and gid, so that a name finds its number read.
+    {"user", CELL_OWNER, COLUMN_USER, "owner username "},
+    {"group", CELL_OWNER, COLUMN_GROUP, "groupname "},
+    {"blocks", CELL_BLOCKS, COLUMN_ALLOCATED, ""},
+    {"kilobytes", CELL_KILOBYTES, COLUMN_ALLOCATED, "kballocated "},
 };
+
+bool list_field_is_fact(const ListField *field) {
+    CellKind kind = field->kind;
+    return kind != CELL_PATH && kind != CELL_NAME && kind != CELL_FOLDER && kind != CELL_BASE64 && kind != CELL_OFFLINE;
+}
 
 bool list_cell_needs_guard(Text text) {
     size_t at = 0;

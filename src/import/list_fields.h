@@ -15,13 +15,14 @@ typedef enum {
     CELL_MEMBER,
     CELL_OFFLINE,
     CELL_BASE64, // the exact bytes of a path that is not UTF-8
-    // Only --fields writes these.
-    CELL_OWNER, // the name of a user or a group
-    CELL_HOST,
+    CELL_OWNER,  // the name of a user or a group
+    CELL_HOST,   // only --fields writes it
     // Only other programs write these.
     CELL_FOLDER,     // what precedes the name
     CELL_ATTRIBUTES, // Windows' bits, as a number, words or letters
     CELL_IS_FOLDER,
+    CELL_BLOCKS, // of 512 bytes
+    CELL_KILOBYTES,
 } CellKind;
 
 typedef struct {
@@ -31,9 +32,14 @@ typedef struct {
     const char *aliases; // other programs' headings, in lower case, with letters and digits only, a space after each
 } ListField;
 
-// The first LIST_FIELDS_WRITTEN are what --csv writes.
-enum { LIST_FIELDS_WRITTEN = 14, LIST_FIELD_COUNT = 17 };
+// The first LIST_FIELDS_WRITTEN are what --csv writes. The headings of those after the first LIST_FIELDS_STRICT are
+// ordinary words, which may mean something else in a spreadsheet. Those after LIST_FIELDS_HEADED are only for
+// --columns.
+enum { LIST_FIELDS_WRITTEN = 14, LIST_FIELDS_STRICT = 17, LIST_FIELDS_HEADED = 22, LIST_FIELD_COUNT = 24 };
 extern const ListField list_fields[LIST_FIELD_COUNT];
+
+// Whether it says something about an entry, other than its path.
+bool list_field_is_fact(const ListField *field);
 
 #define EFU_HEADER "Filename,Size,Date Modified,Date Created,Attributes"
 

@@ -38,14 +38,28 @@ static size_t rank_of(const ListField *field, const Heading *heading) {
     return NO_MATCH;
 }
 
+void list_header_clear(ListHeader *header) {
+    *header = (ListHeader){0};
+    for (size_t field = 0; field < LIST_FIELD_COUNT; field++)
+        header->columns[field] = NO_COLUMN;
+}
+
+int list_header_field(Text heading) {
+    Heading wanted = heading_of(heading);
+    for (int field = 0; field < LIST_FIELD_COUNT; field++)
+        if (rank_of(&list_fields[field], &wanted) != NO_MATCH)
+            return field;
+    return NO_COLUMN;
+}
+
 // Fills the columns, and gives how many headings are known. One such as "file" fits two fields, and counts once.
 static size_t read_headings(const ListRow *row, ListHeader *header) {
-    *header = (ListHeader){.delimiter = row->delimiter, .width = row->count};
+    list_header_clear(header);
+    header->delimiter = row->delimiter;
+    header->width = row->count;
     size_t ranks[LIST_FIELD_COUNT];
-    for (size_t field = 0; field < LIST_FIELD_COUNT; field++) {
-        header->columns[field] = NO_COLUMN;
+    for (size_t field = 0; field < LIST_FIELD_COUNT; field++)
         ranks[field] = NO_MATCH;
-    }
     size_t known = 0;
     for (size_t column = 0; column < row->count; column++) {
         Heading heading = heading_of(row->cells[column]);
@@ -53,10 +67,10 @@ static size_t read_headings(const ListRow *row, ListHeader *header) {
         if (zone)
             memcpy(zone, " ", 2);
         bool names_new_field = false;
-        for (size_t field = 0; field < LIST_FIELD_COUNT && heading.text[0]; field++) {
+        for (size_t field = 0; field < LIST_FIELDS_HEADED && heading.text[0]; field++) {
             size_t rank = rank_of(&list_fields[field], &heading);
             if (rank < ranks[field] || (rank == ranks[field] && rank != NO_MATCH && zone)) {
-                names_new_field |= ranks[field] == NO_MATCH;
+                names_new_field |= ranks[field] == NO_MATCH && field < LIST_FIELDS_STRICT;
                 ranks[field] = rank;
                 header->columns[field] = (int)column;
                 header->utc[field] = zone != NULL;
@@ -150,19 +164,38 @@ static bool is_lone_heading(ListInput *input, const ListHeader *header, Text lin
     return true;
 }
 
-// A column such as "Size (KB)" would go missing without a word.
-static void warn_of_near_misses(ListInput *input, const ListHeader *header, const ListRow *row) {
-    static const char *const stems[] = {"size", "modif", "creat"};
-    static const Column columns[] = {COLUMN_SIZE, COLUMN_MODIFIED, COLUMN_CREATED};
-    for (size_t i = 0; i < COUNT_OF(stems); i++) {
-        size_t field = 0;
-        while (list_fields[field].column != columns[i])
-            field++;
-        for (size_t column = 0; header->columns[field] == NO_COLUMN && column < row->count; column++)
-            if (strstr(heading_of(row->cells[column]).text, stems[i]))
-                list_warn(input, GUESS_COLUMN, "the column %s is ignored; to have it read, call it '%s'",
-                          quoted_text(row->cells[column]).text, list_fields[field].name);
-    }
+static bool is_read(const ListHeader *header, size_t column) {
+    for (size_t field = 0; field < LIST_FIELD_COUNT; field++)
+        if (header->columns[field] == (int)column)
+            return true;
+    return false;
+}
+
+// Calling "Size (KB)" just "size" would make bytes of its kilobytes, so the advice is about the unit too.
+static const char *advice_for(const ListHeader *header, Text cell) {
+    static const struct {
+        const char *stem, *field, *advice;
+    } hints[] = {
+        {"size", "size", " (to have a size read, call it 'size', and give bytes or a unit in each cell, as in 105 MB)"},
+        {"modif", "modified", " (to have a time read, call it 'modified')"},
+        {"creat", "created", " (to have a time read, call it 'created')"},
+    };
+    for (size_t i = 0; i < COUNT_OF(hints); i++)
+        if (strstr(heading_of(cell).text, hints[i].stem) &&
+            header->columns[list_header_field(text_of(hints[i].field))] == NO_COLUMN)
+            return hints[i].advice;
+    return "";
+}
+
+static void warn_of_ignored_columns(ListInput *input, const ListHeader *header, const ListRow *row) {
+    Buffer ignored = {0};
+    for (size_t column = 0; column < row->count; column++)
+        if (!is_read(header, column) && row->cells[column].size)
+            buffer_printf(&ignored, "%s%s%s", ignored.size ? ", " : "", quoted_text(row->cells[column]).text,
+                          advice_for(header, row->cells[column]));
+    if (ignored.size)
+        list_warn(input, GUESS_COLUMN, "these columns are ignored: %s", buffer_string(&ignored));
+    buffer_free(&ignored);
 }
 
 static Status search(ListInput *input, ListRow *row, ListHeader *header, Error *error) {
@@ -184,7 +217,7 @@ static Status search(ListInput *input, ListRow *row, ListHeader *header, Error *
             (known > 1 || (!after_path && is_lone_heading(input, header, filled, first, place)))) {
             header->line = place.line;
             TRY(split_line(&before, header->delimiter, row, error));
-            warn_of_near_misses(input, header, row);
+            warn_of_ignored_columns(input, header, row);
             return STATUS_OK;
         }
         if (!pathless_line && !after_path && known && header->width > 1 && (first || known > 1))

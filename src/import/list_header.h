@@ -18,6 +18,12 @@ typedef struct {
 // Reads nothing from `input`. A header without a column of paths is an error.
 Status list_header_find(ListInput *input, ListHeader *header, Error *error);
 
+// Makes it a header that has no columns.
+void list_header_clear(ListHeader *header);
+
+// The index in list_fields of the field that a heading names, or NO_COLUMN.
+int list_header_field(Text heading);
+
 // Where the first field of a kind stands, or NO_COLUMN.
 int list_header_column(const ListHeader *header, CellKind kind);
 

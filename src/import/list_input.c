@@ -1,10 +1,8 @@
 #include "import/list_input.h"
 
-#include <errno.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <strings.h>
-#include <unistd.h>
 
 // The first block is enough to tell the encoding, and is all that a short list needs.
 enum { FIRST_BLOCK = 4096, BLOCK = 256 * 1024 };
@@ -14,13 +12,10 @@ static Status read_block(ListInput *input, Buffer *out, Error *error) {
     size_t block = out->capacity ? BLOCK : FIRST_BLOCK;
     if (!buffer_reserve(out, block))
         return error_no_memory(error);
-    for (size_t end = out->size + block; out->size < end && !input->ended;) {
-        ssize_t size = read(input->options->fd, out->data + out->size, end - out->size);
-        if (size < 0 && errno != EINTR)
-            return error_system(error, errno, "cannot read %s", input->options->name);
-        out->size += size > 0 ? (size_t)size : 0;
-        input->ended = size == 0;
-    }
+    size_t count = 0;
+    TRY(list_bytes_read(&input->bytes, out->data + out->size, block, &count, error));
+    out->size += count;
+    input->ended = count < block;
     return STATUS_OK;
 }
 
@@ -68,15 +63,18 @@ static Status choose_encoding(ListInput *input, Error *error) {
 }
 
 Status list_input_open(const ListOptions *options, Buffer *warnings, ListInput *input, Error *error) {
-    *input = (ListInput){.options = options, .warnings = warnings, .separator = '\n'};
+    *input =
+        (ListInput){.options = options, .warnings = warnings, .bytes = {options->fd, options->name}, .separator = '\n'};
     TRY(refill(input, error));
-    TRY(choose_encoding(input, error));
+    if (options->form != LIST_DWALK)
+        TRY(choose_encoding(input, error));
     while (!input->ended && input->text.size <= LIST_MAX_LINE)
         TRY(refill(input, error));
     return STATUS_OK;
 }
 
 void list_input_close(ListInput *input) {
+    list_bytes_close(&input->bytes);
     decoder_close(input->decoder);
     buffer_free(&input->undecoded);
     buffer_free(&input->text);
@@ -110,8 +108,24 @@ Status list_input_next(ListInput *input, Text *line, Error *error) {
     return STATUS_OK;
 }
 
-static const char *unit_of(const ListInput *input) {
-    return input->separator ? "line" : "path";
+Status list_input_take(ListInput *input, size_t size, Text *bytes, Error *error) {
+    while (!input->ended && list_input_head(input).size < size)
+        TRY(refill(input, error));
+    *bytes = list_input_head(input);
+    bytes->size = min_u64(bytes->size, size);
+    input->at += bytes->size;
+    return STATUS_OK;
+}
+
+typedef struct {
+    char text[32];
+} ListPlace;
+
+static ListPlace place_of(const ListInput *input) {
+    ListPlace place = {0};
+    if (input->line)
+        snprintf(place.text, sizeof place.text, ", %s %" PRIu64, input->separator ? "line" : "path", input->line);
+    return place;
 }
 
 Status list_error(const ListInput *input, Error *error, const char *format, ...) {
@@ -120,15 +134,14 @@ Status list_error(const ListInput *input, Error *error, const char *format, ...)
     va_start(arguments, format);
     vsnprintf(message, sizeof message, format, arguments);
     va_end(arguments);
-    return error_set(error, STATUS_BAD_INPUT, "%s, %s %" PRIu64 ": %s", input->options->name, unit_of(input),
-                     input->line, message);
+    return error_set(error, STATUS_BAD_INPUT, "%s%s: %s", input->options->name, place_of(input).text, message);
 }
 
 void list_warn(ListInput *input, ListGuess guess, const char *format, ...) {
     if (!input->warnings || list_has_guessed(input, guess))
         return;
     input->guesses |= 1U << guess;
-    buffer_printf(input->warnings, "%s, %s %" PRIu64 ": ", input->options->name, unit_of(input), input->line);
+    buffer_printf(input->warnings, "%s%s: ", input->options->name, place_of(input).text);
     va_list arguments;
     va_start(arguments, format);
     buffer_vprintf(input->warnings, format, arguments);

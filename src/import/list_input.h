@@ -3,6 +3,7 @@
 
 #include "base/encoding.h"
 #include "import/list.h"
+#include "import/list_bytes.h"
 
 enum { LIST_MAX_LINE = 1 << 20 };
 
@@ -17,11 +18,17 @@ typedef enum {
     GUESS_FOLDERS,
     GUESS_ROUNDED,
     GUESS_SECONDS,
+    GUESS_CELL,
+    GUESS_ESCAPE,
+    GUESS_TYPE,
+    GUESS_LINKS,
+    GUESS_VERSIONS,
 } ListGuess;
 
 typedef struct {
     const ListOptions *options;
     Buffer *warnings; // NULL in a preview
+    ListBytes bytes;
     Decoder *decoder;
     Buffer undecoded;
     Buffer text;
@@ -50,7 +57,10 @@ ListInput list_input_preview(const ListInput *input);
 // The next line without its separator, valid until the next call. Its data is NULL at the end.
 Status list_input_next(ListInput *input, Text *line, Error *error);
 
-// STATUS_BAD_INPUT, with the list and the line before the message.
+// For a list that has no lines: its next `size` bytes, or all that are left, valid until the next call.
+Status list_input_take(ListInput *input, size_t size, Text *bytes, Error *error);
+
+// STATUS_BAD_INPUT, with the list and the line, unless that is 0, before the message.
 Status list_error(const ListInput *input, Error *error, const char *format, ...) __attribute__((format(printf, 3, 4)));
 
 static inline bool list_has_guessed(const ListInput *input, ListGuess guess) {

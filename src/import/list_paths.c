@@ -1,5 +1,8 @@
 #include "import/list_paths.h"
 
+#include <ctype.h>
+#include <stdlib.h>
+
 #include "base/quote.h"
 
 bool list_is_windows_path(Text path) {
@@ -11,6 +14,20 @@ bool list_is_windows_path(Text path) {
 
 bool list_is_absolute(Text path) {
     return (path.size && path.data[0] == '/') || list_is_windows_path(path);
+}
+
+bool list_append_percent_decoded(Buffer *out, Text text, bool plus_is_space) {
+    for (size_t i = 0; i < text.size; i++) {
+        if (text.data[i] != '%') {
+            buffer_append_byte(out, plus_is_space && text.data[i] == '+' ? ' ' : text.data[i]);
+            continue;
+        }
+        if (i + 2 >= text.size || !isxdigit((uint8_t)text.data[i + 1]) || !isxdigit((uint8_t)text.data[i + 2]))
+            return false;
+        buffer_append_byte(out, (char)strtol((char[]){text.data[i + 1], text.data[i + 2], '\0'}, NULL, 16));
+        i += 2;
+    }
+    return true;
 }
 
 static Text decode_stray_bytes(ListPaths *paths, Text path) {

@@ -27,5 +27,8 @@ Status list_paths_add(ListPaths *paths, Text path, const EntryFacts *facts, Erro
 
 void list_paths_free(ListPaths *paths);
 
+// Appends `text` with each %XX as its byte and, with `plus_is_space`, each + as a space. False at any other %.
+bool list_append_percent_decoded(Buffer *out, Text text, bool plus_is_space);
+
 // Whether a path needs no base.
 bool list_is_absolute(Text path);

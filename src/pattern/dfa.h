@@ -37,11 +37,6 @@ SHARED_INLINE uint32_t dfa_run(const Dfa *dfa, uint32_t state, const char *text,
     return state;
 }
 
-// The state from which a folder's children go on, given the state after its name. The root "/" has the empty name.
-SHARED_INLINE uint32_t dfa_enter_folder(const Dfa *dfa, uint32_t state, size_t name_size) {
-    return name_size ? dfa_step(dfa, state, '/') : state;
-}
-
 SHARED_INLINE DfaOutcome dfa_outcome(const Dfa *dfa, uint32_t state) {
     return (DfaOutcome)((const uint8_t *)(dfa_table(dfa) + (size_t)dfa->states * dfa->classes))[state];
 }

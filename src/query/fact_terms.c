@@ -126,15 +126,15 @@ Status term_read_states(const Term *term, DraftNode *node) {
 }
 
 // As an imported list may hold them: C:, C:\Users or \\server\share, unless a local file has that name.
-static bool is_windows_path(const char *path) {
+static bool is_foreign_path(const char *path) {
     bool has_drive = (uint8_t)(ascii_fold((uint8_t)path[0]) - 'a') < 26 && path[1] == ':' && strchr("/\\", path[2]);
-    return (has_drive || !strncmp(path, "\\\\", 2)) && access(path, F_OK) != 0;
+    return (has_drive || !strncmp(path, "\\\\", 2) || !strncmp(path, "s3://", 5)) && access(path, F_OK) != 0;
 }
 
 static Status read_folder(const Term *term, LeafKind kind, DraftNode *node) {
     Buffer folder = {0};
     Status status = STATUS_OK;
-    if (is_windows_path(term->value.data)) {
+    if (is_foreign_path(term->value.data)) {
         for (const char *byte = term->value.data; *byte; byte++)
             buffer_append_byte(&folder, *byte == '\\' ? '/' : *byte);
         while (folder.size > 1 && folder.data[folder.size - 1] == '/')
@@ -242,24 +242,27 @@ Status term_read_inode(const Term *term, DraftNode *node) {
     return STATUS_OK;
 }
 
+// The leaf keeps the name, which another host or an imported list may give to another number.
 static Status read_owner(const Term *term, Text item, void *context, DraftNode *node) {
+    const QueryOptions *options = term->options;
     Column column = *(const Column *)context;
     Extent number = {0};
-    int64_t id = OWNER_UNKNOWN;
     if (value_read_count(item, 0, &number, term->error) == STATUS_OK) {
-        id = number.first;
-    } else if (term->options->for_hosts) {
-        *node =
-            draft_leaf(term->draft, &(DraftLeaf){LEAF_RANGE, .column = column, .text = item, .low = id, .high = id});
+        *node = draft_range(term->draft, column, number.first, number.first);
         return STATUS_OK;
-    } else {
-        const char *name = arena_copy(&term->draft->arena, item);
-        TRY(name ? owner_find(name, column == COLUMN_GROUP, &id, term->error) : error_no_memory(term->error));
     }
-    if (id == OWNER_UNKNOWN)
+    int64_t id = OWNER_UNKNOWN;
+    const char *name = arena_copy(&term->draft->arena, item);
+    if (!name)
+        return error_no_memory(term->error);
+    if (!options->for_hosts)
+        TRY(owner_find(name, column == COLUMN_GROUP, &id, term->error));
+    if (id == OWNER_UNKNOWN && !options->for_hosts &&
+        !(options->is_listed_owner && options->is_listed_owner(options->store, column, item)))
         return term_fail(term, item, "there is no %s %s on this machine; a number works too", term->field,
                          quoted_text(item).text);
-    *node = draft_range(term->draft, column, id, id);
+    id = id == OWNER_UNKNOWN ? PLAN_NO_OWNER : id;
+    *node = draft_leaf(term->draft, &(DraftLeaf){LEAF_RANGE, .column = column, .text = item, .low = id, .high = id});
     return STATUS_OK;
 }
 

@@ -89,16 +89,15 @@ static Status make_column(OutlineReading *reading, DraftLeaf leaf, DraftNode *no
     if (leaf.column > COLUMN_DEPTH || leaf.column == COLUMN_ACL)
         return error_set(reading->error, STATUS_BAD_INPUT, "the query reads a field that this release does not have");
     bool names_owner = leaf.text.size && (leaf.column == COLUMN_USER || leaf.column == COLUMN_GROUP);
-    if (names_owner && !reading->options->is_trusted)
-        return malformed(reading->error);
-    if (names_owner) {
+    // A shared server's caller is on the same machine, and has sent the number too.
+    if (names_owner && reading->options->is_trusted) {
         TRY(owner_find(leaf.text.data, leaf.column == COLUMN_GROUP, &leaf.low, reading->error));
-        leaf.high = leaf.low;
-    }
-    if (names_owner && leaf.low == OWNER_UNKNOWN) {
-        buffer_printf(reading->options->warnings, "there is no %s %s\n", column_table[leaf.column].name,
-                      quoted_text(leaf.text).text);
-        *node = NODE_FALSE;
+        if (leaf.low == OWNER_UNKNOWN)
+            buffer_printf(reading->options->warnings, "there is no %s %s\n", column_table[leaf.column].name,
+                          quoted_text(leaf.text).text);
+        int64_t id = leaf.low == OWNER_UNKNOWN ? PLAN_NO_OWNER : leaf.low;
+        *node = draft_leaf(&reading->draft,
+                           &(DraftLeaf){LEAF_RANGE, .column = leaf.column, .text = leaf.text, .low = id, .high = id});
     } else if (leaf.kind == LEAF_RANGE) {
         *node = draft_range(&reading->draft, leaf.column, leaf.low + (leaf.low == VALUE_UNKNOWN), leaf.high);
     } else {

@@ -21,7 +21,7 @@ typedef enum {
     LEAF_PATH_TEXT, // the path's `subject` contains `text`; `automaton` says the same, and never DFA_MAYBE
     LEAF_PATH_DFA,  // the Dfa in `automaton` accepts the path's `subject`
     // Column leaves. An unknown value satisfies none.
-    LEAF_RANGE,        // low <= value <= high
+    LEAF_RANGE,        // low <= value <= high. With a `text`, that is the name of the one user or group
     LEAF_BITS_EQUAL,   // (value & high) == low
     LEAF_BITS_UNEQUAL, // (value & high) != low
     // A text: term as engines see it, with the fields of a LEAF_CONTENT with SUBJECT_TEXT. It matches an entry whose
@@ -49,6 +49,9 @@ typedef enum {
     SUBJECT_SAME_FILE, // whether it is the inode `low` of the device `high`
     SUBJECT_NEWER,     // whether it was modified after second `low` and nanosecond `high`
 } LeafSubject;
+
+// An id that no entry has.
+#define PLAN_NO_OWNER INT64_MAX
 
 // How `text` reads. For a leaf with a Dfa it is the source: a regex, a glob with backslash escapes, or else a literal.
 enum {

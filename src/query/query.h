@@ -21,6 +21,9 @@ typedef struct {
     const Config *config; // for saved:; may be NULL
     const Visits *visits; // for SORT_BEST; may be NULL
     bool for_hosts;       // the plan is for other hosts, which look up the folders and the owners that it names
+    // Asked about a user or a group that this machine does not know; may be NULL.
+    bool (*is_listed_owner)(const char *store, Column column, Text name);
+    const char *store;
 } QueryOptions;
 
 // A query as it was probably meant. Zero-initialise it, and free its text.

@@ -9,7 +9,9 @@
 
 #include "base/file.h"
 #include "base/quote.h"
+#include "store/history.h"
 #include "store/publish.h"
+#include "store/record_backup.h"
 #include "store/root.h"
 
 struct Import {
@@ -17,6 +19,8 @@ struct Import {
     Quoted list_name;
     Buffer base;
     Buffer metadata;
+    ListOwners owners;
+    int64_t keep;
     Builder *builder;
     Pool *pool;
     Publication *publication;
@@ -50,6 +54,7 @@ static Status open_list(const ImportRequest *request, Import *import, Error *err
     if (import->list.fd < 0)
         return error_system(error, errno, "cannot open %s", import->list_name.text);
     TRY(find_base(request, import, error));
+    import->list.owners = &import->owners;
     import->list.name = import->list_name.text;
     import->list.base = buffer_string(&import->base);
     return STATUS_OK;
@@ -59,6 +64,7 @@ Status import_read(const ImportRequest *request, Import **result, Buffer *warnin
     Import *import = *result = calloc(1, sizeof *import);
     if (!import)
         return error_no_memory(error);
+    import->keep = request->keep;
     TRY(open_list(request, import, error));
     TRY(builder_create(BUILDER_DERIVE, &import->builder, error));
     import->pool = pool_create(0);
@@ -70,13 +76,43 @@ Status import_read(const ImportRequest *request, Import **result, Buffer *warnin
     TRY(path_tree_create(input, NO_ID, &tree, error));
     Status status = list_read(&import->list, tree, warnings, error);
     path_tree_destroy(tree);
+    for (size_t i = 0; i < import->owners.count; i++) {
+        const ListOwner *owner = import->owners.all[i];
+        builder_record(import->builder, owner->is_group ? RECORD_GROUP_NAME : RECORD_USER_NAME, owner->id,
+                       text_of(owner->name));
+    }
     return status;
+}
+
+// The record of the import that is being replaced, or its backup, or an empty one.
+static void read_earlier(const char *store, const char *id, RootRecord *record) {
+    Error ignored;
+    Snapshot *snapshot = NULL;
+    if ((snapshot_open(files_root_path(store, id, FILE_SNAPSHOT).text, &snapshot, &ignored) != STATUS_OK ||
+         root_read(snapshot, record, &ignored) != STATUS_OK) &&
+        record_backup_read(store, id, record, &ignored) != STATUS_OK)
+        root_free(record);
+    snapshot_close(snapshot);
+}
+
+static Status append_record(Import *import, const char *store, const char *name, Error *error) {
+    RootRecord record = {.name = name};
+    RootRecord earlier = {0};
+    char id[ROOT_ID_SIZE];
+    root_make_id(&record, id);
+    read_earlier(store, id, &earlier);
+    record.options.keep = import->keep < 0 ? earlier.options.keep : (uint32_t)import->keep;
+    record.generation = earlier.generation;
+    root_free(&earlier);
+    TRY(history_last_generation(store, id, &record.generation, error));
+    record.generation++;
+    root_append_metadata(&import->metadata, &record);
+    return buffer_status(&import->metadata, error);
 }
 
 Status import_publish(Import *import, const char *store, const char *name, const Cancel *cancel, uint32_t *entries,
                       Error *error) {
-    root_append_import_metadata(&import->metadata, name);
-    TRY(buffer_status(&import->metadata, error));
+    TRY(append_record(import, store, name, error));
     SnapshotLabel label = {.crawled = time(NULL), .metadata = buffer_text(&import->metadata)};
     TRY(publish_begin(store, &import->publication, error));
     SnapshotOutput output = publish_output(import->publication, import->pool, cancel);
@@ -92,6 +128,7 @@ void import_free(Import *import) {
     pool_destroy(import->pool);
     if (import->list.fd != STDIN_FILENO)
         file_close(&import->list.fd);
+    list_owners_free(&import->owners);
     buffer_free(&import->base);
     buffer_free(&import->metadata);
     free(import);

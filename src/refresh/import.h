@@ -8,7 +8,8 @@
 typedef struct {
     const char *file; // or "-" for standard input
     const char *base; // where relative paths start, or NULL for the list's folder
-    ListOptions list; // its fd, name and base are ignored
+    ListOptions list; // its fd, name, base and owners are ignored
+    int64_t keep;     // days of history, or -1 for as many as the import that it replaces kept
     ScratchLimits limits;
 } ImportRequest;
 

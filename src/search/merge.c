@@ -4,6 +4,7 @@
 
 #include <stdlib.h>
 
+#include "engine/owners.h"
 #include "search/seek.h"
 
 enum {
@@ -31,7 +32,10 @@ Status merge_open(Merge *merge, Searcher *searcher, const StoreView *view, const
     for (const ViewLayer *layer = view->layers; layer < view->layers + view->layer_count; layer++) {
         EngineJob job = {layer->snapshot, plan, layer->hidden, layer->hidden_count, layer->offline, cancel};
         job.texts = texts->any ? texts->by_layer[layer - view->layers] : NULL;
-        merge->inputs[merge->input_count++] = (MergeInput){layer, {searcher, job}};
+        Plan *own_plan = NULL;
+        TRY(owners_bind(layer->snapshot, plan, &own_plan, error));
+        job.plan = own_plan ? own_plan : plan;
+        merge->inputs[merge->input_count++] = (MergeInput){layer, {searcher, job}, own_plan};
     }
     if (merge->input_count >= MANY_LAYERS)
         TRY(pool_try(searcher_pool(searcher), &(PoolJob){merge->input_count, start_if_small, merge->inputs}, error));
@@ -47,6 +51,7 @@ Status merge_open(Merge *merge, Searcher *searcher, const StoreView *view, const
 void merge_close(Merge *merge) {
     for (size_t i = 0; i < merge->input_count; i++) {
         route_close(&merge->inputs[i].route);
+        free(merge->inputs[i].own_plan);
         free(merge->inputs[i].entries);
     }
     free(merge->inputs);

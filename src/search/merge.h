@@ -9,6 +9,7 @@
 typedef struct {
     const ViewLayer *layer;
     Route route;
+    Plan *own_plan; // see owners_bind()
     uint32_t count;
     uint32_t next;  // the offset of the first hit not yet merged
     IdRange window; // while seeking: `next` will lie from `first` to `end`, both included

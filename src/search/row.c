@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "content/members.h"
+#include "engine/owners.h"
 
 enum { PREFETCH_HITS = 32 };
 
@@ -25,17 +26,35 @@ static void prefetch_names(const Hit *hits, size_t count) {
     }
 }
 
+static void read_member(RowList *list, Row *row, const Hit *hit) {
+    int64_t archive_depth = column_value(hit->snapshot, COLUMN_DEPTH, members_archive(hit->snapshot, hit->entry));
+    row->member_depth = (uint16_t)((uint64_t)row->value[COLUMN_DEPTH] - (uint64_t)archive_depth);
+    if ((row->charset = members_charset(hit->snapshot)))
+        buffer_append(&list->text, row->charset, strlen(row->charset) + 1);
+}
+
+// A list that gives only the name gives no number.
+static const char *read_owner(RowList *list, Row *row, const Hit *hit, Column column) {
+    Text name = owners_name(hit->snapshot, column, row->value[column]);
+    if (!name.data)
+        return NULL;
+    buffer_append(&list->text, name.data, strlen(name.data) + 1);
+    if (row->value[column] < 0)
+        row->value[column] = VALUE_UNKNOWN;
+    return name.data;
+}
+
 static void read_values(RowList *list, Row *row, const Hit *hit) {
     for (Column column = 0; column < COUNT_OF(row->value); column++)
         row->value[column] = column_value(hit->snapshot, column, hit->entry);
     if (row_type(row) >= TYPE_COUNT)
         snapshot_mark_damaged(hit->snapshot);
-    if (!(row_flags(row) & ENTRY_MEMBER))
-        return;
-    int64_t archive_depth = column_value(hit->snapshot, COLUMN_DEPTH, members_archive(hit->snapshot, hit->entry));
-    row->member_depth = (uint16_t)((uint64_t)row->value[COLUMN_DEPTH] - (uint64_t)archive_depth);
-    if ((row->charset = members_charset(hit->snapshot)))
-        buffer_append(&list->text, row->charset, strlen(row->charset) + 1);
+    if (row_flags(row) & ENTRY_MEMBER)
+        read_member(list, row, hit);
+    if (row->imported) {
+        row->user_name = read_owner(list, row, hit, COLUMN_USER);
+        row->group_name = read_owner(list, row, hit, COLUMN_GROUP);
+    }
 }
 
 // The text moves while it grows, so the rows learn where their strings are once it is whole.

@@ -21,7 +21,7 @@ typedef struct {
     size_t name_start;
     const char *charset;   // of the names in its archive, if it is a member and the root has one; else NULL
     const char *host;      // NULL for this machine. It is safe to show, and lasts as long as the view
-    const char *user_name; // as its host calls them; NULL for a row of this machine
+    const char *user_name; // as its host or its list calls them; NULL where this machine's names hold
     const char *group_name;
     uint16_t root;
     uint16_t member_depth; // how many levels it lies below the archive on the disk; 0 if it is no member

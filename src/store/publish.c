@@ -118,7 +118,7 @@ static Status prepare(const Publication *publication, const Steps *steps, const 
     Status status = root_read(publication->snapshot, &record, error);
     if (status == STATUS_OK && steps->write_record_backup)
         status = record_backup_write(publication->store, steps->id, &record, error);
-    if (status == STATUS_OK && steps->keep_old && old && record.path && record.options.keep > 0) {
+    if (status == STATUS_OK && steps->keep_old && old && record.options.keep > 0) {
         status = root_read(old, &earlier, error);
         if (status == STATUS_OK)
             status = history_add(publication->store, steps->id, earlier.generation, error);
@@ -171,7 +171,7 @@ Status publish_import(Publication *publication, Error *error) {
     char id[ROOT_ID_SIZE];
     root_make_id(&(RootRecord){.name = root_title(publication->snapshot)}, id);
     TRY(snapshot_status(publication->snapshot, error));
-    TRY(commit(publication, &(Steps){id, FILE_SNAPSHOT, .write_record_backup = true}, error));
+    TRY(publish_root(publication, id, true, error));
     return store_tidy(publication->store, error);
 }
 

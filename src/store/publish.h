@@ -29,7 +29,7 @@ Status publish_root(Publication *publication, const char *id, bool keep_old, Err
 // Replaces a file of the history.
 Status publish_history(Publication *publication, const StoreFile *file, Error *error);
 
-// Adds or replaces an import. Its metadata comes from root_append_import_metadata().
+// Adds or replaces an import, and updates the history.
 Status publish_import(Publication *publication, Error *error);
 
 // Makes it the root's overlay. STATUS_BUSY, with nothing changed, if its base is no longer the root's snapshot.

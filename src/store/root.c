@@ -86,7 +86,7 @@ Status root_parse(Text metadata, RootRecord *record, Error *error) {
     const char **excludes = (const char **)arena_allocate(&record->strings, (pairs + 1) * sizeof *excludes);
     if (!excludes)
         return error_no_memory(error);
-    record->options = (RootOptions){.excludes = excludes, .keep = KEEP_DEFAULT};
+    record->options = (RootOptions){.excludes = excludes};
     for (const char *at = copy; next_pair(&at, copy + metadata.size, &key, &value);)
         read_pair(record, excludes, key, value);
     record->drive.mount_length = record->mount ? strlen(record->mount) : 0;
@@ -108,11 +108,7 @@ static void append_number(Buffer *metadata, const char *key, uint64_t number) {
 }
 
 void root_append_metadata(Buffer *metadata, const RootRecord *record) {
-    if (!record->path) {
-        root_append_import_metadata(metadata, record->name);
-        return;
-    }
-    writer_add_metadata(metadata, KEY_PATH, record->path);
+    writer_add_metadata(metadata, record->path ? KEY_PATH : KEY_NAME, record->path ? record->path : record->name);
     append_number(metadata, KEY_GENERATION, record->generation);
     append_number(metadata, KEY_KEEP, record->options.keep);
     if (record->options.jobs)
@@ -135,10 +131,6 @@ void root_append_metadata(Buffer *metadata, const RootRecord *record) {
         writer_add_metadata(metadata, ARCHIVE_CHARSET_KEY, record->options.archive_charset);
     for (size_t i = 0; i < record->options.exclude_count; i++)
         writer_add_metadata(metadata, KEY_EXCLUDE, record->options.excludes[i]);
-}
-
-void root_append_import_metadata(Buffer *metadata, const char *name) {
-    writer_add_metadata(metadata, KEY_NAME, name);
 }
 
 void root_free(RootRecord *record) {

@@ -33,7 +33,7 @@ typedef struct {
     const char *mount;    // where its drive was mounted, or NULL if that is not known
     bool discovered;      // a disk found below a folder that was indexed, and never named itself
     bool no_access_times; // at the last crawl its mount kept none
-    uint64_t generation;  // counts refreshes; a fold keeps it
+    uint64_t generation;  // counts refreshes or imports; a fold keeps it
     uint64_t acl_salt;    // see access_acl_key(); a secret, once the root is shared
     Arena strings;
 } RootRecord;
@@ -45,9 +45,6 @@ Status root_parse(Text metadata, RootRecord *record, Error *error);
 
 // Appends the record as SnapshotLabel.metadata takes it. An overlay or a fold copies its base's metadata instead.
 void root_append_metadata(Buffer *metadata, const RootRecord *record);
-
-// The same for an import.
-void root_append_import_metadata(Buffer *metadata, const char *name);
 
 void root_free(RootRecord *record);
 

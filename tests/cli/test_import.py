@@ -1,6 +1,5 @@
 """Lists of every form, as programs write them and as people save them."""
 
-import gzip
 import io
 import os
 import signal
@@ -162,7 +161,7 @@ def test_guesses_are_told(box):
         ("/a \n", "line 1: the spaces", "/a "),
         ("/a,1\n/b,2\n", "give it a header", "/a,1"),
         ("path,size\n/a,1\n2 files,1\n", "line 3: unlike others", "/a"),
-        ("path,Size (KB)\n/a,1\n", "line 1: the column 'Size (KB)' is ignored", "/a"),
+        ("path,Size (KB)\n/a,1\n", "line 1: these columns are ignored: 'Size (KB)'", "/a"),
         ("path,size\n/a,1.23457E+11\n", "line 2: size '1.23457E+11' is rounded", "/a"),
         ("path,modified\n/a,46096.5\n", "line 2: modified '46096.5' is read as Unix time", "/a"),
         ("path,modified\n/a,20260315\n", "line 2: modified '20260315' is read as Unix time", "/a"),
@@ -178,7 +177,6 @@ def test_a_bad_list_names_the_line_and_loses_nothing(box):
     for listing, message in [
         ("", "holds no paths"),
         (EFU, "holds no paths"),
-        (gzip.compress(b"/a\n"), "zcat"),
         ('{"path":"/a"}\n', "is JSON"),
         ('[\r\n  {\r\n    "FullName": "/a"\r\n  }\r\n]\r\n'.encode("utf-16"), "is JSON"),
         ("/a\n/b\0c\n/d\n", "line 2: the path holds a NUL"),

@@ -32,12 +32,15 @@ static void read_list(Text bytes, unsigned choice) {
     Error error;
     int fd = memfd_create("list", MFD_CLOEXEC);
     require(file_write_all(fd, bytes.data, bytes.size, "list", &error) == STATUS_OK && lseek(fd, 0, SEEK_SET) == 0);
+    ListOwners owners = {0};
     ListOptions options = {
         .fd = fd,
         .name = "list",
         .base = choice & 1 ? "/base" : "C:\\base",
         .encoding = (choice & 14) == 14 ? "UTF-16LE" : NULL,
-        .form = choice & 128 ? (ListForm)(choice >> 4 & 3) : LIST_AUTO,
+        .form = choice & 128 ? (ListForm)(choice >> 4 & 7) : LIST_AUTO,
+        .columns = (choice & 14) == 2 ? "size,user,modified" : NULL,
+        .owners = &owners,
         .dates = (DateOrder)(choice % 3),
     };
     Builder *builder = NULL;
@@ -49,6 +52,7 @@ static void read_list(Text bytes, unsigned choice) {
     Status status = list_read(&options, tree, &warnings, &error);
     check_outcome(status, &error);
     require(status != STATUS_OK || path_tree_count(tree) > 0);
+    list_owners_free(&owners);
     buffer_free(&warnings);
     path_tree_destroy(tree);
     builder_destroy(builder);

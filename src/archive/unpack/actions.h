@@ -9,3 +9,5 @@ void action_list(const UnpackJob *job, Text name);
 void action_search(const UnpackJob *job, Text names);
 void action_gather(const UnpackJob *job, Text names);
 void action_copy(const UnpackJob *job, Text names, bool exact); // `exact` keeps holes whole
+
+void action_decompress(const UnpackJob *job, Text head);

@@ -17,6 +17,8 @@ static void answer(HelperChannel *channel, const UnpackRequest *request, int fd,
         action_search(&job, names);
     else if (request->action == UNPACK_GATHER)
         action_gather(&job, names);
+    else if (request->action == UNPACK_DECOMPRESS)
+        action_decompress(&job, names);
     else
         action_copy(&job, names, request->action == UNPACK_COPY);
     if (job.has_charset)

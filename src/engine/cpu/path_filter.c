@@ -35,9 +35,11 @@ static uint32_t enter_folder(const PathFilter *test, uint32_t state, uint32_t na
     if (test->names.present)
         return idset_has(&test->names, name) ? DFA_YES : state;
     Text subject = subject_of(test, name);
-    // A key may be empty too, so it is the stored name that tells the root "/".
-    size_t size = subject.size ? subject.size : name_text(test->workers->snapshot, name).size;
-    return dfa_enter_folder(test->dfa, dfa_run(test->dfa, state, subject.data, subject.size), size);
+    state = dfa_run(test->dfa, state, subject.data, subject.size);
+    // No slash follows the root "/". A key may be empty too, and so may a name in an import.
+    const Snapshot *snapshot = test->workers->snapshot;
+    bool is_slash = !subject.size && snapshot->root && !name_text(snapshot, name).size;
+    return is_slash ? state : dfa_step(test->dfa, state, '/');
 }
 
 static uint32_t known_state(const PathFilter *test, uint32_t folder) {
