@@ -5,6 +5,11 @@
 bool text_is_ascii(Text text) {
     uint64_t seen = 0;
     size_t at = 0;
+    for (uint64_t words[4]; at + sizeof words <= text.size; at += sizeof words) {
+        memcpy(words, text.data + at, sizeof words);
+        if ((words[0] | words[1] | words[2] | words[3]) & 0x8080808080808080)
+            return false;
+    }
     for (uint64_t word; at + sizeof word <= text.size; at += sizeof word) {
         memcpy(&word, text.data + at, sizeof word);
         seen |= word;

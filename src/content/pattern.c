@@ -11,8 +11,8 @@
 
 #include "base/quote.h"
 #include "base/text.h"
-#include "content/literal.h"
 #include "content/spelling.h"
+#include "pattern/literal.h"
 #include "pattern/pcre.h"
 #include "pattern/regex.h"
 #include "pattern/required.h"

@@ -1,17 +1,23 @@
 // One step of an automaton waits for the load of the step before. So a stretch of text is cut into eight lanes that are
 // walked side by side, each from the automaton's entry state, and each lane's true state is then carried into the next
 // until the two agree. See pattern/text_automaton.h.
+//
+// In text that is all ASCII, a phrase can start only where its first word stands. Vectors find those places several
+// times as fast as the lanes walk.
 #include "engine/text_matcher.h"
 
 #include <stdlib.h>
 
+#include "base/text.h"
 #include "index-format/text/fold.h"
 #include "pattern/dfa.h"
+#include "pattern/literal.h"
 #include "pattern/pcre.h"
 #include "pattern/regex.h"
 
 enum {
     LANES = 8,
+    SHORTEST_WORD = 2,
     SHORTEST_LANE = 24,
     LONGEST_LANE = 4168, // a block in one go; no power of two, so that the lanes do not compete for cache sets
     JIT_STACK_START = 32 << 10,
@@ -24,6 +30,7 @@ struct TextMatcher {
     bool needs_whole;
     uint32_t start;
     uint32_t entry;
+    Literal word; // the first of a phrase; empty if it is of no use
     // PCRE2's, from their first use.
     pcre2_code *code;
     pcre2_match_data *match;
@@ -34,6 +41,9 @@ struct TextMatcher {
 
 Status text_matcher_open(const Plan *plan, const PlanLeaf *leaf, TextMatcher **matcher, Error *error) {
     const Dfa *dfa = plan_at(plan, leaf->automaton);
+    SimdLevel level = SIMD_SCALAR;
+    *matcher = NULL;
+    TRY(simd_choose(&level, error));
     TextMatcher *made = *matcher = malloc(sizeof *made + (size_t)dfa->states * 256 * sizeof made->next[0]);
     if (!made)
         return error_no_memory(error);
@@ -42,6 +52,9 @@ Status text_matcher_open(const Plan *plan, const PlanLeaf *leaf, TextMatcher **m
                           .start = dfa->start,
                           .entry = (uint32_t)leaf->low};
     made->needs_whole = (leaf->flags & LEAF_IS_REGEX) && regex_spans_lines(made->source);
+    Text word = {made->source.data, strcspn(made->source.data, " ")};
+    if (!(leaf->flags & LEAF_IS_REGEX) && word.size >= SHORTEST_WORD)
+        made->word = literal_make(word, !(leaf->flags & LEAF_HAS_CASE), level);
     for (uint32_t state = 0; state < dfa->states; state++)
         for (unsigned byte = 0; byte < 256; byte++)
             made->next[state * 256 + byte] = (uint16_t)dfa_step(dfa, state, (uint8_t)byte);
@@ -176,7 +189,18 @@ Status text_matcher_find(TextMatcher *matcher, Text text, size_t from, TextMatch
     return find_phrase(matcher, text, from, match, error);
 }
 
-Status text_matcher_scan(TextMatcher *matcher, Text lines, TextScan *scan, Error *error) {
+static size_t run_from_words(const TextMatcher *matcher, Text lines) {
+    const char *end = lines.data + lines.size;
+    size_t state = matcher->start;
+    for (const char *at = lines.data; state == matcher->start && (at = literal_find(&matcher->word, at, end));) {
+        do
+            state = step(matcher, state, *at++);
+        while (at < end && state != matcher->start && state >= DFA_SETTLED_STATES);
+    }
+    return state;
+}
+
+static size_t run_all(const TextMatcher *matcher, Text lines) {
     size_t state = matcher->start;
     size_t at = 0;
     for (size_t length; state >= DFA_SETTLED_STATES && (length = (lines.size - at) / LANES) >= SHORTEST_LANE;) {
@@ -184,7 +208,13 @@ Status text_matcher_scan(TextMatcher *matcher, Text lines, TextScan *scan, Error
         state = run_lanes(matcher, state, lines.data + at, length);
         at += LANES * length;
     }
-    state = run(matcher, state, lines.data, &at, lines.size);
+    return run(matcher, state, lines.data, &at, lines.size);
+}
+
+Status text_matcher_scan(TextMatcher *matcher, Text lines, TextScan *scan, Error *error) {
+    size_t state = matcher->word.text.size ? run_from_words(matcher, lines) : matcher->start;
+    if (state != DFA_YES && !(matcher->word.text.size && text_is_ascii(lines)))
+        state = run_all(matcher, lines);
     bool is_open = state >= DFA_SETTLED_STATES && state != matcher->start;
     *scan = (TextScan){state == DFA_YES, is_open, (uint32_t)state};
     if (state != DFA_MAYBE)

@@ -2,7 +2,7 @@
 #include <stdlib.h>
 
 #include "base/quote.h"
-#include "content/literal.h"
+#include "pattern/literal.h"
 #include "content/window.h"
 #include "pattern/regex.h"
 #include "pattern/required.h"

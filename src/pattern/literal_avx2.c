@@ -1,6 +1,6 @@
 #include <immintrin.h>
 
-#include "content/literal.h"
+#include "pattern/literal.h"
 
 static inline __m256i probe_32(LiteralProbe probe, const char *place) {
     __m256i bytes = _mm256_loadu_si256((const __m256i *)(place + probe.offset));

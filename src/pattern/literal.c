@@ -1,4 +1,4 @@
-#include "content/literal.h"
+#include "pattern/literal.h"
 
 #include "base/utf8.h"
 
