@@ -4,8 +4,11 @@ The index is the Debian project's. It has no sizes or times: those in the corpus
 scale.c from a fixed seed. Each function makes its file the first time, and later finds it.
 """
 
+import contextlib
+import os
 import shutil
 import subprocess
+import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -86,3 +89,15 @@ def store(bench: Bench) -> Path:
 def query(bench: Bench, *arguments: str) -> list[str | Path]:
     """A query on the corpus, on the CPU engine."""
     return bench.warpfind(store(bench), "query", "--engine", "cpu", *arguments)
+
+
+@contextlib.contextmanager
+def linux_source(bench: Bench) -> Iterator[Path]:
+    """The tree of Debian's linux-source-6.1. It lies outside any git work tree, where all of it would be clutter."""
+    archive = Path("/usr/src/linux-source-6.1.tar.xz")
+    if not archive.exists():
+        raise MissingPeer("linux-source-6.1 is not installed")
+    with tempfile.TemporaryDirectory() as folder:
+        bench.output(["tar", "-xf", archive, "-C", folder], ok=(0,))
+        os.sync()
+        yield Path(folder) / "linux-source-6.1"
