@@ -148,14 +148,21 @@ def need_gpu(bench: Bench) -> None:
 
 
 @contextmanager
+def ram_folder(needed: float) -> Iterator[Path]:
+    """An empty folder on the RAM disk, with room for this many bytes."""
+    if shutil.disk_usage(RAM_DISK).free < needed:
+        raise MissingPeer(f"{RAM_DISK} needs {needed / 1e9:.0f} GB free")
+    with tempfile.TemporaryDirectory(prefix="warpfind-", dir=RAM_DISK) as folder:
+        yield Path(folder)
+
+
+@contextmanager
 def scaled(bench: Bench, snapshots: int) -> Iterator[Path]:
     """A store on the RAM disk with this many snapshots, each of COPIES copies of the corpus."""
     source = corpus.store(bench)
     needed = sum(file.stat().st_size for file in source.glob("*.snapshot")) * COPIES * snapshots * 1.1
-    if shutil.disk_usage(RAM_DISK).free < needed:
-        raise MissingPeer(f"{RAM_DISK} needs {needed / 1e9:.0f} GB free")
-    with tempfile.TemporaryDirectory(prefix="warpfind-", dir=RAM_DISK) as folder:
-        store = Path(folder) / "store"
+    with ram_folder(needed) as folder:
+        store = folder / "store"
         start = time.monotonic()
         bench.output([bench.build / "bench" / "scale", source, store, str(COPIES), str(snapshots)], ok=(0,))
         bench.figure("generating the snapshots", time.monotonic() - start, "s")

@@ -1,4 +1,4 @@
-"""Stored text on the Linux source, beside csearch and ripgrep: whole process, warm cache, any case, listing the files."""
+"""Stored text on the Linux source, beside csearch and rg: whole process, warm cache, any case, listing the files."""
 
 import json
 import time
@@ -32,7 +32,9 @@ def measure_building(bench: Bench, tree: Path, store: Path) -> None:
     bench.ratio("`index --text`", ours, "cindex", theirs, 1)
     bench.figure("its peak memory", peak, "MB", at_most=500)
     text = json.loads(bench.output(bench.warpfind(store, "status", "--json")))["roots"][0]["text"]
-    bench.figure(f"stored, of {text['bytes'] / 1e6:,.0f} MB of text", 100 * text["size"] / text["bytes"], "%", at_most=30)
+    bench.figure(
+        f"stored, of {text['bytes'] / 1e6:,.0f} MB of text", 100 * text["size"] / text["bytes"], "%", at_most=30
+    )
     names = bench.scratch / "names"
     bench.output(bench.warpfind(names, "index", tree), ok=(0,))
     turns = [[bench.time(bench.warpfind(each, "refresh")) for each in (store, names)] for _ in range(5)]

@@ -89,7 +89,7 @@ __device__ uint32_t test_leaf(const GpuFilter &filter, uint32_t index, uint32_t 
     if (leaf_is_name(&leaf))
         return test_tile(
             wanted, [&](uint32_t at) { return bit_at(bits, __ldg(snapshot.entry_names + min(first + at, last))); });
-    if (leaf_is_path(&leaf))
+    if (leaf_is_path(&leaf) || leaf.kind == LEAF_STORED_TEXT)
         return bits[tile * WARP + lane_id()];
     if (leaf.kind == LEAF_LISTED)
         return reinterpret_cast<const uint32_t *>(

@@ -20,3 +20,5 @@ size_t sort_work_size(GpuStream *stream, uint32_t count);
 void sort_pairs(GpuStream *stream, const GpuSort *sort);
 void groups_total(GpuStream *stream, const GpuTotals *totals);
 void groups_pick(GpuStream *stream, const GpuPickGroups *pick);
+void text_scan(GpuStream *stream, const GpuTextScan *scan);
+void text_link(GpuStream *stream, const GpuTextLinks *links);

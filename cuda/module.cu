@@ -19,6 +19,8 @@ const GpuKernels kernels = {
     .before = order_before,
     .total = groups_total,
     .pick_groups = groups_pick,
+    .scan_text = text_scan,
+    .link_text = text_link,
     .read = check_read,
 };
 

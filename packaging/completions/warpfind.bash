@@ -5,8 +5,7 @@
 _warpfind_options() {
     local engine='--engine --transfer --gpu-memory' sources='--connect --system --host' own=
     case $1 in
-    setup) own='--text --no-text
-        --dry-run --undo' ;;
+    setup) own='--dry-run --undo' ;;
     index) own='--exclude --no-exclude --exclude-caches --no-exclude-caches --archives --no-archives --archive-charset
                 --one-file-system --no-one-file-system --shared --no-shared --moved-from --keep --quiet
                 --text --no-text --jobs --max-rate --resume --memory --scratch' ;;

@@ -159,6 +159,7 @@ Status searching_prepare(Invocation *call, const Plan *plan, Searching *searchin
     buffer_free(&warnings);
     TRY(status);
 
+    engines.names_only = !plan_has_text(plan);
     TRY(searcher_open(&engines, &searching->searcher, error));
     bool warms = engines.engine == ENGINE_GPU && !searching->view->peers;
     return warms ? searcher_warm(searching->searcher, searching->view, error) : STATUS_OK;

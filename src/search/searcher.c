@@ -5,11 +5,13 @@
 
 #include "engine/cpu/cpu.h"
 #include "engine/remote/remote.h"
+#include "search/layer_texts.h"
 #include "search/route.h"
 #include "text/cache.h"
 
 // Below this many entries the CPU engine is the faster over a mix of queries. docs/performance.md has the measurement.
-enum { GPU_MIN_ENTRIES = 50000 };
+// A search of stored text counts an entry for each TEXT_AN_ENTRY bytes of it.
+enum { GPU_MIN_ENTRIES = 50000, TEXT_AN_ENTRY = 16 };
 
 // Who has the snapshots on the GPU, where there is one.
 typedef enum { KEEPER_UNDECIDED, KEEPER_SELF, KEEPER_SERVER } Keeper;
@@ -89,9 +91,11 @@ Engine *searcher_engine(Searcher *searcher, const Route *route) {
     if (searcher->options.engine == ENGINE_CPU)
         return NULL;
     Engine *gpu = __atomic_load_n(&searcher->gpu, __ATOMIC_ACQUIRE);
-    bool wanted =
-        route->prefer_gpu || searcher_prefers_gpu(searcher) || route->job.snapshot->header.entries >= GPU_MIN_ENTRIES;
-    bool on_own_gpu = wanted && gpu && !plan_has_text(route->job.plan) && gpu_engine_holds(gpu, route->job.snapshot);
+    const EngineJob *job = &route->job;
+    uint64_t work = job->snapshot->header.entries + (job->texts ? job->texts->size / TEXT_AN_ENTRY : 0);
+    bool wanted = route->prefer_gpu || searcher_prefers_gpu(searcher) || work >= GPU_MIN_ENTRIES;
+    bool on_own_gpu = wanted && gpu && gpu_engine_holds(gpu, job->snapshot) &&
+                      (!job->texts || gpu_engine_holds_text(gpu, job->texts));
     // A process that has the snapshot on its own GPU does not ask a server, which may have it on none.
     if (route->stage == ROUTE_SERVER)
         return on_own_gpu ? NULL : searcher->remote;
@@ -149,6 +153,22 @@ static Status load_snapshots(Searcher *searcher, const Snapshot *const *snapshot
     return STATUS_OK;
 }
 
+// Text that is damaged or does not fit stays with the CPU, and is no reason to do without the names.
+static void load_texts(Searcher *searcher, const StoreView *view) {
+    LayerTexts texts;
+    Error error;
+    Status status = layer_texts_open(&texts, searcher, view, &error);
+    gpu_engine_keep_only_text(searcher->gpu, texts.by_layer, texts.by_layer ? view->layer_count : 0);
+    for (size_t i = 0; status == STATUS_OK && i < view->layer_count; i++)
+        if (texts.by_layer[i] && gpu_engine_holds(searcher->gpu, view->layers[i].snapshot))
+            status = gpu_engine_load_text(searcher->gpu, texts.by_layer[i], &error);
+    layer_texts_close(&texts);
+    if (status != STATUS_OK) {
+        error_set(&error, status, "not all text is on the GPU: %s", error.message);
+        searcher_report(searcher, &error);
+    }
+}
+
 static Status load_view(Searcher *searcher, const StoreView *view, Error *error) {
     TRY(open_gpu(searcher, error));
     size_t count = view->layer_count;
@@ -161,6 +181,8 @@ static Status load_view(Searcher *searcher, const StoreView *view, Error *error)
     bool insists = searcher_prefers_gpu(searcher) && searcher->keeper == KEEPER_UNDECIDED;
     Status status = load_snapshots(searcher, snapshots, count, insists, error);
     free((void *)snapshots);
+    if (status == STATUS_OK && !searcher->options.names_only)
+        load_texts(searcher, view);
     return status;
 }
 
@@ -184,8 +206,10 @@ Status searcher_warm(Searcher *searcher, const StoreView *view, Error *error) {
     pthread_mutex_lock(&searcher->warming);
     Keeper keeper = choose_keeper(searcher);
     Status status = keeper == KEEPER_SELF ? load_view(searcher, view, error) : STATUS_OK;
-    if (keeper == KEEPER_SERVER && searcher->gpu)
+    if (keeper == KEEPER_SERVER && searcher->gpu) {
         gpu_engine_keep_only(searcher->gpu, NULL, 0);
+        gpu_engine_keep_only_text(searcher->gpu, NULL, 0);
+    }
     searcher->keeper = keeper;
     pthread_mutex_unlock(&searcher->warming);
     if (status != STATUS_UNAVAILABLE)

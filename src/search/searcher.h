@@ -13,6 +13,7 @@ typedef struct {
     // Told, in one line, why the CPU engine takes over from the GPU. Called from any thread. May be NULL.
     void (*notify)(void *context, const char *message);
     void *context;
+    bool names_only; // searcher_warm() leaves stored text off the GPU
 } SearcherOptions;
 
 typedef struct Searcher Searcher;

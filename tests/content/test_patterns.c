@@ -2,8 +2,8 @@
 #include <stdlib.h>
 
 #include "base/quote.h"
-#include "pattern/literal.h"
 #include "content/window.h"
+#include "pattern/literal.h"
 #include "pattern/regex.h"
 #include "pattern/required.h"
 #include "query/plan.h"

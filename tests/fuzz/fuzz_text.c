@@ -43,7 +43,8 @@ static uint64_t write_segment(Catalog *catalog) {
     }
     uint64_t id = 0;
     REQUIRE_OK(segment_write(&draft, fixture.folder, NULL, &id, &error));
-    buffer_append(&catalog->segments, &(CatalogSegment){id, 0, TEXTS, (uint32_t)draft.stream.size}, sizeof(CatalogSegment));
+    buffer_append(&catalog->segments, &(CatalogSegment){id, 0, TEXTS, (uint32_t)draft.stream.size},
+                  sizeof(CatalogSegment));
     buffer_append(&catalog->problems, "why", sizeof "why");
     segment_draft_free(&draft);
     buffer_free(&text);
@@ -115,8 +116,10 @@ static void read_files(void) {
     if (known_add(&known, fixture.paths[0].text, &error) == STATUS_OK &&
         known_add(&known, fixture.paths[0].text, &error) == STATUS_OK) {
         REQUIRE_OK(catalog_prune(&known.all, &error));
-        for (const CatalogFile *file = catalog_files(&known.all); file < catalog_files(&known.all) + catalog_file_count(&known.all); file++)
-            REQUIRE(file->problem == NO_ID || file->problem + strlen(known.all.problems.data + file->problem) < known.all.problems.size);
+        for (const CatalogFile *file = catalog_files(&known.all);
+             file < catalog_files(&known.all) + catalog_file_count(&known.all); file++)
+            REQUIRE(file->problem == NO_ID ||
+                    file->problem + strlen(known.all.problems.data + file->problem) < known.all.problems.size);
     }
     known_free(&known);
 }

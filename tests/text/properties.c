@@ -272,6 +272,9 @@ static void random_questions_before_and_after_edits(void **state) {
             if (round == 0 || test_below(&world->seed, 5) == 0)
                 put_random_file(world, i);
         index_tree(world);
+        // Automata of the two larger kinds that the GPU tells apart.
+        check_regex(world, "a[a-z ]{8}b", false);
+        check_regex(world, "[ab].{12}[a-c]$", true);
         for (size_t i = 0; i < (world->brief ? 3 : 40); i++) {
             check_phrase(world, random_phrase(world), i % 3 == 0);
             check_combination(world);
@@ -379,6 +382,48 @@ static void long_lines_and_long_gaps(void **state) {
         check_regex(world, regexes[i], false);
 }
 
+// What a regex has seen of a line must reach its end, through many slices in which nothing happens.
+static void words_far_apart_in_long_lines(void **state) {
+    static const char *const words[] = {"alpha", "beta", "gamma", "alpha", "beta", "al", "\n"};
+    TextWorld *world = *state;
+    Buffer bytes = {0};
+    for (size_t file = 0; file < (world->brief ? 8 : 60); file++) {
+        bytes.size = 0;
+        for (int i = 0; i < 8; i++) {
+            buffer_printf(&bytes, "%*s", (int)test_below(&world->seed, file % 10 ? 12000 : 200000), "");
+            buffer_append_string(&bytes, words[test_below(&world->seed, COUNT_OF(words))]);
+        }
+        put_file(world, file, buffer_text(&bytes));
+    }
+    buffer_free(&bytes);
+    index_tree(world);
+    static const char *const regexes[] = {"alpha.*beta.*gamma", "gamma[^b]*alpha$", "^ *beta", "beta(  )*alpha",
+                                          "^(   )*al"};
+    for (size_t i = 0; i < COUNT_OF(regexes); i++)
+        check_regex(world, regexes[i], false);
+    check_phrase(world, text_of("alpha beta"), false);
+    check_phrase(world, text_of("beta al gamma"), true);
+}
+
+// On the GPU, the first run's segment fits, and the second's does not.
+static void two_segments_and_little_device_memory(void **state) {
+    TextWorld *world = *state;
+    put_padded_file(world, 0, "alpha\n", '-', 6 << 20, "omega");
+    index_tree(world);
+    put_padded_file(world, 1, "beta\n", '-', 4 << 20, "omega");
+    index_tree(world);
+    Error error;
+    Searcher *roomy = world->searchers[0];
+    REQUIRE_OK(searcher_open(&(SearcherOptions){world->on_gpu ? ENGINE_GPU : ENGINE_CPU, {.memory_limit = 9 << 20}},
+                             &world->searchers[0], &error));
+    REQUIRE_OK(searcher_warm(world->searchers[0], world->views[1], &error));
+    check_phrase(world, text_of("omega"), false);
+    check_phrase(world, text_of("beta"), false);
+    check_regex(world, "^alpha$", false);
+    searcher_close(world->searchers[0]);
+    world->searchers[0] = roomy;
+}
+
 static int make_world(void **state) {
     TextWorld *world = *state;
     world->folder = test_folder_create();
@@ -421,6 +466,8 @@ int properties_run(EngineChoice engine) {
         cmocka_unit_test_prestate_setup_teardown(matches_across_every_edge_and_none_across_files, make_world,
                                                  free_world, &world),
         cmocka_unit_test_prestate_setup_teardown(long_lines_and_long_gaps, make_world, free_world, &world),
+        cmocka_unit_test_prestate_setup_teardown(two_segments_and_little_device_memory, make_world, free_world, &world),
+        cmocka_unit_test_prestate_setup_teardown(words_far_apart_in_long_lines, make_world, free_world, &world),
     };
     int result = TEST_SKIPPED;
     if (searcher_warm(world.searchers[0], &(StoreView){0}, &error) == STATUS_OK)

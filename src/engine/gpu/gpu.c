@@ -75,6 +75,7 @@ Status gpu_probe(const GpuOptions *options, const Snapshot *const *snapshots, si
 static void close_engine(Engine *engine) {
     GpuEngine *gpu = (GpuEngine *)engine;
     gpu_engine_keep_only(engine, NULL, 0);
+    gpu_engine_keep_only_text(engine, NULL, 0);
     gpu_memory_trim(gpu);
     gpu->runtime->close_stream(gpu->stream);
     gpu->runtime->close_stream(gpu->load_stream);

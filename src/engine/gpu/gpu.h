@@ -22,6 +22,16 @@ bool gpu_engine_holds(Engine *engine, const Snapshot *snapshot);
 // Frees the resident snapshots but these, each once its Hits are released.
 void gpu_engine_keep_only(Engine *engine, const Snapshot *const *snapshots, size_t count);
 
+// Makes a snapshot's stored text resident, unpacked. STATUS_UNAVAILABLE if not all of it fits. What does fit stays, and
+// a run leaves the rest to the host.
+Status gpu_engine_load_text(Engine *engine, const struct StoredText *texts, Error *error);
+
+// Whether at least half of it is resident, so that a run is worthwhile.
+bool gpu_engine_holds_text(Engine *engine, const struct StoredText *texts);
+
+// Frees the resident text but these, any of which may be NULL.
+void gpu_engine_keep_only_text(Engine *engine, struct StoredText *const *texts, size_t count);
+
 typedef struct {
     char name[256];
     uint64_t memory_total;

@@ -4,7 +4,7 @@
 // PCRE2 decides them. So the passes' bitmaps lie in a block of the job's own, and not in the shared scratch.
 #include <stdlib.h>
 
-#include "engine/gpu/private.h"
+#include "engine/gpu/text.h"
 #include "engine/listed.h"
 
 typedef struct {
@@ -17,6 +17,7 @@ typedef struct {
     size_t maybe, uncommon, results, folder_codes;
     void *scratch;
     GpuBlock bitmaps; // of the passes, and then the summary
+    GpuBlock *texts;  // by leaf: the entries of those that are of text
     GpuSummary summary;
     GpuRecheck *rechecks; // by pass
     bool has_rechecks;
@@ -45,7 +46,7 @@ static GpuLeaf *device_leaf(const MatchRun *run, uint32_t leaf) {
 static Status find_columns(const Plan *plan, uint32_t *columns, Error *error) {
     for (uint32_t i = 0; i < plan_leaf_count(plan); i++) {
         const PlanLeaf *leaf = plan_leaf(plan, i);
-        if (leaf->kind == LEAF_CONTENT || leaf->kind == LEAF_STORED_TEXT ||
+        if (leaf->kind == LEAF_CONTENT ||
             (leaf_is_column(leaf) && !(column_table[leaf->column].traits & COLUMN_IS_ON_GPU)))
             return error_set(error, STATUS_UNAVAILABLE, "the query reads something that is not kept on the GPU");
         if (leaf_is_column(leaf))
@@ -259,11 +260,25 @@ static Status prepare(MatchRun *run, Error *error) {
     return run->rechecks && !run->prefixes[0].failed && !run->prefixes[1].failed ? STATUS_OK : error_no_memory(error);
 }
 
+static Status match_texts(MatchRun *run, Error *error) {
+    const Plan *plan = run->hits->job.plan;
+    for (uint32_t leaf = 0; leaf < plan_leaf_count(plan); leaf++) {
+        if (plan_leaf(plan, leaf)->kind != LEAF_STORED_TEXT)
+            continue;
+        if (!run->texts && !(run->texts = calloc(plan_leaf_count(plan), sizeof *run->texts)))
+            return error_no_memory(error);
+        TRY(gpu_text_match(run->hits, plan_leaf(plan, leaf), &run->texts[leaf], error));
+        host_leaf(run, leaf)->bits = run->texts[leaf].memory;
+    }
+    return STATUS_OK;
+}
+
 static Status match(MatchRun *run, Error *error) {
     GpuHits *hits = run->hits;
     uint32_t columns = 0;
     TRY(find_columns(hits->job.plan, &columns, error));
     TRY(prepare(run, error));
+    TRY(match_texts(run, error));
     Status status = gpu_begin(hits, columns, error);
     if (status == STATUS_OK)
         status = run_passes(run, error);
@@ -291,6 +306,9 @@ static Status find_hits(GpuHits *hits, Error *error) {
         free(run.rechecks[i].ids);
     free(run.rechecks);
     gpu_memory_give_back(hits->gpu, &run.bitmaps);
+    for (uint32_t leaf = 0; run.texts && leaf < plan_leaf_count(hits->job.plan); leaf++)
+        gpu_memory_give_back(hits->gpu, &run.texts[leaf]);
+    free(run.texts);
     gpu_program_free(&run.program);
     binding_free(hits->job.plan, run.bindings);
     buffer_free(&run.prefixes[0]);

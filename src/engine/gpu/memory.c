@@ -1,7 +1,7 @@
 // Device memory. Allocating and freeing it takes longer than a query, so scratch only grows, and what a Hits gives back
 // is kept for the next. Both are freed when something else would not fit.
 #include "base/format.h"
-#include "engine/gpu/private.h"
+#include "engine/gpu/text.h"
 
 enum {
     LEAST_BLOCK = 64 << 10,
@@ -94,6 +94,10 @@ void gpu_memory_trim(GpuEngine *gpu) {
             gpu_memory_release(gpu, &gpu->scratch[area]);
 }
 
+Status gpu_memory_for_text(GpuEngine *gpu, size_t size, size_t reserve, GpuBlock *block, Error *error) {
+    return allocate(gpu, GPU_MEMORY_DEVICE, size, reserve, block, error);
+}
+
 Status gpu_memory_for_snapshot(GpuEngine *gpu, size_t size, size_t reserve, GpuBlock *block, Error *error) {
     GpuMemoryKind kind = gpu->options.transfer == TRANSFER_UNIFIED ? GPU_MEMORY_MANAGED : GPU_MEMORY_DEVICE;
     if (allocate(gpu, kind, size, reserve, block, error) == STATUS_OK)
@@ -101,6 +105,8 @@ Status gpu_memory_for_snapshot(GpuEngine *gpu, size_t size, size_t reserve, GpuB
     pthread_mutex_lock(&gpu->working);
     gpu_memory_trim(gpu);
     Status status = allocate(gpu, kind, size, reserve, block, error);
+    while (status != STATUS_OK && gpu_text_evict(gpu))
+        status = allocate(gpu, kind, size, reserve, block, error);
     pthread_mutex_unlock(&gpu->working);
     return status;
 }

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "engine/best.h"
+#include "engine/gpu/text_layout.h"
 #include "engine/job.h"
 #include "engine/order.h"
 #include "pattern/ascii_table.h"
@@ -16,7 +17,7 @@
 #define GPU_MODULE_ENTRY "warpfind_gpu_module"
 
 enum {
-    GPU_MODULE_VERSION = 5, // rises with any change to this header, or to a struct that it uses
+    GPU_MODULE_VERSION = 6, // rises with any change to this header, or to a struct that it uses
     GPU_TILE = 1024,        // the bits that a warp holds, a word a lane; every bitmap is a whole number of tiles
     GPU_MARKS = 8192,       // the keys from which a selection picks its limits
     GPU_MAX_ROWS = 128,     // the signature rows that one name leaf may test
@@ -345,6 +346,8 @@ typedef struct {
     void (*before)(GpuStream *stream, const GpuBefore *before);
     void (*total)(GpuStream *stream, const GpuTotals *totals);
     void (*pick_groups)(GpuStream *stream, const GpuPickGroups *pick);
+    void (*scan_text)(GpuStream *stream, const GpuTextScan *scan);
+    void (*link_text)(GpuStream *stream, const GpuTextLinks *links);
     // Only reads memory: the ceiling that benchmarks hold the other kernels against.
     void (*read)(GpuStream *stream, const GpuRead *read);
 } GpuKernels;

@@ -60,6 +60,7 @@ typedef struct {
 
     pthread_mutex_t accounts_lock;
     GpuResident *residents;
+    struct GpuTextPart *text_parts; // the latest first
     uint64_t resident_entries;
     uint64_t memory_used;
     uint64_t memory_peak;
@@ -119,7 +120,10 @@ Status gpu_fetch(GpuEngine *gpu, void *host, const void *device, size_t size, Er
 // The error for `needed` bytes where only `room` are to be had.
 Status gpu_memory_refuse(uint64_t needed, uint64_t room, Error *error);
 
-// Memory for a snapshot, if `reserve` more bytes would fit as well. Takes the `working` lock if it has to make room.
+// Memory for stored text, if `reserve` more bytes would fit as well. It makes no room, and is never managed.
+Status gpu_memory_for_text(GpuEngine *gpu, size_t size, size_t reserve, GpuBlock *block, Error *error);
+
+// The same for a snapshot. Takes the `working` lock if it has to make room, for which text gives way too.
 Status gpu_memory_for_snapshot(GpuEngine *gpu, size_t size, size_t reserve, GpuBlock *block, Error *error);
 void gpu_memory_release(GpuEngine *gpu, GpuBlock *block);
 
