@@ -223,6 +223,12 @@ static void draw_welcome(Browser *browser, int row) {
     draw_centered(browser, box, row + 1, ROLE_MUTED, "For another folder, run: warpfind index DIR");
 }
 
+static void draw_suggestion(Browser *browser, int row, const Page *page) {
+    row = draw_centered(browser, browser->layout.list, row, ROLE_MUTED, page->view->nothing) + 1;
+    row = draw_offer(browser, row, "accept", "search for this instead:");
+    draw_centered(browser, browser->layout.list, row, ROLE_PROMPT, page->suggestion);
+}
+
 static void draw_emptiness(Browser *browser, const Page *page) {
     const Results *results = &browser->results;
     Box box = browser->layout.list;
@@ -231,6 +237,8 @@ static void draw_emptiness(Browser *browser, const Page *page) {
         draw_welcome(browser, row);
     else if (results->failure.status != STATUS_OK)
         draw_centered(browser, box, row, ROLE_WARNING, results->failure.message);
+    else if (page && page->suggestion)
+        draw_suggestion(browser, row, page);
     else if (page && page->summary.complete)
         draw_centered(browser, box, row, ROLE_MUTED, page->is_tree ? "Nothing is listed in here" : page->view->nothing);
     else if (page)

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/clock.h"
+#include "tui/suggestion.h"
 
 enum {
     FIRST_PAGE_MS = 40, // a list that is complete by then shows no progress
@@ -14,7 +15,8 @@ const ListView *const list_views[LIST_VIEW_COUNT] = {&view_files, &view_changes,
 typedef struct {
     const ListView *view;
     Scope scope;
-    char *widenable;
+    char *text;
+    bool has_plain_words;
     ViewInput input;
     StoreView *snapshots;
     Plan *plan;
@@ -26,6 +28,7 @@ typedef struct {
     Marker *marker;
     WordMode widened;
     Buffer warnings;
+    Buffer suggestion;
     int64_t folder_size;
     double started;
     double milliseconds; // that the work took; 0 while it goes on
@@ -108,6 +111,7 @@ static Page *start_page(const Listing *listing, const Summary *summary, PageRequ
     const char *line_end = memchr(warnings.data, '\n', warnings.size);
     warnings.size = line_end ? (size_t)(line_end - warnings.data) : warnings.size;
     page->warning = copy_to_page(page, warnings, &failed);
+    page->suggestion = copy_to_page(page, buffer_text(&listing->suggestion), &failed);
     page->folder = copy_to_page(page, text_of(listing->scope.folder ? listing->scope.folder : ""), &failed);
     if (plan_has_content(plan)) {
         void *copy = arena_allocate(&page->memory, plan->size);
@@ -245,7 +249,7 @@ static Status reopen(Listing *listing, Plan *plan, Error *error) {
 static Status widen(Listing *listing, Error *error) {
     for (WordMode words = scope_words(&listing->scope) + 1; words <= WORDS_FUZZY && is_empty(listing); words++) {
         Plan *plan;
-        Status status = scope_compile(&listing->scope, listing->widenable, words, &plan, NULL, error);
+        Status status = scope_compile(&listing->scope, listing->text, words, &plan, NULL, error);
         if (status == STATUS_BAD_INPUT)
             continue;
         TRY(status);
@@ -257,8 +261,10 @@ static Status widen(Listing *listing, Error *error) {
 
 static Status serve(Listing *listing, Error *error) {
     TRY(open_view(listing, error));
-    if (listing->widenable)
+    if (listing->text && listing->has_plain_words)
         TRY(widen(listing, error));
+    if (listing->text && is_empty(listing))
+        suggestion_find(&listing->input, listing->text, &listing->suggestion);
     TRY(marker_open(listing->plan, &listing->marker, error));
     TRY(measure_folder(listing, error));
     uint64_t answered;
@@ -296,7 +302,8 @@ static void release(void *job) {
     buffer_free(&listing->warnings);
     anchor_free(&listing->anchor);
     free(listing->scope.folder);
-    free(listing->widenable);
+    buffer_free(&listing->suggestion);
+    free(listing->text);
     free(listing->plan);
     view_close(listing->snapshots);
     free(listing);
@@ -312,7 +319,8 @@ Status listing_start(Tasks *tasks, ListingOptions *options, Task **listing, Erro
     }
     *job = (Listing){
         .view = options->scope->view,
-        .widenable = options->widenable ? strdup(options->widenable) : NULL,
+        .text = options->text ? strdup(options->text) : NULL,
+        .has_plain_words = options->has_plain_words,
         .snapshots = view_retain(options->snapshots),
         .plan = options->plan,
         .is_tree = options->is_tree,
@@ -322,7 +330,7 @@ Status listing_start(Tasks *tasks, ListingOptions *options, Task **listing, Erro
     };
     job->input =
         (ViewInput){options->searcher, options->store, job->snapshots, &job->scope, job->plan, NULL, report, job};
-    if (scope_copy(options->scope, &job->scope) && (job->widenable || !options->widenable))
+    if (scope_copy(options->scope, &job->scope) && (job->text || !options->text))
         return task_start(tasks, &type, job, listing, error);
     release(job);
     return error_no_memory(error);

@@ -30,7 +30,8 @@ enum { LISTING_MAX_GATHERED = 100000 };
 
 typedef struct {
     const Scope *scope;
-    const char *widenable; // the plan's text, if it has plain words; else NULL
+    const char *text;     // the plan's, or NULL if the prompt holds another, which has an error
+    bool has_plain_words; // that could be read more loosely
     Searcher *searcher;
     const char *store;
     const StoreView *snapshots;

@@ -59,6 +59,7 @@ typedef struct Page {
     bool is_tree;             // it lists what is directly in that folder
     int64_t folder_size;      // or VALUE_UNKNOWN
     const char *warning;      // a line, or NULL
+    const char *suggestion;   // for an empty list: another query that matches, or NULL
     const Plan *content_plan; // NULL unless the query has content terms
     Arena memory;
 } Page;

@@ -28,9 +28,12 @@ static bool is_document(const Row *row) {
 
 void perform_accept(Browser *browser, int unused) {
     const Row *row = results_row(&browser->results);
+    const Page *page = browser->results.page;
     if (browser_is_new(browser))
         perform_refresh(browser, unused);
-    else if (page_group(browser->results.page, browser->results.cursor))
+    else if (page && page->suggestion)
+        editor_set(&browser->editor, text_of(page->suggestion));
+    else if (page_group(page, browser->results.cursor))
         perform_narrow(browser, true);
     else if (browser->options->pick)
         perform_with_chosen(browser, "Choose", pick_chosen, unused);

@@ -128,8 +128,8 @@ static Status start_listing(Results *results, Compiling *compiled, Error *error)
         moves_free(&results->moves);
     ListingOptions options = {
         .scope = &compiled->scope,
-        .widenable =
-            results->problem.status == STATUS_OK && results->report.has_plain_words ? results->good_text : NULL,
+        .text = results->problem.status == STATUS_OK ? results->good_text : NULL,
+        .has_plain_words = results->report.has_plain_words,
         .searcher = results->searcher,
         .store = results->store,
         .snapshots = results->snapshots,

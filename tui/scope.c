@@ -41,6 +41,17 @@ static SortOrder order_of(const Scope *scope, bool is_tree) {
     return is_tree ? scope_largest_first(scope) : (SortOrder){2, {{SORT_BEST}, {SORT_PATH}}};
 }
 
+QueryOptions scope_query_options(const Scope *scope, WordMode words) {
+    return (QueryOptions){
+        .now = time(NULL),
+        .within = scope->folder,
+        .words = words,
+        .hide_clutter = scope->toggles & TOGGLE_HIDE_CLUTTER,
+        .config = scope->config,
+        .for_hosts = scope->for_hosts,
+    };
+}
+
 Status scope_compile(const Scope *scope, const char *text, WordMode words, Plan **plan, QueryReport *report,
                      Error *error) {
     bool is_tree = scope_is_tree(scope, text);
@@ -49,19 +60,10 @@ Status scope_compile(const Scope *scope, const char *text, WordMode words, Plan 
     Visits visits = {0};
     if (scope->uses_visits && order_has(&order, SORT_BEST))
         visits_load(&visits);
-    QueryOptions options = {
-        .now = time(NULL),
-        .order = order.count ? &order : NULL,
-        .within = scope->folder,
-        .children_only = is_tree,
-        .words = words,
-        .hide_clutter = scope->toggles & TOGGLE_HIDE_CLUTTER,
-        .config = scope->config,
-        .visits = &visits,
-        .for_hosts = scope->for_hosts,
-        .is_listed_owner = listed_owners_include,
-        .store = scope->store,
-    };
+    QueryOptions options = scope_query_options(scope, words);
+    options.order = order.count ? &order : NULL;
+    options.children_only = is_tree;
+    options.visits = &visits;
     Buffer closed = {0};
     scope_append_closed(&closed, text);
     Status status = buffer_status(&closed, error);

@@ -33,6 +33,9 @@ SortOrder scope_largest_first(const Scope *scope);
 // Appends the text, and the quote that it still lacks while a phrase is being typed.
 void scope_append_closed(Buffer *out, const char *text);
 
+// What a query is compiled with, but for its order.
+QueryOptions scope_query_options(const Scope *scope, WordMode words);
+
 // As query_compile(), for the text with its quotes closed. It may wait for a drive.
 Status scope_compile(const Scope *scope, const char *text, WordMode words, Plan **plan, QueryReport *report,
                      Error *error);

@@ -67,6 +67,24 @@ def test_the_list_widens_to_paths_then_abbreviations_then_typos(box, browse, con
         screen.press("C-u").type(typed).wait(f"> {typed} ", " 0 of 6", "Nothing matches", without="widened")
 
 
+def test_a_query_that_was_probably_meant_is_offered(box, browse):
+    box.make("DO NOT DELETE.txt", "tax (old)/form one.odt", "[Group] Show.mkv", "main.c")
+    box.index()
+    screen = browse().ready()
+    for typed, name in [
+        ("[Group]*.mkv", "[Group] Show.mkv"),
+        (f"file://{box.tree}/tax%20(old)/form%20one.odt", "form one.odt"),
+        ("[Absent]*.avi", None),
+        ("^main\\.[ch]$", "main.c"),
+    ]:
+        screen.press("C-u").type(typed).wait(typed[-20:] + " ", "Nothing matches")
+        if name:
+            screen.wait("Press Enter to search for this instead")
+            screen.press("Enter").wait_names(name)
+        else:
+            screen.wait(without="instead")
+
+
 def test_toggles(box, browse):
     box.make("docs/note.txt", "node_modules/note.js", data=b"x" * 5000)
     with (box.tree / "sparse note").open("w") as file:
