@@ -126,7 +126,7 @@ static void draw_question_hints(Browser *browser, Pen *pen) {
 // Whether this looks like a first run: no query is remembered, and no watcher runs.
 static bool offers_setup(const Browser *browser) {
     return browser->options->history && !browser->history.count && !browser->options->pick &&
-           !browser->options->peers && !snapshots_are_live(browser->snapshots);
+           !browser->options->peers && !browser->freshness.has_set_up && !snapshots_are_live(browser->snapshots);
 }
 
 static void draw_usage_hints(Browser *browser, Pen *pen) {

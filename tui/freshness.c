@@ -133,6 +133,7 @@ Status freshness_collect(Browser *browser, Task **task, Error *ending) {
     } else {
         browser->message.size = 0;
         bool is_good = refreshing_append_outcome(&browser->message, *task);
+        browser->freshness.has_set_up |= is_good && reason == REFRESH_SETUP;
         browser->message_role = is_good ? ROLE_ACCENT : ROLE_WARNING;
         KeyName setup = keymap_hint(&browser->keymap, "setup");
         if (is_good && (reason == REFRESH_FIRST || reason == REFRESH_STALE) && setup.text[0])

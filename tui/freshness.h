@@ -17,6 +17,7 @@ typedef struct {
     RefreshReason due;     // what waits for the present refresh to end
     RefreshReason awaited; // that of a refresh which has ended, until its snapshots are loaded
     bool has_checked_age;
+    bool has_set_up;
     double changed_at; // when the browser last changed a file
     ChangedFolder *folders;
     size_t count;

@@ -81,7 +81,8 @@ void perform_setup(Browser *browser, int unused) {
     browser->question.explanation =
         "This does what `warpfind setup` does. It indexes your home folder with the text of "
         "your documents. A systemd user service then keeps the index current, or cron "
-        "where there is no systemd. `warpfind setup --undo` removes either.";
+        "where there is no systemd. `warpfind setup --undo` removes either, and "
+        "`warpfind setup --dry-run` tells how to give your shell keys for the browser.";
 }
 
 void perform_toggle_preview(Browser *browser, int unused) {

@@ -34,8 +34,9 @@ static Status append_shell_line(Buffer *out, Error *error) {
     Buffer file = {0};
     Status status = file_append_resolved(&file, companion, error);
     buffer_printf(&file, "/key-bindings.%s", shells[shell].name);
-    buffer_printf(out, "For Alt-W, which inserts a path, and Alt-J, which changes folder, add to %s:\n    source ",
-                  shells[shell].start_up_file);
+    buffer_printf(
+        out, "Alt-W can insert a path in your shell, and Alt-J change to a folder.\nFor those, add to %s:\n    source ",
+        shells[shell].start_up_file);
     quote_append_word(out, buffer_text(&file));
     buffer_append_byte(out, '\n');
     buffer_free(&file);

@@ -179,6 +179,7 @@ def test_the_first_run_offers_setup(box, browse, configure):
     screen.press("F9", "y").wait("▸ notes.txt", "now keeps the index current", without="secret")
     assert json.loads(box.run("status", "--json").stdout)["roots"][0]["text"]
     assert schedulers.calls()[-1] == f"--user enable --now {schedulers.units()[0].name}"
+    screen.press("C-l").wait("F1 help", without="F9")
 
 
 def test_an_offline_root_is_named_and_not_opened(tree, browse):
