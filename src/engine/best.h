@@ -100,9 +100,13 @@ SHARED_INLINE uint32_t best_fit_of_absent(const BestWord *word, const char *key,
 // The best fit of one word, and where that is. `start` is past a leading dot.
 SHARED_INLINE uint32_t best_fit(const BestWord *word, const char *key, uint32_t size, uint32_t start, uint32_t *place) {
     uint32_t fit = FIT_ABSENT;
-    for (uint32_t at = 0; at + word->size <= size; at++) {
-        if (ascii_fold((uint8_t)key[at]) != (uint8_t)word->key[0] ||
-            !ascii_equal_folded(key + at + 1, word->key + 1, word->size - 1U))
+    const uint32_t last = word->size - 1U;
+    const char first_byte = word->key[0];
+    const char last_byte = word->key[last];
+    for (uint32_t at = 0; at + last < size; at++) {
+        // One test of both ends, blind to the bit of the case, is seldom passed by chance.
+        if (((key[at] ^ first_byte) | (key[at + last] ^ last_byte)) & ~32 ||
+            !ascii_equal_folded(key + at, word->key, last + 1))
             continue;
         uint32_t end = at + word->size;
         *place = at;

@@ -203,6 +203,9 @@ static void each_shortcut(void **state) {
         {"a", "name"},  // selection by name
         {"e", "ext"},   // folders apart from names
         {"e", "-ext"},
+        {"a", "best"}, // so many matches that the search changes from names to entries
+        {"i", "best"},
+        {"path:a path:e", "best"},
         {"fuzzy:li", "rank"},                   // a word that is its own literal
         {"fuzzy:mainlibtsetdoclibsrc", "rank"}, // a word too long for an automaton
         {"fuzzy:testlibdocsrcmaintestlibdocsrcmain", "rank"},

@@ -36,7 +36,8 @@ bool matches_have(const Matches *matches, uint32_t entry);
 // Whether the matches are not listed, and so dense that a few are found sooner by matches_filter() than by listing all.
 bool matches_can_filter(const Matches *matches);
 
-// Drops from the words of the `block`th COLUMN_BLOCK the entries that do not match. Needs matches_can_filter().
+// Drops from the words of the `block`th COLUMN_BLOCK the entries that do not match. They must be unlisted, with
+// `names`.
 void matches_filter(const Matches *matches, uint32_t block, uint64_t *words);
 
 // Writes `count` matches in ascending order, from the `offset`th on.

@@ -33,6 +33,7 @@ typedef struct {
     SortField field;
     bool by_name;
     bool folders_only;
+    uint32_t split;   // for SORT_BEST
     Shortlist *lists; // by worker
     Block *blocks;
 } Selection;
@@ -52,8 +53,6 @@ static uint64_t best_of_block(const Selection *selection, uint32_t index) {
     SortField field = selection->field;
     if (field == SORT_NAME && selection->by_name)
         return best_between(list, (int64_t)index * COLUMN_BLOCK, ((int64_t)index + 1) * COLUMN_BLOCK - 1);
-    if (field == SORT_BEST)
-        return best_between(list, best_least_of_block(list->workers, selection->by_name, index), BEST_HIGHEST);
     if (selection->folders_only)
         return shortlist_encode(list, 0, 0);
     if (!field_is_column(field) && !(field == SORT_EXTENSION && selection->by_name))
@@ -64,6 +63,19 @@ static uint64_t best_of_block(const Selection *selection, uint32_t index) {
     if (block.minimum > block.maximum)
         return unknown;
     return min_u64(best_between(list, block.minimum, block.maximum), block.has_unknown ? unknown : UINT64_MAX);
+}
+
+// False if the block has nothing to offer.
+static bool bound_block(const Selection *selection, Block *block) {
+    const Shortlist *list = selection->lists;
+    if (selection->field != SORT_BEST) {
+        block->best = best_of_block(selection, block->index);
+        return true;
+    }
+    int64_t least = (selection->by_name ? best_least_of_names : best_least_of_entries)(list->workers, selection->split,
+                                                                                       block->index);
+    block->best = best_between(list, least, BEST_HIGHEST);
+    return least >= 0;
 }
 
 // The ids that may match, or NULL for all.
@@ -110,9 +122,11 @@ static Status list_blocks(Selection *selection, uint32_t *listed, Error *error) 
         return error_no_memory(error);
     const IdSet *candidates = candidates_of(selection);
     bool backward = shortlist_descends(selection->lists, selection->lists->order.count - 1);
-    for (uint32_t index = 0; index < count; index++)
-        if (!candidates || idset_block(candidates, index))
-            selection->blocks[(*listed)++] = (Block){best_of_block(selection, index), backward ? ~index : index, index};
+    for (uint32_t index = 0; index < count; index++) {
+        Block block = {0, backward ? ~index : index, index};
+        if ((!candidates || idset_block(candidates, index)) && bound_block(selection, &block))
+            selection->blocks[(*listed)++] = block;
+    }
     return STATUS_OK;
 }
 
@@ -152,14 +166,14 @@ static void visit_entries(const Selection *selection, Shortlist *list, uint32_t 
     else if (selection->field == SORT_NAME)
         keep_names_within_limit(list, index, words);
     else if (selection->field == SORT_BEST)
-        best_keep_within_limit(list, index, words);
+        best_keep_within_limit(list, selection->split, index, words);
     if (!matches_are_listed(selection->matches))
         matches_filter(selection->matches, index, words);
     uint32_t entries[COLUMN_BLOCK];
     int64_t values[COLUMN_BLOCK];
     uint32_t count = bits_list(words, BLOCK_WORDS, index * COLUMN_BLOCK, entries);
     if (selection->field == SORT_BEST) {
-        best_offer_entries(list, entries, count);
+        best_offer_entries(list, selection->split, entries, count);
         return;
     }
     values_read_field(list->workers, selection->field, entries, count, values);
@@ -219,7 +233,7 @@ static void visit_names(const Selection *selection, Shortlist *list, uint32_t in
     uint32_t names[COLUMN_BLOCK];
     uint32_t count = bits_list(words, BLOCK_WORDS, index * COLUMN_BLOCK, names);
     if (selection->field == SORT_BEST) {
-        best_offer_names(selection->matches, list, names, count);
+        best_offer_names(selection->matches, list, selection->split, names, count);
         return;
     }
     bool backward = shortlist_descends(list, 0);
@@ -248,10 +262,9 @@ static void visit_block(void *context, Worker *worker, uint32_t place) {
 static Status visit_blocks(Selection *selection, Error *error) {
     Matches *matches = selection->matches;
     Workers *workers = &matches->workers;
-    if (selection->by_name ? !matches->names : !matches_can_filter(matches))
+    // For SORT_BEST the depths leave so few entries that filtering those is quicker than any list.
+    if (selection->by_name || selection->field == SORT_BEST ? !matches->names : !matches_can_filter(matches))
         TRY(matches_list(matches, error));
-    if (selection->field == SORT_BEST)
-        best_offer_visited(matches, selection->lists);
     uint32_t count = 0;
     TRY(list_blocks(selection, &count, error));
     Block *blocks = selection->blocks;
@@ -286,6 +299,21 @@ static Status visit_by_extension(Selection *selection, Error *error) {
     return STATUS_OK;
 }
 
+static Status visit_by_best(Selection *selection, Error *error) {
+    Matches *matches = selection->matches;
+    if (!matches->names)
+        TRY(matches_list(matches, error));
+    if (shortlist_descends(selection->lists, 0))
+        TRY(best_prepare_misfits(matches, error));
+    selection->split = best_choose_split(matches, selection->lists);
+    best_offer_visited(matches, selection->lists);
+    selection->by_name = true;
+    if (selection->split > 0)
+        TRY(visit_blocks(selection, error));
+    selection->by_name = false;
+    return selection->split < BEST_ALL_BY_NAME ? visit_blocks(selection, error) : STATUS_OK;
+}
+
 static bool goes_by_name(const Selection *selection) {
     const Matches *matches = selection->matches;
     bool unlisted = !matches_are_listed(matches) && matches->names;
@@ -294,8 +322,6 @@ static bool goes_by_name(const Selection *selection) {
         return unlisted;
     if (selection->field == SORT_EXTENSION)
         return dense;
-    if (selection->field == SORT_BEST && !best_reads_names(matches->workers.job.plan))
-        return unlisted && !matches_can_filter(matches);
     return !field_is_column(selection->field) && (unlisted || dense);
 }
 
@@ -304,7 +330,9 @@ static Status select_entries(Selection *selection, bool reversed, uint32_t count
     for (unsigned i = 0; i < matches->workers.width; i++)
         TRY(shortlist_open(&selection->lists[i], &matches->workers, reversed, count, error));
     selection->by_name = goes_by_name(selection);
-    if (selection->by_name && selection->field == SORT_EXTENSION)
+    if (selection->field == SORT_BEST)
+        TRY(visit_by_best(selection, error));
+    else if (selection->by_name && selection->field == SORT_EXTENSION)
         TRY(visit_by_extension(selection, error));
     else
         TRY(visit_blocks(selection, error));

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 
+#include "engine/cpu/best_selection.h"
 #include "engine/cpu/column_filter.h"
 #include "engine/cpu/values.h"
 
@@ -182,6 +183,7 @@ static Status sort_items(Sort *sort, Error *error) {
 
 Status sorting_sort(Matches *matches, uint32_t **entries, Error *error) {
     TRY(matches_list(matches, error));
+    TRY(best_prepare_misfits(matches, error));
     Sort sort = {matches, matches_listed(matches), bits_needed(matches->entries.limit)};
     uint32_t room = (uint32_t)max_u64(sort.count, matches->count); // they differ only on damage
     sort.items = allocate_items(room);
@@ -261,6 +263,7 @@ Status sorting_count_before(Matches *matches, const uint32_t *sorted, const Boun
                 high = middle;
         }
     } else {
+        TRY(best_prepare_misfits(matches, error));
         TRY(workers_sweep(workers, matches->entries.tiles * TILE_BLOCKS, (uint64_t)matches->count * 10, tally_block,
                           &tally, error));
     }

@@ -79,7 +79,10 @@ uint32_t values_misfit(const Workers *workers, uint32_t entry) {
     const Plan *plan = workers->job.plan;
     if (!best_reads_names(plan))
         return FIT_WHOLE;
-    return best_misfit_of_name(workers->snapshot, plan, entry_name(workers->snapshot, entry));
+    uint32_t name = entry_name(workers->snapshot, entry);
+    if (workers->misfits && name < workers->snapshot->header.names)
+        return workers->misfits[name];
+    return best_misfit_of_name(workers->snapshot, plan, name);
 }
 
 void values_read_field(const Workers *workers, SortField field, const uint32_t *entries, uint32_t count,

@@ -33,6 +33,7 @@ void workers_close(Workers *workers) {
     }
     free(workers->each);
     free(workers->visits);
+    free(workers->misfits);
     binding_free(workers->job.plan, workers->bindings);
 }
 

@@ -25,6 +25,7 @@ struct Workers {
     Pool *pool;
     LeafBinding *bindings;
     BoundVisits *visits; // NULL unless the order has SORT_BEST
+    uint16_t *misfits;   // for the names of the matches, by name id, once best_prepare_misfits() has made them
     unsigned width;
     Worker *each;
 };
