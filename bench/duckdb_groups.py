@@ -25,7 +25,8 @@ def by_idle(now: int) -> str:
 
 
 def by_folder(folder: str) -> str:
-    return f"SELECT {folder}, uid, count(*), sum(size) AS bytes FROM entries WHERE NOT is_dir GROUP BY ALL ORDER BY bytes DESC"
+    return f"""SELECT {folder}, uid, count(*), sum(size) AS bytes
+               FROM entries WHERE NOT is_dir GROUP BY ALL ORDER BY bytes DESC"""
 
 
 def main(rows: str, folder: str, fixed_now: str, *nows: str) -> None:

@@ -1,14 +1,20 @@
 // The trie and the snapshot's tree are walked together. Looking each path up would take a binary search in every folder
 // on its way, each step a few cache misses. So where the trie wants many of a folder's children, the folder's names are
 // looked up in the trie instead: first those of its subfolders, which lie close together and are what lists mostly
-// name, and then the others. Only what is left after that is searched for.
+// name, and then the others. Only what is left after that is searched for. The folders of one depth are spread over the
+// cores.
 #include "engine/listed.h"
 
 #include <stdlib.h>
 
 #include "index-format/path.h"
 
-enum { NAMES_PER_SEARCH = 24 }; // that can be looked up in the time of one binary search
+enum {
+    NAMES_PER_SEARCH = 24, // that can be looked up in the time of one binary search
+    FEW_CHILDREN = 4,      // are compared with a name sooner than its hash is looked up
+    STEPS_A_TASK = 64,
+    STEPS_AHEAD = 4, // for which cache misses are started
+};
 
 // A node whose children are to be found among those of a folder.
 typedef struct {
@@ -16,27 +22,33 @@ typedef struct {
     uint32_t folder;
 } ListedStep;
 
+// Each node is found by one step, so threads never write to the same place.
 typedef struct {
     const Snapshot *snapshot;
     const PathTrie *trie;
-    ListedVisitor *visit;
-    void *context;
-    bool *found;       // by node
-    ListedStep *steps; // still to take; there is room for one for each node
+    IdRange *found;    // by node; empty until it is
+    uint32_t *folders; // by node: its own, or NO_ID
+    ListedStep *steps; // of one depth
     size_t step_count;
-    Buffer key;
 } ListedWalk;
 
 // Whether the entry is the first with the node's path. `folder` is the entry's own, or NO_ID.
 static bool take(ListedWalk *walk, uint32_t node, IdRange entries, uint32_t folder) {
-    if (!node || walk->found[node])
+    if (!node || walk->found[node].end)
         return false;
-    walk->found[node] = true;
-    if (path_trie_nodes(walk->trie)[node].is_listed)
-        walk->visit(walk->context, node, entries);
-    else if (folder != NO_ID)
-        walk->steps[walk->step_count++] = (ListedStep){node, folder};
+    walk->found[node] = entries;
+    walk->folders[node] = folder;
     return true;
+}
+
+static uint32_t find_child(const PathTrie *trie, uint32_t parent, Text name) {
+    const TrieNode *nodes = path_trie_nodes(trie);
+    if (nodes[parent].child_count > FEW_CHILDREN)
+        return path_trie_child(trie, parent, name);
+    uint32_t child = nodes[parent].first_child;
+    while (child && (nodes[child].name_size != name.size || !text_equal(path_trie_name(trie, child), name)))
+        child = nodes[child].next_sibling;
+    return child;
 }
 
 static bool take_entry(ListedWalk *walk, uint32_t node, uint32_t entry) {
@@ -86,9 +98,11 @@ static uint32_t take_subfolders(ListedWalk *walk, ListedStep step, uint32_t want
             names[i] = name_text(snapshot, rows[i].name);
             __builtin_prefetch(names[i].data);
         }
-        for (uint32_t i = 0; i < count; i++)
-            taken += take(walk, path_trie_child(walk->trie, step.node, names[i]), (IdRange){rows[i].entry, rows[i].end},
-                          ids[i]);
+        for (uint32_t i = 0; wanted > FEW_CHILDREN && i < count; i++)
+            path_trie_prefetch(walk->trie, step.node, names[i]);
+        for (uint32_t i = 0; i < count && taken < wanted; i++)
+            taken +=
+                take(walk, find_child(walk->trie, step.node, names[i]), (IdRange){rows[i].entry, rows[i].end}, ids[i]);
     }
     return taken;
 }
@@ -98,13 +112,13 @@ static uint32_t take_siblings(ListedWalk *walk, uint32_t node, IdRange entries, 
     const Snapshot *snapshot = walk->snapshot;
     for (; wanted && most && entries.first < entries.end; most--) {
         Text name = name_text(snapshot, entry_name(snapshot, entries.first));
-        wanted -= take_entry(walk, path_trie_child(walk->trie, node, name), entries.first);
+        wanted -= take_entry(walk, find_child(walk->trie, node, name), entries.first);
         entries.first = entry_end(snapshot, entries.first);
     }
     return entries.first < entries.end ? wanted : 0;
 }
 
-static void take_step(ListedWalk *walk, ListedStep step) {
+static void take_step(ListedWalk *walk, ListedStep step, Buffer *key) {
     const TrieNode *nodes = path_trie_nodes(walk->trie);
     Folder row = folder_get(walk->snapshot, step.folder);
     uint32_t wanted = nodes[step.node].child_count;
@@ -112,47 +126,81 @@ static void take_step(ListedWalk *walk, ListedStep step) {
     if (!take_siblings(walk, step.node, (IdRange){row.entry + 1, row.end}, wanted, (uint64_t)wanted * NAMES_PER_SEARCH))
         return;
     for (uint32_t child = nodes[step.node].first_child; child; child = nodes[child].next_sibling) {
-        if (walk->found[child])
+        if (walk->found[child].end)
             continue;
-        uint32_t entry =
-            path_find_child(walk->snapshot, row.entry, text_keyed(path_trie_name(walk->trie, child), &walk->key));
+        uint32_t entry = path_find_child(walk->snapshot, row.entry, text_keyed(path_trie_name(walk->trie, child), key));
         if (entry != NO_ID)
             take_entry(walk, child, entry);
     }
 }
 
-// `node` stands for the folder above the top entries.
-static Status walk_down(ListedWalk *walk, uint32_t node, const Cancel *cancel, Error *error) {
-    const Snapshot *snapshot = walk->snapshot;
-    if (!snapshot->root || strcmp(snapshot->root, "/") != 0)
-        take_siblings(walk, node, (IdRange){0, snapshot->header.entries}, UINT32_MAX, UINT64_MAX);
-    else if (entry_folder(snapshot, 0) != NO_ID)
-        take_step(walk, (ListedStep){node, entry_folder(snapshot, 0)});
-    while (walk->step_count) {
-        TRY(cancel_status(cancel, error));
-        take_step(walk, walk->steps[--walk->step_count]);
+static Status take_steps(void *context, size_t task, unsigned worker, Error *error) {
+    (void)worker;
+    ListedWalk *walk = context;
+    const TrieNode *nodes = path_trie_nodes(walk->trie);
+    const ListedStep *end = walk->steps + min_u64((task + 1) * STEPS_A_TASK, walk->step_count);
+    Buffer key = {0};
+    for (const ListedStep *step = walk->steps + task * STEPS_A_TASK; step < end; step++) {
+        if (end - step > STEPS_AHEAD) {
+            __builtin_prefetch(SNAPSHOT_ITEMS(walk->snapshot, SECTION_FOLDERS, Folder, step[STEPS_AHEAD].folder, 1));
+            __builtin_prefetch(&nodes[step[STEPS_AHEAD].node]);
+            __builtin_prefetch(&nodes[nodes[step[STEPS_AHEAD / 2].node].first_child]);
+        }
+        take_step(walk, *step, &key);
     }
-    return buffer_status(&walk->key, error);
+    Status status = buffer_status(&key, error);
+    buffer_free(&key);
+    return status;
 }
 
-Status listed_find(const Snapshot *snapshot, const PathTrie *trie, ListedVisitor *visit, void *context,
-                   const Cancel *cancel, Error *error) {
-    uint32_t node = 0;
-    if (!snapshot->header.entries || !path_trie_follow(trie, text_of(snapshot->prefix), &node))
+// Appends a step for each child of a node that has been found, and leads further.
+static void add_steps(const ListedWalk *walk, uint32_t node, ListedStep **end) {
+    const TrieNode *nodes = path_trie_nodes(walk->trie);
+    for (uint32_t child = nodes[node].first_child; child; child = nodes[child].next_sibling)
+        if (!nodes[child].is_listed && walk->found[child].end && walk->folders[child] != NO_ID)
+            *(*end)++ = (ListedStep){child, walk->folders[child]};
+}
+
+// `top` stands for the folder above the top entries. `queue` has room for a step for each node.
+static Status walk_down(const ListedSearch *search, ListedWalk *walk, uint32_t top, ListedStep *queue, Error *error) {
+    const Snapshot *snapshot = walk->snapshot;
+    ListedStep *end = queue;
+    if (!snapshot->root || strcmp(snapshot->root, "/") != 0) {
+        take_siblings(walk, top, (IdRange){0, snapshot->header.entries}, UINT32_MAX, UINT64_MAX);
+        add_steps(walk, top, &end);
+    } else if (entry_folder(snapshot, 0) != NO_ID) {
+        *end++ = (ListedStep){top, entry_folder(snapshot, 0)};
+    }
+    for (walk->steps = queue; walk->steps < end; walk->steps += walk->step_count) {
+        walk->step_count = (size_t)(end - walk->steps);
+        PoolJob job = {groups_of(walk->step_count, STEPS_A_TASK), take_steps, walk, search->cancel};
+        TRY(pool_try(search->pool, &job, error));
+        for (size_t i = 0; i < walk->step_count; i++)
+            add_steps(walk, walk->steps[i].node, &end);
+    }
+    return STATUS_OK;
+}
+
+Status listed_find(const ListedSearch *search, ListedVisitor *visit, void *context, Error *error) {
+    const Snapshot *snapshot = search->snapshot;
+    const PathTrie *trie = search->trie;
+    uint32_t top = 0;
+    if (!snapshot->header.entries || !path_trie_follow(trie, text_of(snapshot->prefix), &top))
         return STATUS_OK;
-    if (path_trie_nodes(trie)[node].is_listed) {
-        visit(context, node, (IdRange){0, snapshot->header.entries});
+    if (path_trie_nodes(trie)[top].is_listed) {
+        visit(context, top, (IdRange){0, snapshot->header.entries});
         return STATUS_OK;
     }
-    ListedWalk walk = {snapshot,
-                       trie,
-                       visit,
-                       context,
-                       calloc(trie->node_count, sizeof(bool)),
-                       malloc(trie->node_count * sizeof(ListedStep))};
-    Status status = walk.found && walk.steps ? walk_down(&walk, node, cancel, error) : error_no_memory(error);
+    ListedWalk walk = {snapshot, trie, calloc(trie->node_count, sizeof(IdRange)),
+                       malloc(trie->node_count * sizeof(uint32_t))};
+    ListedStep *queue = malloc(trie->node_count * sizeof *queue);
+    Status status =
+        walk.found && walk.folders && queue ? walk_down(search, &walk, top, queue, error) : error_no_memory(error);
+    for (uint32_t node = 0; walk.found && status == STATUS_OK && node < trie->node_count; node++)
+        if (walk.found[node].end && path_trie_nodes(trie)[node].is_listed)
+            visit(context, node, walk.found[node]);
     free(walk.found);
-    free(walk.steps);
-    buffer_free(&walk.key);
+    free(walk.folders);
+    free(queue);
     return status;
 }

@@ -8,6 +8,13 @@
 // Gets a listed node, and its entry with all beneath it.
 typedef void ListedVisitor(void *context, uint32_t node, IdRange entries);
 
-// Visits, in no order, each listed path that the snapshot holds or lies beneath, unless a path above it is listed too.
-Status listed_find(const Snapshot *snapshot, const PathTrie *trie, ListedVisitor *visit, void *context,
-                   const Cancel *cancel, Error *error);
+typedef struct {
+    const Snapshot *snapshot;
+    const PathTrie *trie;
+    Pool *pool;           // may be NULL
+    const Cancel *cancel; // may be NULL
+} ListedSearch;
+
+// Visits each listed path that the snapshot holds or lies beneath, unless a path above it is listed too. The calling
+// thread makes all visits.
+Status listed_find(const ListedSearch *search, ListedVisitor *visit, void *context, Error *error);

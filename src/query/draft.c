@@ -51,7 +51,7 @@ uint32_t draft_keep(Draft *draft, const DraftLeaf *leaf) {
     KeptLeaf *kept = &draft->leaves[draft->leaf_count];
     *kept = (KeptLeaf){*leaf, draft->term, NO_ID};
     kept->leaf.text = copy_text(draft, leaf->text);
-    kept->leaf.automaton = copy_text(draft, leaf->automaton);
+    kept->leaf.automaton = leaf->lends_automaton ? leaf->automaton : copy_text(draft, leaf->automaton);
     kept->leaf.required = copy_text(draft, leaf->required);
     draft->leaf_bytes += leaf->text.size + leaf->automaton.size + leaf->required.size;
     if (leaf->kind == LEAF_FUZZY && !draft->ranked) {

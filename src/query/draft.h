@@ -21,6 +21,7 @@ typedef struct {
     bool unsettled; // the automaton may say DFA_MAYBE, and `text` is the pattern
     int64_t low;
     int64_t high;
+    bool lends_automaton; // it outlives the draft, and is not copied
 } DraftLeaf;
 
 // Zero-initialise it.

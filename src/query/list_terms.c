@@ -168,7 +168,7 @@ static Text take_path(Text list, char separator, size_t *at) {
     return path;
 }
 
-static Status make_trie(Text list, Buffer *trie, Error *error) {
+static Status make_trie(Text list, Arena *arena, Text *trie, Error *error) {
     char separator = memchr(list.data, '\0', list.size) ? '\0' : '\n';
     size_t count = 0;
     for (size_t at = 0; at < list.size;)
@@ -184,14 +184,14 @@ static Status make_trie(Text list, Buffer *trie, Error *error) {
         status = path.size ? add_path(&reader, path, error) : STATUS_OK;
     }
     Error ignored;
-    Status finished = path_trie_finish(&reader.trie, trie, status == STATUS_OK ? error : &ignored);
+    Status finished = path_trie_finish(&reader.trie, arena, trie, status == STATUS_OK ? error : &ignored);
     buffer_free(&reader.resolved);
     buffer_free(&reader.joined);
     buffer_free(&reader.here);
     return status == STATUS_OK ? finished : status;
 }
 
-static Status read_list(const Term *term, Buffer *name, Buffer *bytes, Buffer *trie) {
+static Status read_list(const Term *term, Buffer *name, Buffer *bytes, Text *trie) {
     // Resolving would turn /dev/stdin into a pipe's name, which cannot be opened.
     if (term->value.data[0] == '~')
         TRY(file_append_resolved(name, term->value.data, term->error));
@@ -204,19 +204,18 @@ static Status read_list(const Term *term, Buffer *name, Buffer *bytes, Buffer *t
     TRY(status);
     Text list;
     TRY(decode(name->data, bytes, &list, term->error));
-    return make_trie(list, trie, term->error);
+    return make_trie(list, &term->draft->arena, trie, term->error);
 }
 
 Status term_read_listed(const Term *term, DraftNode *node) {
     Buffer name = {0};
     Buffer bytes = {0};
-    Buffer trie = {0};
+    Text trie = {0};
     Status status = term_place(term, term->value, read_list(term, &name, &bytes, &trie));
     buffer_free(&bytes);
     if (status == STATUS_OK)
-        *node = draft_leaf(term->draft,
-                           &(DraftLeaf){LEAF_LISTED, .text = buffer_text(&name), .automaton = buffer_text(&trie)});
+        *node = draft_leaf(term->draft, &(DraftLeaf){LEAF_LISTED, .text = buffer_text(&name), .automaton = trie,
+                                                     .lends_automaton = true});
     buffer_free(&name);
-    buffer_free(&trie);
     return status;
 }

@@ -153,14 +153,14 @@ static Status read_trie(OutlineReading *reading, TrieBuilder *trie) {
 // Its text is only a name for messages. The paths follow the leaf.
 static Status make_listed(OutlineReading *reading, DraftLeaf leaf, DraftNode *node) {
     TrieBuilder trie = {0};
-    Buffer block = {0};
+    Text block = {0};
     Error ignored;
     Status status = read_trie(reading, &trie);
-    Status finished = path_trie_finish(&trie, &block, status == STATUS_OK ? reading->error : &ignored);
+    Status finished =
+        path_trie_finish(&trie, &reading->draft.arena, &block, status == STATUS_OK ? reading->error : &ignored);
     if (status == STATUS_OK && (status = finished) == STATUS_OK)
-        *node =
-            draft_leaf(&reading->draft, &(DraftLeaf){LEAF_LISTED, .text = leaf.text, .automaton = buffer_text(&block)});
-    buffer_free(&block);
+        *node = draft_leaf(&reading->draft,
+                           &(DraftLeaf){LEAF_LISTED, .text = leaf.text, .automaton = block, .lends_automaton = true});
     return status;
 }
 

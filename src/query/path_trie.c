@@ -28,9 +28,13 @@ static Text name_of(TrieParts parts, uint32_t node) {
     return (Text){parts.names + parts.nodes[node].name, parts.nodes[node].name_size};
 }
 
+static inline uint64_t hash_of(uint32_t parent, Text name) {
+    return XXH3_64bits(name.data, name.size) + parent * UINT64_C(0x9e3779b97f4a7c15);
+}
+
 // The place of the node's slot, or of the empty one that it would take. `*tag` gets the slot's upper bits.
 static inline size_t find_slot(TrieParts parts, uint32_t parent, Text name, uint32_t *tag) {
-    uint64_t hash = XXH3_64bits(name.data, name.size) + parent * UINT64_C(0x9e3779b97f4a7c15);
+    uint64_t hash = hash_of(parent, name);
     *tag = (uint32_t)hash & ~(uint32_t)NODE_MASK;
     for (size_t at = hash >> 32;; at++) {
         at &= parts.slot_count - 1;
@@ -49,6 +53,10 @@ uint32_t path_trie_child(const PathTrie *trie, uint32_t parent, Text name) {
     TrieParts parts = parts_of(trie);
     uint32_t tag = 0;
     return parts.slots[find_slot(parts, parent, name, &tag)] & NODE_MASK;
+}
+
+void path_trie_prefetch(const PathTrie *trie, uint32_t parent, Text name) {
+    __builtin_prefetch(&parts_of(trie).slots[hash_of(parent, name) >> 32 & (trie->slot_count - 1)]);
 }
 
 bool path_trie_follow(const PathTrie *trie, Text path, uint32_t *node) {
@@ -157,19 +165,19 @@ uint32_t path_trie_add(TrieBuilder *builder, uint32_t parent, Text name) {
     return node;
 }
 
-Status path_trie_finish(TrieBuilder *builder, Buffer *out, Error *error) {
+Status path_trie_finish(TrieBuilder *builder, Arena *arena, Text *block, Error *error) {
     bool is_full = builder->node_count == PATH_TRIE_MAX_NODES;
-    out->failed |= builder->failed || builder->names.failed;
     PathTrie head = {(uint32_t)builder->node_count, (uint32_t)builder->slot_count};
     for (size_t node = 0; node < builder->node_count; node++)
         head.path_count += builder->nodes[node].is_listed;
     size_t nodes_size = builder->node_count * sizeof *builder->nodes;
     size_t slots_size = builder->slot_count * sizeof *builder->slots;
-    if (buffer_reserve(out, sizeof head + nodes_size + slots_size + builder->names.size)) {
-        buffer_append(out, &head, sizeof head);
-        buffer_append(out, builder->nodes, nodes_size);
-        buffer_append(out, builder->slots, slots_size);
-        buffer_append_text(out, buffer_text(&builder->names));
+    size_t size = sizeof head + nodes_size + slots_size + builder->names.size;
+    char *bytes = builder->failed || builder->names.failed ? NULL : arena_allocate(arena, size);
+    if (bytes) {
+        char *slots = mempcpy(mempcpy(bytes, &head, sizeof head), builder->nodes, nodes_size);
+        memcpy(mempcpy(slots, builder->slots, slots_size), buffer_text(&builder->names).data, builder->names.size);
+        *block = (Text){bytes, size};
     }
     free(builder->nodes);
     free(builder->slots);
@@ -177,5 +185,5 @@ Status path_trie_finish(TrieBuilder *builder, Buffer *out, Error *error) {
     *builder = (TrieBuilder){0};
     if (is_full)
         return error_set(error, STATUS_BAD_INPUT, "the list's paths pass through too many folders");
-    return buffer_status(out, error);
+    return bytes ? STATUS_OK : error_no_memory(error);
 }

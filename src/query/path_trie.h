@@ -2,7 +2,7 @@
 // node by its parent and name, and the names. Node 0 is "/".
 #pragma once
 
-#include "base/buffer.h"
+#include "base/arena.h"
 
 typedef struct {
     uint32_t node_count;
@@ -30,6 +30,9 @@ Text path_trie_name(const PathTrie *trie, uint32_t node);
 
 // The child of this name, or 0.
 uint32_t path_trie_child(const PathTrie *trie, uint32_t parent, Text name);
+
+// Starts loading what path_trie_child() reads first.
+void path_trie_prefetch(const PathTrie *trie, uint32_t parent, Text name);
 
 // Goes down `path`, which has slashes, and stops at a listed node. False if it leaves the trie before its end.
 bool path_trie_follow(const PathTrie *trie, Text path, uint32_t *node);
@@ -61,5 +64,5 @@ void path_trie_start(TrieBuilder *builder, size_t expected);
 // The child of this name, which is added unless it is there. A name has 1 to UINT16_MAX bytes.
 uint32_t path_trie_add(TrieBuilder *builder, uint32_t parent, Text name);
 
-// Writes the block to an empty buffer, and frees the builder.
-Status path_trie_finish(TrieBuilder *builder, Buffer *out, Error *error);
+// Writes the block into the arena, and frees the builder.
+Status path_trie_finish(TrieBuilder *builder, Arena *arena, Text *block, Error *error);

@@ -42,9 +42,11 @@ static void append_missing(Buffer *out, const PathTrie *trie, Text name, bool *s
 Status list_warning_append(Buffer *out, const StoreView *view, const PathTrie *trie, Text name, Error *error) {
     bool *found = calloc(trie->node_count, sizeof *found);
     Status status = found ? STATUS_OK : error_no_memory(error);
+    Pool *pool = pool_create(0);
     for (size_t i = 0; status == STATUS_OK && i < view->layer_count; i++)
-        status = listed_find(view->layers[i].snapshot, trie, note_found, &(ListFinding){&view->layers[i], found}, NULL,
-                             error);
+        status = listed_find(&(ListedSearch){view->layers[i].snapshot, trie, pool}, note_found,
+                             &(ListFinding){&view->layers[i], found}, error);
+    pool_destroy(pool);
     if (found && status == STATUS_OK)
         append_missing(out, trie, name, found);
     free(found);
