@@ -65,6 +65,7 @@ static Status read_parts(const PartFile *file, const CatalogHeader *header, Cata
             TRY(part_read(file, offset, sizes[part], header->start.id + part, part_of(catalog, part), error));
     catalog->id = header->start.id;
     catalog->snapshot = header->snapshot;
+    catalog->partial_count = header->partial_count;
     return is_sound(catalog) ? STATUS_OK : part_damaged(file, error);
 }
 
@@ -80,10 +81,11 @@ Status catalog_read(const char *path, CatalogReading reading, Catalog *catalog, 
 }
 
 Status catalog_link(Catalog *catalog, Error *error) {
-    catalog->links.size = 0;
+    catalog->links.size = catalog->partial_count = 0;
     for (size_t i = 0; i < catalog_file_count(catalog); i++) {
         const CatalogFile *file = &catalog_files(catalog)[i];
         TextLink link = {file->entry, file->flags & CATALOG_FILE_RETRY ? TEXT_UNREAD : file->text};
+        catalog->partial_count += link.text != TEXT_UNREAD && file->problem != NO_ID;
         if (link.text != TEXT_NONE)
             buffer_append(&catalog->links, &link, sizeof link);
     }
@@ -135,6 +137,7 @@ Status catalog_write(Catalog *catalog, int fd, const char *path, Error *error) {
         .link_count = (uint32_t)(catalog->links.size / sizeof(TextLink)),
         .file_count = (uint32_t)catalog_file_count(catalog),
         .problems_size = (uint32_t)catalog->problems.size,
+        .partial_count = catalog->partial_count,
     };
     // Each part gets its checksum where it lies, for the time of the writing.
     Buffer pieces[1 + PART_COUNT] = {{0}};

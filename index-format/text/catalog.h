@@ -48,12 +48,14 @@ typedef struct {
     uint32_t link_count;
     uint32_t file_count;
     uint32_t problems_size;
+    uint64_t partial_count;
 } CatalogHeader;
 
 // Zero-initialise it.
 typedef struct {
     uint64_t id; // of its file, or 0
     SnapshotId snapshot;
+    uint64_t partial_count; // of the files with a problem that will stay; it comes with the links
     Buffer segments; // CatalogSegment[]
     Buffer links;    // TextLink[], by entry
     Buffer files;    // CatalogFile[], by entry

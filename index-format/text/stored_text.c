@@ -37,6 +37,7 @@ Status stored_text_open(const char *folder, Catalog *catalog, uint32_t entries, 
     if (!made)
         return error_no_memory(error);
     *made = (StoredText){.id = catalog->id, .links = links, .link_count = count, .references = 1};
+    made->is_partial = catalog->partial_count != 0;
     catalog->links = (Buffer){0};
     Status status = open_segments(made, folder, catalog, error);
     if (status == STATUS_OK)

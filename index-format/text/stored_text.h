@@ -9,6 +9,7 @@ typedef struct StoredText {
     const TextLink *links;
     uint32_t link_count;
     uint32_t unread; // of the links
+    bool is_partial; // some file's text could not be extracted, or not all of it
     Segment **segments;
     uint32_t segment_count;
     uint32_t *firsts; // the number of each segment's first text, and then of all texts

@@ -144,7 +144,7 @@ static Status print_stats(const Search *search, double started, Error *error) {
 }
 
 // An empty page does not say whether anything matched, so a filtered search may have to look further.
-static Status conclude(Invocation *call, Search *search, Error *error) {
+static Status conclude(Invocation *call, Search *search, const Plan *plan, Error *error) {
     SearchProgress progress = search_progress(search);
     for (; progress.matches == 0 && !progress.complete; progress = search_progress(search))
         TRY(search_advance(search, error));
@@ -158,6 +158,10 @@ static Status conclude(Invocation *call, Search *search, Error *error) {
                      progress.unreadable == 1 ? "file" : "files");
     if (progress.lacks_pdftotext)
         command_warn(PDFTOTEXT_MISSING);
+    if (progress.text_is_partial && !progress.matches)
+        command_warn("the text of some files could not be read in full; `warpfind status` lists them");
+    if (plan_has_text(plan) && !progress.matches && call->output.terminal)
+        command_warn("text: passes over clutter, such as hidden and git-ignored files; content: reads those too");
     if (progress.documents)
         command_warn("content: cannot see the words of %s %s, such as PDFs and compressed files; text: can",
                      format_count(progress.documents).text, progress.documents == 1 ? "document" : "documents");
@@ -176,7 +180,7 @@ static Status answer(Invocation *call, Search *search, const QueryArguments *ask
         TRY(print_groups(call, search, asked, error));
     else
         TRY(print_hits(output, search, asked, error));
-    return conclude(call, search, error);
+    return conclude(call, search, asked->style.plan, error);
 }
 
 // A plan that reads access times has had this warning.

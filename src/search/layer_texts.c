@@ -12,6 +12,7 @@ Status layer_texts_open(LayerTexts *texts, Searcher *searcher, const StoreView *
         TRY(text_cache_get(searcher_text_cache(searcher), view, &view->layers[i], &texts->by_layer[i], error));
         const StoredText *stored = texts->by_layer[i];
         texts->any |= stored != NULL;
+        texts->is_partial |= stored && stored->is_partial;
         texts->has_unread |= !stored || stored->unread;
     }
     return STATUS_OK;

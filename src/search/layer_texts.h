@@ -10,6 +10,7 @@ typedef struct {
     StoredText **by_layer; // NULL for a layer that has none
     bool any;
     bool has_unread; // some file that text: covers may have no stored text
+    bool is_partial; // as in StoredText
 } LayerTexts;
 
 // Close it after a failure too.

@@ -221,6 +221,7 @@ SearchProgress search_progress(const Search *search) {
         .unreadable = misses.unreadable,
         .documents = misses.documents,
         .lacks_pdftotext = misses.lacks_pdftotext,
+        .text_is_partial = search->texts.is_partial,
     };
     for (const MergeInput *input = merge->inputs; input < merge->inputs + merge->input_count; input++) {
         progress.entries += input->layer->visible;

@@ -77,6 +77,7 @@ typedef struct {
     uint64_t unreadable; // files whose contents could not be read
     uint64_t documents;  // as in FileMisses
     bool lacks_pdftotext;
+    bool text_is_partial; // the stored text lacks that of some file, which `status` names
 } SearchProgress;
 
 SearchProgress search_progress(const Search *search);

@@ -6,6 +6,7 @@ import os
 import shutil
 import signal
 import subprocess
+import sys
 import time
 
 import pytest
@@ -116,6 +117,7 @@ def test_status_says_why_and_pdfs_are_read_once_they_can_be(box):
     box.run("refresh")
     assert box.find("text:deposit", env={"PATH": str(box.home)}) == ["lease.pdf"]
     assert summary(box)["unreadable_paths"] == [{"path": f"{box.tree}/locked.pdf", "reason": "it is encrypted"}]
+    assert b"`warpfind status` lists them" in box.run("query", "text:secret", status=1).stderr
 
 
 @needs_pdftotext
@@ -158,6 +160,17 @@ def test_damage_is_never_a_wrong_answer_and_a_refresh_mends_it(stored, suffix):
         stored.run("refresh")
         stored.run("verify")
         assert stored.run("query", "text:deposit").stdout == right and summary(stored)["pending"] == 0
+
+
+@needs_pdftotext
+def test_pdftotext_can_neither_write_nor_make_a_socket(box):
+    if box.sanitized:
+        pytest.skip("the helper has no filter under a sanitizer")
+    box.make("lease.pdf", data=make_pdf(["deposit"]))
+    probe = "import socket; print('started', flush=True); socket.socket(); print('succeeded')"
+    env = wrap_pdftotext(box, f'(: >{box.home}/written)\n{sys.executable} -I -S -c "{probe}"')
+    assert box.run("cat", "--text", "tree/lease.pdf", env=env).stdout.split() == [b"started", b"deposit"]
+    assert not (box.home / "written").exists()
 
 
 def test_the_server_follows_the_text(stored):
