@@ -37,7 +37,7 @@ install(FILES ../LICENSE DESTINATION share/doc/warpfind RENAME copyright)
 
 # systemd reads share/ under /usr, /usr/local and ~/.local alike, but looks for programs only in the first two.
 # So the units get the program's path, in which a percent sign is doubled.
-file(GLOB units CONFIGURE_DEPENDS systemd/*)
+file(GLOB units CONFIGURE_DEPENDS systemd/* system/*)
 install(CODE "set(units \"${units}\")\nset(staging \"${CMAKE_CURRENT_BINARY_DIR}/units\")")
 install(CODE [[
   foreach(unit ${units})
@@ -46,9 +46,15 @@ install(CODE [[
     string(REPLACE "%" "%%" program "${CMAKE_INSTALL_PREFIX}/bin/warpfind")
     string(REPLACE "ExecStart=warpfind" "ExecStart=\"${program}\"" text "${text}")
     file(WRITE "${staging}/${name}" "${text}")
-    file(INSTALL "${staging}/${name}" DESTINATION "${CMAKE_INSTALL_PREFIX}/share/systemd/user")
+    set(folder share/systemd/user)
+    if(unit MATCHES "/system/[^/]*$")
+      set(folder lib/systemd/system)
+    endif()
+    file(INSTALL "${staging}/${name}" DESTINATION "${CMAKE_INSTALL_PREFIX}/${folder}")
   endforeach()
 ]])
+install(FILES sysusers.conf DESTINATION lib/sysusers.d RENAME warpfind.conf)
+install(FILES tmpfiles.conf DESTINATION lib/tmpfiles.d RENAME warpfind.conf)
 
 # `cpack --config build/CPackConfig.cmake` makes the .deb, and another for warpfind-mpi. dpkg-shlibdeps works out what
 # they depend on.
