@@ -1,9 +1,11 @@
 """The program with a GPU, and with each way of having none."""
 
 import json
+import random
 import shutil
 
 import pytest
+from sharing import check_listings_equal_find, open_site
 
 MODULE = "lib/warpfind/warpfind-cuda.so"
 NO_CARD = {"CUDA_VISIBLE_DEVICES": ""}
@@ -72,3 +74,9 @@ def test_a_moved_copy_answers_on_the_gpu(on_gpu):
     result = on_gpu.run("query", "--engine", "gpu", "--stats", "cafe|ssl", "--sort", "-name")
     assert result.stdout == on_gpu.run("query", "--engine", "cpu", "cafe|ssl", "--sort", "-name").stdout
     assert len(result.stdout.splitlines()) == 2 and json.loads(result.stderr)["engine"] == "gpu"
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_shared_listing_equals_what_find_reaches(on_gpu, seed):
+    with open_site(on_gpu) as site:
+        check_listings_equal_find(site, random.Random(seed), "gpu")
