@@ -115,7 +115,7 @@ static uint32_t id_of_key(GroupTally *tally, uint32_t axis, int64_t key) {
 Status group_tally_add_groups(GroupTally *tally, const Group *groups, size_t count, Error *error) {
     TRY(reserve_sums(tally, count, error));
     GroupSum sum = {0};
-    for (const Group *group = groups; group < groups + count; group++) {
+    for (const Group *group = groups; count && group < groups + count; group++) {
         for (uint32_t i = 0; i < tally->query.key_count; i++)
             if (group == groups || group->keys[i] != group[-1].keys[i])
                 sum.ids[i] = id_of_key(tally, i, group->keys[i]);

@@ -304,7 +304,7 @@ Status view_of_roots(const char *store, const StoreRoot *roots, size_t count, St
     return status;
 }
 
-Status view_create(void *context, void (*release)(void *context), StoreView **view, Error *error) {
+Status view_create(size_t layer_room, void *context, void (*release)(void *context), StoreView **view, Error *error) {
     ViewState *state = malloc(sizeof *state);
     *view = NULL;
     if (!state) {
@@ -312,6 +312,12 @@ Status view_create(void *context, void (*release)(void *context), StoreView **vi
         return error_no_memory(error);
     }
     *state = (ViewState){.view.state = state, .references = 1, .release = release, .context = context};
+    state->view.roots = calloc(1, sizeof *state->view.roots);
+    state->view.layers = calloc(layer_room + 1, sizeof *state->view.layers);
+    if (!state->view.roots || !state->view.layers) {
+        view_close(&state->view);
+        return error_no_memory(error);
+    }
     *view = &state->view;
     return STATUS_OK;
 }

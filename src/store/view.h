@@ -65,7 +65,7 @@ Status view_of_roots(const char *store, const StoreRoot *roots, size_t count, St
 
 // An empty view of no store, to which the caller adds layers or peers. It is always current. `release` is called when
 // it is closed for good, or at once on failure.
-Status view_create(void *context, void (*release)(void *context), StoreView **view, Error *error);
+Status view_create(size_t layer_room, void *context, void (*release)(void *context), StoreView **view, Error *error);
 
 // Whether opening it again would give the same. Costs a few system calls a root.
 bool view_is_current(const StoreView *view);

@@ -4,6 +4,7 @@
 #     cmake --build build-fuzz --target fuzz_NAME
 #     build-fuzz/tests/fuzz_NAME -max_total_time=600
 #
+# fuzz_server and fuzz_client get furthest with -entropic=0 -len_control=0 -max_len=96.
 # Other builds only compile them, so that the compiler and the linter see them.
 
 option(WARPFIND_FUZZ "Build the libFuzzer targets; needs clang" OFF)
@@ -27,6 +28,8 @@ if(WARPFIND_FUZZ)
     set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/tests)
   endforeach()
   target_link_libraries(fuzz_extract PRIVATE warpfind_extraction)
+  target_compile_options(warpfind_program PRIVATE -fsanitize=fuzzer-no-link)
+  target_link_libraries(fuzz_client PRIVATE warpfind_program)
 elseif(fuzz_files)
   add_library(fuzz_objects OBJECT ${fuzz_files})
   target_link_libraries(fuzz_objects PRIVATE warpfind_test_support PkgConfig::extraction)

@@ -35,7 +35,7 @@ static Status create(const char *title, size_t capacity, StoreView **view, Error
     if (!peers)
         return error_no_memory(error);
     pthread_mutex_init(&peers->lock, NULL);
-    TRY(view_create(peers, release, view, error));
+    TRY(view_create(0, peers, release, view, error));
     (*view)->peers = peers;
     Buffer safe = {0};
     quote_append(&safe, text_of(title));

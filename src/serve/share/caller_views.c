@@ -172,8 +172,6 @@ static Status fill_view(const Generation *generation, const Caller *caller, cons
     else if (!shared->count)
         return error_set(error, STATUS_NOT_FOUND,
                          "it has no shared root yet; its administrator makes one with `warpfind index --shared`");
-    if (!(view->layers = calloc((PART_COUNT + 1) * shared->count + 1, sizeof *view->layers)))
-        return error_no_memory(error);
     for (const StoreRoot *root = shared->roots; root < shared->roots + shared->count; root++) {
         if (!access_allows_above(snapshot_record(root->overlay ? root->overlay : root->snapshot, RECORD_ABOVE, 0),
                                  caller))
@@ -224,7 +222,7 @@ static Status make_view(CallerViews *views, const Generation *generation, const 
     if (!parts)
         return error_no_memory(error);
     parts->store = view_retain(generation->store);
-    TRY(view_create(parts, release_parts, view, error));
+    TRY(view_create((PART_COUNT + 1) * generation->shared.count, parts, release_parts, view, error));
     TRY(fill_view(generation, caller, cancel, *view, parts, error));
     pthread_mutex_lock(&views->lock);
     if (views->generation == generation)
