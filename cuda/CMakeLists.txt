@@ -14,12 +14,13 @@ if(NOT CMAKE_CUDA_COMPILER AND NOT DEFINED ENV{CUDACXX})
   set(CMAKE_CUDA_COMPILER ${WARPFIND_NVCC} CACHE FILEPATH "The CUDA compiler" FORCE)
 endif()
 
+set(nvcc ${CMAKE_CUDA_COMPILER})
+if(NOT nvcc)
+  set(nvcc $ENV{CUDACXX})
+endif()
+
 # A toolkit that is too old, or that refuses the machine's compiler, must not stop the rest of the build.
 if(NOT WARPFIND_NVCC_WORKS)
-  set(nvcc ${CMAKE_CUDA_COMPILER})
-  if(NOT nvcc)
-    set(nvcc $ENV{CUDACXX})
-  endif()
   if(CMAKE_CUDA_HOST_COMPILER)
     list(APPEND nvcc -ccbin ${CMAKE_CUDA_HOST_COMPILER})
   endif()
@@ -34,9 +35,15 @@ if(NOT WARPFIND_NVCC_WORKS)
   set(WARPFIND_NVCC_WORKS ON CACHE INTERNAL "")
 endif()
 
-# Machine code for Turing, for Ampere and Ada, and for Hopper. The driver compiles Hopper's PTX for later cards.
+# Machine code for Turing, for Ampere and Ada, for Hopper, and for both kinds of Blackwell if the toolkit knows them. The
+# driver compiles Hopper's PTX for later cards, but only if it is as new as the toolkit.
 if(NOT CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
-  set(CMAKE_CUDA_ARCHITECTURES "75-real;80-real;90" CACHE STRING "The cards to compile for")
+  set(architectures 75-real 80-real 90)
+  execute_process(COMMAND ${nvcc} --list-gpu-code OUTPUT_VARIABLE known ERROR_QUIET)
+  if(known MATCHES sm_120)
+    list(APPEND architectures 100-real 120-real)
+  endif()
+  set(CMAKE_CUDA_ARCHITECTURES "${architectures}" CACHE STRING "The cards to compile for")
 endif()
 enable_language(CUDA)
 find_package(CUDAToolkit REQUIRED)

@@ -44,6 +44,7 @@ static bool find_card(GpuCard *card, char *reason, size_t reason_size) {
         return false;
     snprintf(card->name, sizeof card->name, "%s", properties.name);
     card->memory_total = properties.totalGlobalMem;
+    card->shares_managed_memory = properties.concurrentManagedAccess;
     if (properties.major * 10 + properties.minor >= LEAST_CAPABILITY)
         return true;
     snprintf(reason, reason_size, "the card is too old: %s has compute capability %d.%d, and 7.5 is needed", card->name,

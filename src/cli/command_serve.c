@@ -1,6 +1,7 @@
 #include <signal.h>
 #include <unistd.h>
 
+#include "cli/restart.h"
 #include "cli/searching.h"
 #include "cli/sources.h"
 #include "cli/watch_options.h"
@@ -9,10 +10,12 @@
 
 enum { MOST_CONNECTIONS = 1000000, MOST_SECONDS = 86400 };
 
-// One of the two is set.
+// One of the first two is set.
 typedef struct {
     Server *own;
     ShareServer *shared;
+    bool is_running; // so it can be stopped
+    bool restarts;
 } AnyServer;
 
 // The watch of --watch, on a thread of its own.
@@ -101,11 +104,22 @@ static Status read_limits(const Invocation *call, UserLimits *limits, Error *err
     return STATUS_OK;
 }
 
+static void ask_for_restart(void *context) {
+    AnyServer *server = context;
+    if (!restart_is_allowed())
+        return;
+    __atomic_store_n(&server->restarts, true, __ATOMIC_SEQ_CST);
+    if (__atomic_load_n(&server->is_running, __ATOMIC_SEQ_CST))
+        stop(server);
+}
+
 static Status create(Invocation *call, AnyServer *server, Error *error) {
     bool is_stdio = option_given(call, "stdio");
     ShareOptions options = {
         .socket = is_stdio ? NULL : option_value(call, "share"), .update_view = update_own_view, .context = call};
     TRY(searching_options(call, &options.searcher, error));
+    options.searcher.lost = is_stdio ? NULL : ask_for_restart;
+    options.searcher.context = server;
     TRY(read_limits(call, &options.limits, error));
     if (is_stdio && isatty(STDOUT_FILENO))
         return error_set(error, STATUS_BAD_INPUT,
@@ -126,12 +140,19 @@ static Status run(Invocation *call, Error *error) {
     command_catch_signals();
     AnyServer server = {0};
     TRY(create(call, &server, error));
+    __atomic_store_n(&server.is_running, true, __ATOMIC_SEQ_CST);
+    if (__atomic_load_n(&server.restarts, __ATOMIC_SEQ_CST))
+        stop(&server);
     command_on_signal(stop, &server);
     Status status = watches ? serve_and_watch(&server, &watch, error) : serve(&server, error);
     command_on_signal(NULL, NULL);
+    __atomic_store_n(&server.is_running, false, __ATOMIC_SEQ_CST);
     server_destroy(server.own);
     share_destroy(server.shared);
-    return status;
+    if (!server.restarts || command_caught_signal())
+        return status;
+    command_warn("the GPU has failed for this process, so the server is starting again");
+    return restart_program(error);
 }
 
 static const Option options_serve[] = {

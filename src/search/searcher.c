@@ -24,6 +24,7 @@ struct Searcher {
     Engine *cpu;
     Engine *remote; // or NULL
     Engine *gpu;    // NULL until it is warm; read and written atomically
+    bool is_lost; // likewise; `gpu_problem` then says why
     pthread_mutex_t warming;
     Keeper keeper;        // as the last searcher_warm() chose; under `warming`
     pthread_mutex_t lock; // of the two errors
@@ -85,12 +86,29 @@ bool searcher_prefers_gpu(const Searcher *searcher) {
     return searcher->options.engine == ENGINE_GPU;
 }
 
+static Engine *working_gpu(Searcher *searcher) {
+    return __atomic_load_n(&searcher->is_lost, __ATOMIC_ACQUIRE) ? NULL : __atomic_load_n(&searcher->gpu, __ATOMIC_ACQUIRE);
+}
+
+static void check_gpu(Searcher *searcher) {
+    Engine *gpu = working_gpu(searcher);
+    Error reason;
+    if (!gpu || gpu_engine_check(gpu, &reason) == STATUS_OK)
+        return;
+    pthread_mutex_lock(&searcher->lock);
+    searcher->gpu_problem = reason;
+    bool is_news = !__atomic_exchange_n(&searcher->is_lost, true, __ATOMIC_RELEASE);
+    pthread_mutex_unlock(&searcher->lock);
+    if (is_news && searcher->options.lost)
+        searcher->options.lost(searcher->options.context);
+}
+
 Engine *searcher_engine(Searcher *searcher, const Route *route) {
     if (route->stage == ROUTE_CPU)
         return searcher->cpu;
     if (searcher->options.engine == ENGINE_CPU)
         return NULL;
-    Engine *gpu = __atomic_load_n(&searcher->gpu, __ATOMIC_ACQUIRE);
+    Engine *gpu = working_gpu(searcher);
     const EngineJob *job = &route->job;
     uint64_t work = job->snapshot->header.entries + (job->texts ? job->texts->size / TEXT_AN_ENTRY : 0);
     bool wanted = route->prefer_gpu || searcher_prefers_gpu(searcher) || work >= GPU_MIN_ENTRIES;
@@ -103,6 +121,7 @@ Engine *searcher_engine(Searcher *searcher, const Route *route) {
 }
 
 void searcher_report(Searcher *searcher, const Error *reason) {
+    check_gpu(searcher);
     pthread_mutex_lock(&searcher->lock);
     bool fresh = strcmp(searcher->last_report.message, reason->message) != 0;
     searcher->last_report = *reason;
@@ -115,12 +134,11 @@ void searcher_report(Searcher *searcher, const Error *reason) {
 }
 
 static Status open_gpu(Searcher *searcher, Error *error) {
-    if (searcher->gpu)
-        return STATUS_OK;
-    if (searcher->gpu_problem.status != STATUS_OK) {
-        *error = searcher->gpu_problem;
-        return STATUS_UNAVAILABLE;
-    }
+    pthread_mutex_lock(&searcher->lock);
+    *error = searcher->gpu_problem;
+    pthread_mutex_unlock(&searcher->lock);
+    if (error->status != STATUS_OK || searcher->gpu)
+        return error->status;
     Engine *gpu = NULL;
     Status status = gpu_engine_open(&searcher->options.gpu, searcher->pool, &gpu, error);
     if (status == STATUS_OK) {
@@ -193,7 +211,7 @@ static Keeper choose_keeper(const Searcher *searcher) {
         return KEEPER_SELF;
     bool holds_all = server.has_gpu && server.resident == server.snapshots;
     // A GPU in use is given up only for another. It may be this process's memory that the server lacks.
-    if (searcher->keeper == KEEPER_SELF && searcher->gpu)
+    if (searcher->keeper == KEEPER_SELF && searcher->gpu && !__atomic_load_n(&searcher->is_lost, __ATOMIC_ACQUIRE))
         return holds_all ? KEEPER_SERVER : KEEPER_SELF;
     bool suffices = holds_all || (server.has_gpu && server.loading) || !searcher_prefers_gpu(searcher);
     return suffices ? KEEPER_SERVER : KEEPER_SELF;
@@ -228,7 +246,8 @@ bool searcher_should_move(Searcher *searcher) {
 }
 
 SearcherGpu searcher_gpu(Searcher *searcher, const StoreView *view) {
-    Engine *gpu = __atomic_load_n(&searcher->gpu, __ATOMIC_ACQUIRE);
+    check_gpu(searcher);
+    Engine *gpu = working_gpu(searcher);
     SearcherGpu state = {.usable = gpu != NULL};
     pthread_mutex_lock(&searcher->lock);
     snprintf(state.problem, sizeof state.problem, "%.255s", searcher->gpu_problem.message);

@@ -14,6 +14,8 @@ typedef struct {
     void (*notify)(void *context, const char *message);
     void *context;
     bool names_only; // searcher_warm() leaves stored text off the GPU
+    // Told once, likewise, that the GPU is lost for as long as the process lasts.
+    void (*lost)(void *context);
 } SearcherOptions;
 
 typedef struct Searcher Searcher;

@@ -61,6 +61,12 @@ void gpu_engine_keep_only(Engine *engine, const Snapshot *const *snapshots, size
         __atomic_store_n(&((PretendGpu *)engine)->holds, false, __ATOMIC_RELAXED);
 }
 
+Status gpu_engine_check(Engine *engine, Error *error) {
+    (void)engine;
+    (void)error;
+    return STATUS_OK;
+}
+
 void gpu_engine_info(Engine *engine, GpuInfo *info) {
     (void)engine;
     *info = (GpuInfo){.name = "pretend"};

@@ -43,11 +43,16 @@ static const GpuModule *open_module(Error *error) {
     return module;
 }
 
-static Status find_card(const GpuModule *module, GpuCard *card, Error *error) {
+static Status find_card(const GpuModule *module, const GpuOptions *options, GpuCard *card, Error *error) {
     char reason[512];
-    if (module->runtime->find_card(card, reason, sizeof reason))
-        return STATUS_OK;
-    return error_set(error, STATUS_UNAVAILABLE, "%s", reason);
+    if (!module->runtime->find_card(card, reason, sizeof reason))
+        return error_set(error, STATUS_UNAVAILABLE, "%s", reason);
+    if (options->transfer == TRANSFER_UNIFIED && !card->shares_managed_memory)
+        return error_set(error, STATUS_UNAVAILABLE,
+                         "--transfer unified needs concurrent access to managed memory, which %s lacks here; use "
+                         "--transfer pinned",
+                         card->name);
+    return STATUS_OK;
 }
 
 Status gpu_probe(const GpuOptions *options, const Snapshot *const *snapshots, size_t count, GpuProbe *probe,
@@ -63,7 +68,7 @@ Status gpu_probe(const GpuOptions *options, const Snapshot *const *snapshots, si
     if (!module)
         return STATUS_UNAVAILABLE;
     GpuCard card = {0};
-    Status status = find_card(module, &card, error);
+    Status status = find_card(module, options, &card, error);
     snprintf(probe->name, sizeof probe->name, "%s", card.name);
     probe->memory_total = card.memory_total;
     uint64_t room = options->memory_limit ? min_u64(options->memory_limit, card.memory_total) : card.memory_total;
@@ -94,11 +99,25 @@ static const EngineTable table = {
     .close = close_engine,
 };
 
+// A driver shows only at a kernel's launch that it has no code for the card, which must not be after an upload.
+static const char *launch_trial(const GpuEngine *gpu) {
+    enum { TRIAL_SIZE = 512 };
+    void *memory = NULL;
+    const char *failure = gpu->runtime->allocate(GPU_MEMORY_DEVICE, TRIAL_SIZE + sizeof(uint32_t), &memory);
+    if (failure)
+        return failure;
+    gpu->runtime->fill(gpu->stream, memory, 0, TRIAL_SIZE + sizeof(uint32_t));
+    gpu->kernels->read(gpu->stream, &(GpuRead){memory, TRIAL_SIZE, gpu_at(memory, TRIAL_SIZE)});
+    failure = gpu->runtime->finish(gpu->stream);
+    gpu->runtime->release(GPU_MEMORY_DEVICE, memory);
+    return failure;
+}
+
 Status gpu_engine_open_module(const GpuModule *module, const GpuOptions *options, Pool *pool, Engine **engine,
                               Error *error) {
     *engine = NULL;
     GpuCard card = {0};
-    TRY(find_card(module, &card, error));
+    TRY(find_card(module, options, &card, error));
     GpuEngine *gpu = malloc(sizeof *gpu);
     if (!gpu)
         return error_no_memory(error);
@@ -116,6 +135,8 @@ Status gpu_engine_open_module(const GpuModule *module, const GpuOptions *options
     const char *failure = gpu->runtime->open_stream(&gpu->stream);
     if (!failure)
         failure = gpu->runtime->open_stream(&gpu->load_stream);
+    if (!failure)
+        failure = launch_trial(gpu);
     if (failure) {
         close_engine(&gpu->engine);
         return error_set(error, STATUS_UNAVAILABLE, "the GPU does not start: %s", failure);
@@ -138,6 +159,20 @@ void gpu_engine_info(Engine *engine, GpuInfo *info) {
     info->memory_used = gpu->memory_used;
     info->memory_peak = gpu->memory_peak;
     pthread_mutex_unlock(&gpu->accounts_lock);
+}
+
+// A sticky error fails every call, also on a stream that has done nothing.
+Status gpu_engine_check(Engine *engine, Error *error) {
+    const GpuRuntime *runtime = ((GpuEngine *)engine)->runtime;
+    if (runtime->memory_free())
+        return STATUS_OK;
+    GpuStream *stream = NULL;
+    const char *failure = runtime->open_stream(&stream);
+    if (!failure)
+        failure = runtime->finish(stream);
+    runtime->close_stream(stream);
+    return failure ? error_set(error, STATUS_UNAVAILABLE, "the GPU has failed, and needs a restart of this process: %s", failure)
+                   : STATUS_OK;
 }
 
 Status gpu_begin(GpuHits *hits, uint32_t columns, Error *error) {

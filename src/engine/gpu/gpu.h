@@ -41,3 +41,6 @@ typedef struct {
 } GpuInfo;
 
 void gpu_engine_info(Engine *engine, GpuInfo *info);
+
+// STATUS_UNAVAILABLE if CUDA has an error that lasts as long as the process, as after a suspend. From any thread.
+Status gpu_engine_check(Engine *engine, Error *error);

@@ -355,6 +355,7 @@ typedef struct {
 typedef struct {
     char name[256];
     uint64_t memory_total;
+    bool shares_managed_memory; // concurrentManagedAccess, without which it cannot be prefetched
 } GpuCard;
 
 typedef enum { GPU_MEMORY_DEVICE, GPU_MEMORY_MANAGED, GPU_MEMORY_PINNED } GpuMemoryKind;

@@ -52,6 +52,9 @@ typedef struct {
 
     pthread_mutex_t loading;
     GpuStream *load_stream;
+    SnapshotId failed[16]; // the last snapshots whose upload failed, which are not sent again
+    size_t failed_count;
+    Error failure; // of the last of them
 
     pthread_mutex_t working;
     GpuStream *stream;

@@ -102,11 +102,19 @@ static Status make_resident(GpuEngine *gpu, const Snapshot *snapshot, GpuResiden
 }
 
 static Status load(GpuEngine *gpu, const Snapshot *snapshot, Error *error) {
+    for (size_t i = 0; i < min_u64(gpu->failed_count, COUNT_OF(gpu->failed)); i++) {
+        if (memcmp(&gpu->failed[i], &snapshot->header.id, sizeof *gpu->failed) == 0)
+            return (*error = gpu->failure).status;
+    }
     GpuResident *resident = calloc(1, sizeof *resident);
     if (!resident)
         return error_no_memory(error);
     resident->references = 1;
     Status status = make_resident(gpu, snapshot, resident, error);
+    if (status == STATUS_UNAVAILABLE && resident->block.memory) { // else it lacked room, which may come
+        gpu->failed[gpu->failed_count++ % COUNT_OF(gpu->failed)] = snapshot->header.id;
+        gpu->failure = *error;
+    }
     if (status != STATUS_OK) {
         gpu_resident_drop(gpu, resident);
         return status;

@@ -89,7 +89,7 @@ cudaError_t cudaGetDeviceProperties(struct cudaDeviceProp *properties, int devic
     REQUIRE(device == 0);
     CALL_OR_FAIL("properties");
     *properties =
-        (struct cudaDeviceProp){.name = "Stand-in", .major = fake.capability / 10, .minor = fake.capability % 10};
+        (struct cudaDeviceProp){.name = "Stand-in", .major = fake.capability / 10, .minor = fake.capability % 10, .concurrentManagedAccess = 1};
     return fake.card_error;
 }
 

@@ -14,7 +14,13 @@ static void check_nothing(GpuStream *stream, const GpuCheck *check) {
         stream->error = fake_cuda_call("kernel");
 }
 
-static const GpuKernels kernels = {.check = check_nothing};
+static void read_nothing(GpuStream *stream, const GpuRead *read) {
+    (void)read;
+    if (stream->error == cudaSuccess)
+        stream->error = fake_cuda_call("trial");
+}
+
+static const GpuKernels kernels = {.check = check_nothing, .read = read_nothing};
 static const GpuModule module = {GPU_MODULE_VERSION, WARPFIND_VERSION, &gpu_runtime, &kernels};
 
 static int set_up(void **state) {
@@ -62,6 +68,7 @@ static void unified_memory_is_advised_and_moved_before_the_first_kernel(void **s
     FakeCuda *fake = fake_cuda_reset();
     REQUIRE_OK(load(*state, (GpuOptions){TRANSFER_UNIFIED}, fake, &error));
     assert_string_equal(buffer_string(&fake->log), "version properties attribute stream attribute stream "
+"malloc fill trial wait "
                                                    "room managed advise prefetch wait fill kernel download wait ");
 }
 
@@ -104,7 +111,7 @@ static void too_large_a_snapshot_is_refused_before_any_allocation(void **state) 
         else
             options.memory_limit = needed - !fits;
         assert_int_equal(load(*state, options, fake, &error), fits ? STATUS_OK : STATUS_UNAVAILABLE);
-        assert_int_equal(called(fake, "managed") || called(fake, "malloc"), fits);
+        assert_int_equal(called(fake, "room managed") || called(fake, "room malloc"), fits);
         assert_true(fits || strstr(error.message, "too little GPU memory"));
     }
 }
@@ -123,7 +130,8 @@ static void each_failure_makes_the_gpu_unavailable_and_leaves_nothing(void **sta
             fake->failing_call = failing;
             fake->refuses_pinning = mode == 1;
             Status status = load(*state, (GpuOptions){mode == 2 ? TRANSFER_UNIFIED : TRANSFER_PINNED}, fake, &error);
-            assert_int_equal(status, !fake->failed || is_made_good(fake->failed) ? STATUS_OK : STATUS_UNAVAILABLE);
+            bool has_started = called(fake, "trial");
+            assert_int_equal(status, !fake->failed || (has_started && is_made_good(fake->failed)) ? STATUS_OK : STATUS_UNAVAILABLE);
             if (!fake->failed)
                 break;
             assert_true(status == STATUS_OK || failing == 1 || strstr(error.message, "planted failure"));
