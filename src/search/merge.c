@@ -24,6 +24,21 @@ static Status start_if_small(void *context, size_t index, unsigned worker, Error
     return route->job.snapshot->header.entries < SMALL_LAYER ? route_start(route, error) : STATUS_OK;
 }
 
+// A round trip to the server takes longer than the search of a small layer. The largest goes there in any case, which
+// costs little, and so do all where the GPU is asked for or their text is searched.
+static void keep_small_layers_here(Merge *merge, const Searcher *searcher) {
+    const MergeInput *largest = merge->inputs;
+    for (const MergeInput *input = merge->inputs; input < merge->inputs + merge->input_count; input++) {
+        if (input->layer->snapshot->header.entries > largest->layer->snapshot->header.entries)
+            largest = input;
+    }
+    for (MergeInput *input = merge->inputs; input < merge->inputs + merge->input_count; input++) {
+        if (input != largest && input->layer->snapshot->header.entries < SMALL_LAYER && !input->route.job.texts &&
+            !searcher_prefers_gpu(searcher))
+            input->route.stage = ROUTE_GPU;
+    }
+}
+
 Status merge_open(Merge *merge, Searcher *searcher, const StoreView *view, const LayerTexts *texts, const Plan *plan,
                   const Cancel *cancel, Error *error) {
     *merge = (Merge){.inputs = calloc(view->layer_count + 1, sizeof(MergeInput)), .collator.plan = plan};
@@ -37,6 +52,7 @@ Status merge_open(Merge *merge, Searcher *searcher, const StoreView *view, const
         job.plan = own_plan ? own_plan : plan;
         merge->inputs[merge->input_count++] = (MergeInput){layer, {searcher, job}, own_plan};
     }
+    keep_small_layers_here(merge, searcher);
     if (merge->input_count >= MANY_LAYERS)
         TRY(pool_try(searcher_pool(searcher), &(PoolJob){merge->input_count, start_if_small, merge->inputs}, error));
     for (MergeInput *input = merge->inputs; input < merge->inputs + merge->input_count; input++) {

@@ -14,7 +14,8 @@ typedef struct {
     Hits *hits;
 } Route;
 
-// Runs the job, for which the caller has set the first three fields and zeroed the others.
+// Runs the job, for which the caller has set the first three fields and zeroed the others. It may also pass over the
+// server by setting the stage.
 Status route_start(Route *route, Error *error);
 
 // As in EngineTable.

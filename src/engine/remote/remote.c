@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <stdlib.h>
+#include <sys/resource.h>
 
 #include "base/clock.h"
 #include "base/file.h"
@@ -71,6 +72,10 @@ static Status start(RemoteHits *hits, const EngineJob *job, Error *error) {
     const Remote *remote = (const Remote *)hits->base.engine;
     if (connect_channel(remote->store, job->cancel, &hits->channel, error) != STATUS_OK)
         return unusable("is not there", error);
+    // Each job holds a descriptor, and the lowest free number tells how many are in use.
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_NOFILE, &limit) == 0 && (rlim_t)hits->channel.fd > limit.rlim_cur / 2)
+        return unusable("has enough of this search", error);
     RunRequest request = {job->snapshot->header.id, job->plan->size,
                           job->hidden_count,        job->offline,
                           remote->prefer_gpu,       job->texts ? job->texts->id : 0};
