@@ -128,7 +128,7 @@ def run(bench: Bench) -> None:
                 time.sleep(IDLE_SECONDS)
                 bench.figure(f"{used}: CPU time in {IDLE_SECONDS} idle seconds", cpu_ms(pid) - before, "ms", at_most=1)
                 times = sorted(ms for place in sample("dir", CHANGES // 4) for ms in latencies_in(bench, store, place))
-                bench.figure(f"{used}: change to visible, median", times[len(times) // 2], "ms")
+                bench.figure(f"{used}: change to visible, median", times[len(times) // 2], "ms", at_most=50)
                 bench.figure(f"{used}: the same, slowest of {CHANGES}", times[-1], "ms", at_most=1000)
                 ms = touch_all(bench, store, sample("file", OVERLAY_ENTRIES))
                 what = f"{used}: {OVERLAY_ENTRIES:,} scattered changes, from the last until all are visible"
