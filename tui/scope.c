@@ -4,6 +4,7 @@
 
 #include "search/listed_owners.h"
 
+#include "fs/typed_path.h"
 #include "tui/list_view.h"
 
 bool scope_copy(const Scope *scope, Scope *copy) {

@@ -6,6 +6,7 @@
 #include "cli/sources.h"
 #include "search/listed_owners.h"
 #include "search/remote/peers.h"
+#include "fs/typed_path.h"
 #include "store/past.h"
 
 // The words are in the order of EngineChoice and GpuTransfer.
@@ -55,7 +56,8 @@ QueryOptions searching_query_options(const Invocation *call) {
                           .config = call->config,
                           .for_hosts = sources_are_hosts(call),
                           .is_listed_owner = listed_owners_include,
-                          .store = call->store};
+                          .store = call->store,
+.follow_links = typed_path_follow};
 }
 
 Status searching_compile(Invocation *call, const SortOrder *order, Plan **plan, Error *error) {

@@ -108,10 +108,64 @@ bool term_is_plain_word(const Term *term) {
     return !has_wildcard(term) && !has_slash(term);
 }
 
+// The size of the value's leading folders, up to its first wildcard.
+static size_t size_of_folders(const Term *term) {
+    size_t size = 0;
+    for (size_t at = 0; at < term->value.size && (term->quoted[at] || !strchr("*?", term->value.data[at])); at++)
+        size = term->value.data[at] == '/' ? at + 1 : size;
+    return size;
+}
+
+// Appends the glob for what the value means once the links among its leading folders are followed, if there are any.
+static Status append_followed(Buffer *glob, const Term *term) {
+    Text folders = {term->value.data, size_of_folders(term)};
+    Buffer typed = {0};
+    Buffer real = {0};
+    size_t expanded = 0;
+    Status status = expand_leading_folder(&typed, folders, &expanded, term->error);
+    buffer_append(&typed, folders.data + expanded, folders.size - expanded);
+    if (status == STATUS_OK && *buffer_string(&typed) == '/' && term->options->follow_links(typed.data, &real)) {
+        glob_append_escaped(glob, buffer_text(&real));
+        Text rest = {term->value.data + folders.size, term->value.size - folders.size};
+        for (size_t at = folders.size; has_wildcard(term) && at < term->value.size; at++)
+            append_glob_byte(glob, term, at, false);
+        if (!has_wildcard(term)) {
+            glob_append_escaped(glob, rest);
+            buffer_append_byte(glob, '*');
+        }
+    }
+    if (status == STATUS_OK && (typed.failed || real.failed || glob->failed))
+        status = error_no_memory(term->error);
+    buffer_free(&typed);
+    buffer_free(&real);
+    return status;
+}
+
+// A snapshot has real paths, so a path that leads through a link also matches what lies where it leads.
+static Status add_followed(const Term *term, DraftNode *node) {
+    if (!term->options->follow_links || term->options->for_hosts || term->modifiers & TERM_ON_TARGET || !has_slash(term))
+        return STATUS_OK;
+    Buffer glob = {0};
+    Status status = append_followed(&glob, term);
+    if (status == STATUS_OK && glob.size) {
+        bool crosses = term->modifiers & TERM_ON_PATH || !has_wildcard(term);
+        Text fault = buffer_text(&glob);
+        DraftNode followed;
+        status = leaves_glob(term->draft, fault, true, case_flag(term) | (crosses ? LEAF_STAR_CROSSES : 0), &followed,
+                             &fault, term->error);
+        if (status == STATUS_OK)
+            *node = draft_or(term->draft, *node, followed);
+    }
+    buffer_free(&glob);
+    return term_place(term, term->value, status);
+}
+
 Status term_read_plain(const Term *term, DraftNode *node) {
     if (has_wildcard(term))
-        return read_glob(term, false, node);
-    return read_literal(term, (term->modifiers & TERM_ON_PATH) || has_slash(term), 0, node);
+        TRY(read_glob(term, false, node));
+    else
+        TRY(read_literal(term, (term->modifiers & TERM_ON_PATH) || has_slash(term), 0, node));
+    return add_followed(term, node);
 }
 
 Status term_read_exact(const Term *term, DraftNode *node) {

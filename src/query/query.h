@@ -24,6 +24,7 @@ typedef struct {
     // Asked about a user or a group that this machine does not know; may be NULL.
     bool (*is_listed_owner)(const char *store, Column column, Text name);
     const char *store;
+    bool (*follow_links)(const char *folder, Buffer *out); // typed_path_follow(), or NULL to take paths as they are
 } QueryOptions;
 
 // A query as it was probably meant. Zero-initialise it, and free its text.

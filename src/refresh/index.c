@@ -13,6 +13,7 @@
 #include "refresh/move.h"
 #include "refresh/run.h"
 #include "refresh/texts.h"
+#include "walk/walker_entry.h"
 
 typedef struct {
     RefreshRun run;
@@ -154,6 +155,13 @@ static Status report_offline_at(RefreshRun *run, const char *path, bool only_unm
     return STATUS_OK;
 }
 
+static bool is_a_store(const MountTable *mounts, const char *path) {
+    int fd = mount_may_hang(mounts_holding(mounts, path)) ? -1 : file_open_long(path, O_PATH | O_DIRECTORY);
+    bool is_store = fd >= 0 && walker_is_store(fd);
+    file_close(&fd);
+    return is_store;
+}
+
 static Status queue_folder(Indexing *indexing, const char *folder, const char *path, Error *error) {
     RefreshRun *run = &indexing->run;
     if (file_is_within(path, indexing->store))
@@ -165,6 +173,8 @@ static Status queue_folder(Indexing *indexing, const char *folder, const char *p
         TRY(inventory_look(&run->inventory, error));
     }
     KnownRoot *known = inventory_present_at(&run->inventory, path);
+    if (!known && is_a_store(&run->inventory.mounts, path))
+        return error_set(error, STATUS_BAD_INPUT, "cannot index %s: a store is never indexed", quoted(folder).text);
     if (indexing->moved_from)
         TRY(move_root(run, indexing->moved_from, path, &known, error));
     if (known) {

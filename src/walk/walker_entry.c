@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/file.h"
 #include "fs/access.h"
 #include "index-format/entry.h"
 
@@ -87,6 +88,33 @@ bool walker_has_cache_tag(int folder_fd) {
     bool tagged = read(fd, start, sizeof start) == sizeof start && memcmp(start, signature, sizeof start) == 0;
     close(fd);
     return tagged;
+}
+
+static bool is_name_of_snapshot(const char *name) {
+    enum { ID_DIGITS = 16 };
+    return strspn(name, "0123456789abcdef") == ID_DIGITS && strcmp(name + ID_DIGITS, ".snapshot") == 0;
+}
+
+bool walker_is_sign_of_store(const char *name) {
+    return strcmp(name, WALK_STORE_LOCK) == 0 || is_name_of_snapshot(name);
+}
+
+bool walker_is_store(int folder_fd) {
+    struct stat facts;
+    if (fstatat(folder_fd, WALK_STORE_LOCK, &facts, AT_SYMLINK_NOFOLLOW) != 0)
+        return false;
+    int fd = file_open_at(folder_fd, ".", O_RDONLY | O_DIRECTORY);
+    DIR *listing = fd < 0 ? NULL : fdopendir(fd);
+    if (!listing) {
+        file_close(&fd);
+        return false;
+    }
+    const struct dirent *entry = NULL;
+    while ((entry = readdir(listing)) && !is_name_of_snapshot(entry->d_name))
+        continue;
+    bool has_snapshot = entry != NULL;
+    closedir(listing);
+    return has_snapshot;
 }
 
 const char *walker_reason_to_skip(const WalkRules *rules, const char *path, int fd, bool changes_device) {

@@ -32,7 +32,16 @@ bool walker_is_gone(int code);
 // Whether the folder holds a valid CACHEDIR.TAG.
 bool walker_has_cache_tag(int folder_fd);
 
-// Why the open folder `fd`, which lies below the root, is not to be entered, or NULL.
+// A store is a folder that holds this file and a snapshot. It is never entered.
+#define WALK_STORE_LOCK "publish.lock"
+#define WALK_REASON_STORE "a warpfind store"
+
+bool walker_is_store(int folder_fd);
+
+// Whether an entry of this name could make its folder one.
+bool walker_is_sign_of_store(const char *name);
+
+// Why else the open folder `fd`, which lies below the root, is not to be entered, or NULL.
 const char *walker_reason_to_skip(const WalkRules *rules, const char *path, int fd, bool changes_device);
 
 // The reason for a folder that is `mounted`.

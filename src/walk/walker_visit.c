@@ -316,6 +316,19 @@ static bool put_off(WalkWorker *worker, WalkFolder *folder, int fd) {
     return false;
 }
 
+static Status skip_folder(WalkWorker *worker, const WalkFolder *folder, int fd, const char *reason) {
+    TRY(enter_rules(worker, folder, fd, (Text){0}));
+    builder_add_flags(worker->walk->builder, folder->node, ENTRY_SKIPPED);
+    builder_note(worker->walk->builder, (SnapshotNote){NOTE_SKIPPED, folder_path(worker), reason});
+    return STATUS_OK;
+}
+
+// A whole listing spares nearly all folders the request.
+static bool is_store(int fd, Text listing, bool is_whole) {
+    return (!is_whole || memmem(listing.data, listing.size, WALK_STORE_LOCK, sizeof WALK_STORE_LOCK)) &&
+           walker_is_store(fd);
+}
+
 // `from_start` is false for the rest of a listing that was put off.
 static Status list_folder(WalkWorker *worker, WalkFolder *folder, int fd, bool from_start) {
     Walk *walk = worker->walk;
@@ -325,6 +338,8 @@ static Status list_folder(WalkWorker *worker, WalkFolder *folder, int fd, bool f
         int code = read_listing(worker, fd, &listing, &ends);
         if (code)
             TRY(meet_trouble(worker, folder, code, true));
+        if (from_start && folder->parent && is_store(fd, listing, ends))
+            return skip_folder(worker, folder, fd, WALK_REASON_STORE);
         is_last = ends || put_off(worker, folder, fd);
         // Only one worker can list a folder, so that one stays ahead of those who examine.
         size_t lead = 2 * ((size_t)walk->worker_count - 1 + walk->request.reserve);
@@ -361,10 +376,7 @@ static Status enter_folder(WalkWorker *worker, WalkFolder *folder, int fd) {
             builder_note(walk->builder, (SnapshotNote){NOTE_IGNORE_FILE, folder_path(worker), CLUTTER_REASON_CUT});
         return STATUS_OK;
     }
-    TRY(enter_rules(worker, folder, fd, (Text){0}));
-    builder_add_flags(walk->builder, folder->node, ENTRY_SKIPPED);
-    builder_note(walk->builder, (SnapshotNote){NOTE_SKIPPED, folder_path(worker), reason});
-    return STATUS_OK;
+    return skip_folder(worker, folder, fd, reason);
 }
 
 // Moves the cursor, and sets the worker's `device`. Returns a descriptor, or -1 and errno.

@@ -207,6 +207,8 @@ static void enter_folder(const FolderVisit *visit, Text name, Child child, const
     node->device = entry->device;
     const char *reason = walker_reason_to_skip(visit->reconciler->rules, child_path(visit, name), fd,
                                                entry->device != visit->folder->device);
+    if (!reason && walker_is_store(fd))
+        reason = WALK_REASON_STORE;
     uint32_t before = node->gone ? 0 : facts_flags(&node->facts);
     if (reason)
         mirror_clear(mirror, node);
@@ -336,7 +338,8 @@ static void reconcile_marks(FolderVisit *visit) {
     Mirror *mirror = visit->mirror;
     MirrorNode *folder = visit->folder;
     for (Mark *mark; (mark = scan_queue_take_mark(folder)); free(mark)) {
-        if (folder->parent && visit->reconciler->rules->skip_caches && strcmp(mark->name.data, "CACHEDIR.TAG") == 0)
+        bool is_tag = visit->reconciler->rules->skip_caches && strcmp(mark->name.data, "CACHEDIR.TAG") == 0;
+        if (folder->parent && (is_tag || walker_is_sign_of_store(mark->name.data)))
             scan_queue_mark(&mirror->scan_queue, folder->parent, folder->name.data, CHANGE_FACTS);
         if (facts_flags(&folder->facts) & ENTRY_SKIPPED)
             continue;

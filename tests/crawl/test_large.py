@@ -96,7 +96,7 @@ def interrupt(box, *arguments, stop=signal.SIGKILL, later=0.0):
 @pytest.mark.parametrize("seed", range(ROUNDS))
 def test_a_first_crawl_that_is_killed_twice_goes_on_with_its_options(box, seed):
     dice = random.Random(seed)
-    options = make_lopsided_tree(box, 1500 + seed)
+    options = [*make_lopsided_tree(box, 1500 + seed), "--shared"]
     scratch = box.tree / "empty"
     interrupt(box, "index", "tree", "--max-rate", "200", "--scratch", scratch, *options, later=dice.random())
     assert b"`warpfind refresh --resume`" in box.run("status").stdout and leftovers(scratch)

@@ -2,6 +2,7 @@
 loopback."""
 
 import os
+import random
 import re
 import signal
 import subprocess
@@ -9,6 +10,7 @@ from pathlib import Path
 
 import pytest
 from crawls import assert_as_an_ordinary_crawl, await_checkpoint, leftovers, make_lopsided_tree
+from sharing import check_listings_equal_find, open_site
 from stored import contents
 
 OPEN_MPI_SETTINGS = {
@@ -141,3 +143,9 @@ def test_three_hosts(box, job):
 def test_it_runs_only_crawls_and_the_main_program_needs_no_mpi(box, job):
     assert b"Usage" in job.run(1, "query", status=2)
     assert b"libmpi" not in box.program.read_bytes()
+
+
+def test_a_shared_root_gets_its_permissions_from_every_rank(box, job):
+    with open_site(box) as site:
+        site.index = lambda: job.run(3, "index", site.tree, "--store", site.box.store, "--shared", "--max-rate", "400")
+        check_listings_equal_find(site, random.Random(1), "cpu")

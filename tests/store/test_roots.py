@@ -84,7 +84,7 @@ def test_excludes(box, glob, gone):
 
 def test_index_replaces_the_options_given_and_keeps_the_others(box):
     expected = {"exclude": [], "exclude_caches": False, "archives": False, "archive_charset": None}
-    expected.update(one_file_system=False, keep=1, text=False, jobs=None, max_rate=None)
+    expected.update(one_file_system=False, keep=1, text=False, shared=False, jobs=None, max_rate=None)
     for arguments, changes in [
         ([], {}),
         (["--exclude", "a", "--exclude", "b", "--keep", "3"], {"exclude": ["a", "b"], "keep": 3}),
@@ -163,6 +163,14 @@ def test_a_nested_root_answers_for_its_subtree_until_it_is_deleted(box, command)
     box.run(*command)
     assert box.find() == [".", "z.o"]
     assert len({path.name[:16] for path in box.store.rglob("*.s*")}) == 1
+
+
+def test_another_store_is_left_out(box):
+    box.make("file")
+    box.index("--store", "tree/other")
+    box.index()
+    assert box.find() == [".", "file", "other"] and b"a warpfind store" in box.run("status").stdout
+    assert b"never indexed" in box.run("index", "tree/other", status=2).stderr
 
 
 def test_forget_by_path_name_and_id(box):

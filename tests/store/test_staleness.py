@@ -161,6 +161,18 @@ def test_status_lists_links_to_folders_that_no_root_holds(box):
     assert b"away" not in box.run("status").stdout
 
 
+def test_a_path_typed_through_a_link_finds_what_lies_there(box):
+    box.make("real/sub/file", "real/sub/other", f"copy{box.tree}/real/sub/file", "plain/link/sub/file")
+    (box.tree / "link").symlink_to("plain/../real")
+    (box.home / "data").symlink_to(box.tree / "link")
+    (box.home / "loop").symlink_to("loop")
+    box.index()
+    for term in (f"{box.tree}/link/sub/fi", "~/data/sub/file", "./tree/link/*/f*", "path:~/data/*le"):
+        assert box.find(term) == ["real/sub/file"], term
+    assert box.find(f"{box.tree}/link") == ["link"] and box.find("link/sub/file") == ["plain/link/sub/file"]
+    assert box.find("~/loop/file") == []
+
+
 @pytest.mark.parametrize("lock", ["eCryptfs", "not mounted", "no home"])
 def test_a_quiet_refresh_says_nothing_while_the_home_is_locked(box, lock):
     del box.env["WARPFIND_STORE"]

@@ -128,3 +128,12 @@ def test_the_refresh_of_a_folder_keeps_the_live_changes_elsewhere(box, watcher):
     box.make("in/new")
     box.run("refresh", "tree/in")
     assert box.find("type:file") == ["in/new", "out/live"]
+
+
+def test_a_second_store_that_appears_in_the_root_is_left_out(box, watcher):
+    box.make("other/")
+    watcher.index()
+    watcher.start()
+    box.index("--store", "tree/other")
+    box.make("new")
+    watcher.until(lambda: roots(box)[0]["skipped"] and box.find() == [".", "new", "other"])
