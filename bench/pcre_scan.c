@@ -29,7 +29,7 @@ static void scan_names(void *context, size_t task, unsigned worker) {
     for (uint32_t name = first; name < end; name++) {
         Text text = name_text(snapshot, name);
         if (pcre2_jit_match(scan->code, (PCRE2_SPTR)text.data, text.size, 0, 0, match, NULL) >= 0) {
-            IdRange places = name_places(snapshot, (IdRange){name, name + 1});
+            IdRange places = name_places(snapshot, name);
             matches += places.end - places.first;
         }
     }

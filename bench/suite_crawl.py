@@ -32,7 +32,7 @@ def run(bench: Bench) -> None:
     entries = int(bench.output(bench.warpfind(store, "query", "-c")))
     bench.ratio(f"/usr, {entries:,} entries", ours, "du", bench.time([bench.peer("du"), "-sx", "/usr"], 2), 1)
     size = sum(file.stat().st_size for file in store.glob("*.snapshot"))
-    bench.figure("its snapshot", size / entries, "bytes an entry", at_most=64)
+    bench.figure("its snapshot", size / entries, "bytes an entry", at_most=48)
 
     top = crawl_tree.tree(bench.data)
     ours, store = index(bench, top)

@@ -36,9 +36,8 @@ __device__ bool folder_is_sound(const GpuSnapshot &snapshot, uint32_t index) {
 
 __device__ bool column_block_is_sound(const GpuColumn &column, uint32_t index) {
     const ColumnBlock &block = column.blocks[index];
-    bool known_width = block.width <= 8 && (block.width & (block.width - 1)) == 0;
-    uint64_t end = uint64_t(block.position) * COLUMN_ALIGNMENT + block.width * COLUMN_BLOCK;
-    return known_width && (block.width == 0 || end <= column.codes_size);
+    uint64_t end = uint64_t(block.position) * COLUMN_ALIGNMENT + column_block_size(&block);
+    return column_block_is_valid(&block) && (block.width == 0 || end <= column.codes_size);
 }
 
 template <class Part, class Test> __device__ bool all_sound(const Part &part, uint64_t count, Test is_sound) {

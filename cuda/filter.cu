@@ -48,12 +48,38 @@ __device__ uint32_t test_codes(const PlanLeaf &leaf, const ColumnBlock &block, c
     return test_tile(wanted, [=](uint32_t at) { return Code(__ldg(codes + at) - first) <= Code(last - first); });
 }
 
+// Each lane decides one code of a small table.
+__device__ uint32_t test_indexes(const PlanLeaf &leaf, const ColumnBlock &block, const void *data, uint32_t wanted) {
+    const uint8_t *bytes = static_cast<const uint8_t *>(data);
+    auto accepts = [&](uint32_t index) {
+        return leaf_accepts_value(&leaf, column_decode(&block, column_table_code(&block, data, index)));
+    };
+    auto index_at = [&](uint32_t at) {
+        return column_index_within(&block, __ldg(bytes + column_index_byte(&block, at)), at);
+    };
+    if (block.last_index < WARP) {
+        uint32_t accepted = __ballot_sync(ALL_LANES, accepts(lane_id()));
+        if (accepted == 0 || accepted == ALL_LANES)
+            return accepted;
+        return test_tile(wanted, [&](uint32_t at) { return (accepted >> index_at(at) % WARP & 1) != 0; });
+    }
+    if (leaf.kind != LEAF_RANGE)
+        return test_tile(wanted, [&](uint32_t at) { return accepts(index_at(at)); });
+    uint64_t first, last;
+    if (!column_code_range(&block, leaf.low, leaf.high, &first, &last) ||
+        !column_index_range(&block, data, &first, &last))
+        return 0;
+    return test_tile(wanted, [&](uint32_t at) { return index_at(at) - uint32_t(first) <= uint32_t(last - first); });
+}
+
 __device__ uint32_t test_column(const GpuSnapshot &snapshot, const PlanLeaf &leaf, uint32_t tile, uint32_t wanted) {
     const GpuColumn &column = snapshot.columns[leaf.column];
     if (!column.blocks)
         return 0;
     const ColumnBlock block = column.blocks[tile];
     const void *codes = block_codes(column, block);
+    if (block.index_bits)
+        return test_indexes(leaf, block, codes, wanted);
     switch (block.width) {
     case 1:
         return test_codes<uint8_t>(leaf, block, codes, wanted);

@@ -35,7 +35,7 @@ __device__ inline int64_t column_at(const GpuSnapshot &snapshot, Column column, 
         return VALUE_UNKNOWN;
     const ColumnBlock block = snapshot.columns[column].blocks[index / COLUMN_BLOCK];
     const void *codes = block_codes(snapshot.columns[column], block);
-    return column_decode(&block, column_code(codes, block.width, index % COLUMN_BLOCK));
+    return column_decode(&block, column_block_code(&block, codes, index % COLUMN_BLOCK));
 }
 
 template <class Code, uint32_t COUNT>
@@ -50,21 +50,46 @@ __device__ inline void decode_run(const ColumnBlock &block, const void *codes, u
         values[i] = column_decode(&block, run.codes[i]);
 }
 
+// Neighbours share their plane, so their indexes are neighbouring bytes.
+template <class Code, uint32_t COUNT>
+__device__ inline void look_up_run(const ColumnBlock &block, const void *data, uint32_t place,
+                                   int64_t (&values)[COUNT]) {
+    static_assert(COLUMN_BLOCK / 8 % COUNT == 0, "a run lies in one plane");
+    struct alignas(COUNT) Run {
+        uint8_t bytes[COUNT];
+    };
+    const Run run = static_cast<const Run *>(data)[column_index_byte(&block, place) / COUNT];
+    const Code *table = reinterpret_cast<const Code *>(static_cast<const char *>(data) + column_indexes_size(&block));
+#pragma unroll
+    for (uint32_t i = 0; i < COUNT; i++) {
+        uint32_t index = min(column_index_within(&block, run.bytes[i], place), uint32_t(block.last_index));
+        values[i] = column_decode(&block, __ldg(table + index));
+    }
+}
+
+template <class Code, uint32_t COUNT>
+__device__ inline void read_run(const ColumnBlock &block, const void *data, uint32_t place, int64_t (&values)[COUNT]) {
+    if (block.index_bits)
+        look_up_run<Code>(block, data, place, values);
+    else
+        decode_run<Code>(block, data, place, values);
+}
+
 // The values of a few neighbours, with one load. `first` is a multiple of their number, and may be near the end.
 template <uint32_t COUNT>
 __device__ inline void column_run(const GpuSnapshot &snapshot, Column column, uint32_t first,
                                   int64_t (&values)[COUNT]) {
     const GpuColumn &own = snapshot.columns[column];
-    const ColumnBlock block = own.blocks ? own.blocks[first / COLUMN_BLOCK] : ColumnBlock{0, 0, 0, 0, 1, 0};
+    const ColumnBlock block = own.blocks ? own.blocks[first / COLUMN_BLOCK] : ColumnBlock{0, 0, 0, 0, 1, 0, 0};
     const void *codes = block_codes(own, block);
     if (block.width == 1) {
-        decode_run<uint8_t>(block, codes, first % COLUMN_BLOCK, values);
+        read_run<uint8_t>(block, codes, first % COLUMN_BLOCK, values);
     } else if (block.width == 2) {
-        decode_run<uint16_t>(block, codes, first % COLUMN_BLOCK, values);
+        read_run<uint16_t>(block, codes, first % COLUMN_BLOCK, values);
     } else if (block.width == 4) {
-        decode_run<uint32_t>(block, codes, first % COLUMN_BLOCK, values);
+        read_run<uint32_t>(block, codes, first % COLUMN_BLOCK, values);
     } else if (block.width == 8) {
-        decode_run<uint64_t>(block, codes, first % COLUMN_BLOCK, values);
+        read_run<uint64_t>(block, codes, first % COLUMN_BLOCK, values);
     } else {
 #pragma unroll
         for (uint32_t i = 0; i < COUNT; i++)

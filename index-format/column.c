@@ -28,24 +28,30 @@ Column column_named(const char *name) {
     return column;
 }
 
-// The block of `first`, with `count` checked codes from that id on, which is where `codes` points.
+// The block of `first`, of which only what `count` values from that id on need is checked.
 static inline ColumnSlice read_codes(const Snapshot *snapshot, Column column, uint32_t first, uint32_t count) {
     static const uint64_t no_codes;
     const ColumnSlice nothing = {.codes = &no_codes};
     ColumnSlice slice = {*column_block(snapshot, column, first / COLUMN_BLOCK), &no_codes};
-    uint64_t width = slice.block.width;
-    if (width > 8 || width & (width - 1) || slice.block.has_unknown > 1) {
+    if (!column_block_is_valid(&slice.block)) {
         snapshot_mark_damaged(snapshot);
         return nothing;
     }
-    uint64_t offset = (uint64_t)slice.block.position * COLUMN_ALIGNMENT + first % COLUMN_BLOCK * width;
-    if (width)
-        slice.codes = snapshot_bytes(snapshot, column_codes_section(column), offset, count * width);
-    return slice.codes ? slice : nothing;
+    if (!slice.block.width)
+        return slice;
+    uint64_t skipped = slice.block.index_bits ? 0 : first % COLUMN_BLOCK * slice.block.width;
+    uint64_t size = slice.block.index_bits ? column_block_size(&slice.block) : count * slice.block.width;
+    uint64_t offset = (uint64_t)slice.block.position * COLUMN_ALIGNMENT + skipped;
+    const char *bytes = snapshot_bytes(snapshot, column_codes_section(column), offset, size);
+    return bytes ? (ColumnSlice){slice.block, bytes - skipped} : nothing;
 }
 
 ColumnSlice column_slice(const Snapshot *snapshot, Column column, uint32_t block) {
     return read_codes(snapshot, column, block * COLUMN_BLOCK, COLUMN_BLOCK);
+}
+
+ColumnSlice column_slice_for(const Snapshot *snapshot, Column column, uint32_t id) {
+    return read_codes(snapshot, column, id, 1);
 }
 
 void column_check(const Snapshot *snapshot, Column column, uint32_t id) {
@@ -54,14 +60,14 @@ void column_check(const Snapshot *snapshot, Column column, uint32_t id) {
 
 int64_t column_value(const Snapshot *snapshot, Column column, uint32_t index) {
     ColumnSlice slice = read_codes(snapshot, column, index, 1);
-    return column_slice_value(&slice, 0);
+    return column_slice_value(&slice, index % COLUMN_BLOCK);
 }
 
 void column_read(const Snapshot *snapshot, Column column, uint32_t first, uint32_t count, int64_t *values) {
     for (uint32_t done = 0, run = 0; done < count; done += run) {
         run = (uint32_t)min_u64(count - done, COLUMN_BLOCK - (first + done) % COLUMN_BLOCK);
         ColumnSlice slice = read_codes(snapshot, column, first + done, run);
-        column_slice_read(slice, NULL, run, values + done);
+        column_slice_read(slice, NULL, (first + done) % COLUMN_BLOCK, run, values + done);
     }
 }
 

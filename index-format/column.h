@@ -77,29 +77,39 @@ typedef struct {
 
 ColumnSlice column_slice(const Snapshot *snapshot, Column column, uint32_t block);
 
+// The block of an id, checked only as far as that id's value needs.
+ColumnSlice column_slice_for(const Snapshot *snapshot, Column column, uint32_t id);
+
 static inline int64_t column_slice_value(const ColumnSlice *slice, uint32_t index) {
-    return column_decode(&slice->block, column_code(slice->codes, slice->block.width, index));
+    return column_decode(&slice->block, column_block_code(&slice->block, slice->codes, index));
 }
 
-static inline __attribute__((always_inline)) void
-column_decode_run(ColumnSlice slice, unsigned width, const uint32_t *ids, uint32_t count, int64_t *restrict values) {
+static inline __attribute__((always_inline)) void column_decode_run(ColumnSlice slice, unsigned width,
+                                                                    const uint32_t *ids, uint32_t first, uint32_t count,
+                                                                    int64_t *restrict values) {
+    slice.block.width = (uint8_t)width;
+    if (slice.block.index_bits) {
+        for (uint32_t i = 0; i < count; i++)
+            values[i] = column_slice_value(&slice, ids ? ids[i] % COLUMN_BLOCK : first + i);
+        return;
+    }
 #pragma GCC unroll 4
     for (uint32_t i = 0; i < count; i++)
-        values[i] = column_decode(&slice.block, column_code(slice.codes, width, ids ? ids[i] % COLUMN_BLOCK : i));
+        values[i] = column_slice_value(&slice, ids ? ids[i] % COLUMN_BLOCK : first + i);
 }
 
-// The values of some ids of the slice's block, or of its first `count` codes if `ids` is NULL. Each width gets a loop
-// of its own, without a branch.
+// The values of some ids of the slice's block, or if `ids` is NULL, of its places from `first` on. Each way of packing
+// gets a loop of its own, without a branch.
 static inline __attribute__((always_inline)) void column_slice_read(ColumnSlice slice, const uint32_t *ids,
-                                                                    uint32_t count, int64_t *values) {
+                                                                    uint32_t first, uint32_t count, int64_t *values) {
     if (slice.block.width == 0)
-        column_decode_run(slice, 0, ids, count, values);
+        column_decode_run(slice, 0, ids, first, count, values);
     else if (slice.block.width == 1)
-        column_decode_run(slice, 1, ids, count, values);
+        column_decode_run(slice, 1, ids, first, count, values);
     else if (slice.block.width == 2)
-        column_decode_run(slice, 2, ids, count, values);
+        column_decode_run(slice, 2, ids, first, count, values);
     else if (slice.block.width == 4)
-        column_decode_run(slice, 4, ids, count, values);
+        column_decode_run(slice, 4, ids, first, count, values);
     else
-        column_decode_run(slice, 8, ids, count, values);
+        column_decode_run(slice, 8, ids, first, count, values);
 }

@@ -25,6 +25,36 @@ KeyedName name_keyed(const Snapshot *snapshot, uint32_t name) {
     return (KeyedName){text, heap_text(snapshot, SECTION_KEY_BYTES, SECTION_KEY_OFFSETS, key)};
 }
 
+BlockPlaces name_block_places(const Snapshot *snapshot, uint32_t block) {
+    static const uint64_t no_starts;
+    const NameBlock *pair = SNAPSHOT_ITEMS(snapshot, SECTION_NAME_BLOCKS, NameBlock, block, 2);
+    IdRange places = pair ? (IdRange){pair[0].first_place, pair[1].first_place} : (IdRange){0};
+    const uint64_t *starts = NULL;
+    if (places.first < places.end && places.end <= snapshot->header.entries)
+        starts = SNAPSHOT_ITEMS(snapshot, SECTION_NAME_STARTS, uint64_t, places.first / 64,
+                                places.end / 64 - places.first / 64 + 1);
+    if (starts)
+        return (BlockPlaces){places, starts};
+    snapshot_mark_damaged(snapshot);
+    return (BlockPlaces){.starts = &no_starts};
+}
+
+IdRange name_places(const Snapshot *snapshot, uint32_t name) {
+    BlockPlaces block = name_block_places(snapshot, name / NAME_BLOCK);
+    uint32_t word = block.places.first / 64;
+    uint64_t bits = *block.starts & UINT64_MAX << block.places.first % 64;
+    IdRange places = {0};
+    for (uint32_t passed = 0; passed <= name % NAME_BLOCK + 1; passed++, bits &= bits - 1) {
+        for (; !bits && word < block.places.end / 64; word++)
+            bits = *++block.starts;
+        places = (IdRange){places.end, bits ? word * 64 + (uint32_t)__builtin_ctzll(bits) : NO_ID};
+    }
+    if (places.end <= block.places.end)
+        return places;
+    snapshot_mark_damaged(snapshot);
+    return (IdRange){0};
+}
+
 Text extension_text(const Snapshot *snapshot, uint32_t rank) {
     return heap_text(snapshot, SECTION_EXTENSION_BYTES, SECTION_EXTENSION_OFFSETS, rank);
 }

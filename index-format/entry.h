@@ -49,11 +49,16 @@ static inline void name_prefetch(const Snapshot *snapshot, uint32_t name) {
     __builtin_prefetch(SNAPSHOT_ITEMS(snapshot, SECTION_NAME_OFFSETS, uint32_t, name, 1));
 }
 
-// Where the entries of some names lie among all entries ordered by name. So its size is their number.
-static inline IdRange name_places(const Snapshot *snapshot, IdRange names) {
-    return (IdRange){snapshot_u32(snapshot, SECTION_NAME_FIRST, names.first),
-                     snapshot_u32(snapshot, SECTION_NAME_FIRST, names.end)};
-}
+// Where the entries of a name lie among all entries ordered by name. So its size is their number.
+IdRange name_places(const Snapshot *snapshot, uint32_t name);
+
+// The same for all names of a NAME_BLOCK, with the words of SECTION_NAME_STARTS from that of the first place to that of
+// the end. On damage there are no places.
+typedef struct {
+    IdRange places;
+    const uint64_t *starts;
+} BlockPlaces;
+BlockPlaces name_block_places(const Snapshot *snapshot, uint32_t block);
 
 // The name ids of `count` entries. NULL on damage.
 static inline const uint32_t *entry_names(const Snapshot *snapshot, uint32_t first, uint32_t count) {

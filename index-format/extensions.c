@@ -159,7 +159,8 @@ static void write_ranks(Pager *pager, Spool *ranks) {
         spool_read(ranks, first * sizeof *narrow, narrow, count * sizeof *narrow);
         for (uint32_t i = 0; i < count; i++)
             values[i] = narrow[i];
-        ColumnBlock block = pack_block(values, count, &codes);
+        // It is read at random, by each entry's name, where a table would cost a second look-up.
+        ColumnBlock block = pack_block(values, count, false, &codes);
         packed_column_add(&column, &block, 1, &codes);
     }
     buffer_free(&codes);

@@ -23,8 +23,9 @@ static uint64_t expected_size(const SnapshotHeader *header, Section section) {
     uint64_t names = header->names;
     switch (section) {
     case SECTION_NAME_OFFSETS:
-    case SECTION_NAME_FIRST:
         return (names + 1) * sizeof(uint32_t);
+    case SECTION_NAME_STARTS:
+        return header->version == 1 ? (names + 1) * sizeof(uint32_t) : (header->entries / 64 + 1) * sizeof(uint64_t);
     case SECTION_NAME_BLOCKS:
         return (groups_of(names, NAME_BLOCK) + 1) * sizeof(NameBlock);
     case SECTION_KEY_OFFSETS:
@@ -68,6 +69,9 @@ static Status find_sections(Snapshot *snapshot, Error *error) {
     char tags[SECTION_COUNT][8];
     for (Section section = 0; section < SECTION_COUNT; section++)
         section_tag(section, tags[section]);
+    // What version 1 has in its place serves only searches, so it is never read.
+    if (header->version == 1)
+        strncpy(tags[SECTION_NAME_STARTS], "first", sizeof *tags);
     uint64_t last = header->checksums_offset - SECTION_PADDING;
     for (uint32_t i = 0; i < header->section_count; i++) {
         const SectionSlot *slot = &header->sections[i];

@@ -18,6 +18,7 @@ enum {
     NAME_BLOCK = 64,         // names that share a NameBlock and a signature bit
     COLUMN_BLOCK = 1024,     // values that share a ColumnBlock: 32 lanes of 32 bits
     COLUMN_ALIGNMENT = 64,   // of each block's codes
+    COLUMN_MAX_TABLE = 256,  // distinct codes of a block that has a table
     MAX_NAME_SIZE = 4096,
     MAX_DEPTH = 65535,
     MAX_ENTRIES = 0x7fffffff,
@@ -97,7 +98,7 @@ typedef enum {
     SECTION_EXTENSION_BYTES,   // the distinct extensions' keys in name order, each NUL-terminated; the first is empty
     SECTION_EXTENSION_OFFSETS, // uint64_t[extensions + 1]
     SECTION_SIGNATURES,        // see signature.h
-    SECTION_NAME_FIRST,        // uint32_t[names + 1]: where each name's entries start in SECTION_BY_NAME
+    SECTION_NAME_STARTS,       // uint64_t[]: a bit for each place in SECTION_BY_NAME where a name starts, and the end
     SECTION_BY_NAME,           // uint32_t[entries]: entry ids by name id, then ascending
     SECTION_ENTRY_NAMES,       // uint32_t[entries]: name ids
     SECTION_ENTRY_PARENTS,     // uint32_t[entries]: folder ids, NO_ID for a top entry
@@ -179,7 +180,7 @@ typedef struct {
     uint64_t offset;      // of its first name in SECTION_NAME_BYTES
     uint64_t keyed;       // a bit for each name that is not ASCII, and so has a key of its own
     uint32_t keys_before; // the number of such names in earlier blocks
-    uint32_t reserved;
+    uint32_t first_place; // of its first name's entries in SECTION_BY_NAME
 } NameBlock;
 
 // The full offset of a name, from its block and its value in SECTION_NAME_OFFSETS.
@@ -198,14 +199,37 @@ typedef struct {
 } Folder;
 
 // COLUMN_BLOCK values, stored as codes of one width. The last block of a column is filled up with zero codes.
+//
+// A block may instead hold an index for each value, followed by a table of its distinct codes in ascending order.
+// Indexes of less than a byte lie in planes: the lowest bits of all bytes come first, and then the next ones. So
+// neighbouring values are in neighbouring bytes at any size.
 typedef struct {
     int64_t minimum; // of the known values; above `maximum` if there is none
     int64_t maximum;
     uint32_t position;   // of the codes in their section, in units of COLUMN_ALIGNMENT
     uint8_t width;       // bytes a code: 0, 1, 2, 4 or 8
     uint8_t has_unknown; // 1 if code 0 stands for VALUE_UNKNOWN
-    uint16_t reserved;
+    uint8_t index_bits;  // 1, 2, 4 or 8; 0 if there is no table
+    uint8_t last_index;  // of the table
 } ColumnBlock;
+
+SHARED_INLINE bool column_block_is_valid(const ColumnBlock *block) {
+    unsigned width = block->width, bits = block->index_bits;
+    return width <= 8 && !(width & (width - 1)) && block->has_unknown <= 1 && bits <= 8 && !(bits & (bits - 1)) &&
+           (width || !bits);
+}
+
+SHARED_INLINE uint32_t column_indexes_size(const ColumnBlock *block) {
+    return block->index_bits * (COLUMN_BLOCK / 8U);
+}
+
+// The bytes that it takes in the section of codes.
+SHARED_INLINE uint32_t column_block_size(const ColumnBlock *block) {
+    if (!block->index_bits)
+        return block->width * (uint32_t)COLUMN_BLOCK;
+    uint32_t table = (block->last_index + 1U) * block->width;
+    return column_indexes_size(block) + (table + COLUMN_ALIGNMENT - 1) / COLUMN_ALIGNMENT * COLUMN_ALIGNMENT;
+}
 
 // The code at `index` among a block's codes.
 SHARED_INLINE uint64_t column_code(const void *codes, unsigned width, uint32_t index) {
@@ -223,6 +247,33 @@ SHARED_INLINE uint64_t column_code(const void *codes, unsigned width, uint32_t i
     }
 }
 
+// The byte that holds the index of the value at `place` in a block with a table, and the shift within that byte.
+SHARED_INLINE uint32_t column_index_byte(const ColumnBlock *block, uint32_t place) {
+    return place & (column_indexes_size(block) - 1);
+}
+
+SHARED_INLINE uint32_t column_index_shift(const ColumnBlock *block, uint32_t place) {
+    return place / (COLUMN_BLOCK / 8U) & ~(block->index_bits - 1U);
+}
+
+SHARED_INLINE uint32_t column_index_within(const ColumnBlock *block, uint32_t byte, uint32_t place) {
+    return byte >> column_index_shift(block, place) & ((1U << block->index_bits) - 1);
+}
+
+// The code at `index` in the table of a block whose bytes start at `data`. An index past the end counts as the last.
+SHARED_INLINE uint64_t column_table_code(const ColumnBlock *block, const void *data, uint32_t index) {
+    return column_code((const char *)data + column_indexes_size(block), block->width,
+                       index < block->last_index ? index : block->last_index);
+}
+
+// The code of the value at `place` in any block.
+SHARED_INLINE uint64_t column_block_code(const ColumnBlock *block, const void *data, uint32_t place) {
+    if (!block->index_bits)
+        return column_code(data, block->width, place);
+    uint32_t byte = ((const uint8_t *)data)[column_index_byte(block, place)];
+    return column_table_code(block, data, column_index_within(block, byte, place));
+}
+
 SHARED_INLINE int64_t column_decode(const ColumnBlock *block, uint64_t code) {
     return code < block->has_unknown ? VALUE_UNKNOWN : (int64_t)((uint64_t)block->minimum + code - block->has_unknown);
 }
@@ -235,4 +286,25 @@ SHARED_INLINE bool column_code_range(const ColumnBlock *block, int64_t low, int6
     *first = (uint64_t)low - (uint64_t)block->minimum + block->has_unknown;
     *last = (uint64_t)high - (uint64_t)block->minimum + block->has_unknown;
     return low <= high;
+}
+
+// How many codes of a block's table are at most `code`.
+SHARED_INLINE uint32_t column_table_rank(const ColumnBlock *block, const void *data, uint64_t code) {
+    uint32_t low = 0;
+    for (uint32_t high = block->last_index + 1U; low < high;) {
+        uint32_t middle = (low + high) / 2;
+        if (column_table_code(block, data, middle) <= code)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+// Turns a range of codes into that of their indexes in a block's table. False if it has none of them.
+SHARED_INLINE bool column_index_range(const ColumnBlock *block, const void *data, uint64_t *first, uint64_t *last) {
+    uint32_t end = column_table_rank(block, data, *last);
+    *first = *first ? column_table_rank(block, data, *first - 1) : 0;
+    *last = end - 1U;
+    return *first < end;
 }

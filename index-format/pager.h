@@ -41,9 +41,9 @@ static inline bool pager_needs(Pager *pager, bool allocated) {
 // Writes the checksums and the header, unless the pager has failed, and frees it.
 Status pager_close(Pager *pager);
 
-// Packs `count` values into a block, and appends its codes to `codes`. The block's position counts from the buffer's
+// Packs `count` values into a block, and appends its bytes to `out`. The block's position counts from the buffer's
 // start.
-ColumnBlock pack_block(const int64_t *values, uint32_t count, Buffer *codes);
+ColumnBlock pack_block(const int64_t *values, uint32_t count, bool allows_table, Buffer *out);
 
 // A column while it is packed. Start it as {{scratch}, {scratch}}.
 typedef struct {
@@ -59,6 +59,7 @@ void packed_column_write(Pager *pager, Column column, PackedColumn *packed);
 
 // The parts of the writer.
 void write_records(Pager *pager, Text records);
-void write_dictionary(Pager *pager, const SnapshotDraft *draft);
+void write_by_name(Pager *pager, const SnapshotDraft *draft, Spool *first_places); // gives one for each NameBlock
+void write_dictionary(Pager *pager, const SnapshotDraft *draft, const Spool *first_places);
 void write_tree(Pager *pager, const SnapshotDraft *draft);
 void write_columns(Pager *pager, const SnapshotDraft *draft);

@@ -23,18 +23,24 @@ static bool is_terminated(Text text) {
     return strnlen(text.data, text.size + 1) == text.size;
 }
 
-static bool has_entries(const Snapshot *snapshot, uint32_t name) {
-    uint32_t first = snapshot_u32(snapshot, SECTION_NAME_FIRST, name);
-    uint32_t end = snapshot_u32(snapshot, SECTION_NAME_FIRST, name + 1);
-    if (first >= end || end > snapshot->header.entries)
+// Whether a place in SECTION_BY_NAME follows from the one before, and is marked if it is a name's first.
+static bool place_is_sound(const Snapshot *snapshot, uint32_t place) {
+    const SnapshotHeader *header = &snapshot->header;
+    uint32_t entry = place < header->entries ? snapshot_u32(snapshot, SECTION_BY_NAME, place) : NO_ID;
+    uint32_t name = place < header->entries ? entry_name(snapshot, entry) : header->names;
+    uint32_t before = place ? snapshot_u32(snapshot, SECTION_BY_NAME, place - 1) : 0;
+    uint32_t step = name - (place ? entry_name(snapshot, before) : NO_ID);
+    if (step > 1 || (step == 0 && (entry <= before || place == header->entries)))
         return false;
-    for (uint32_t i = first; i < end; i++) {
-        uint32_t entry = snapshot_u32(snapshot, SECTION_BY_NAME, i);
-        if (entry_name(snapshot, entry) != name ||
-            (i > first && entry <= snapshot_u32(snapshot, SECTION_BY_NAME, i - 1)))
-            return false;
-    }
-    return true;
+    if (header->version == 1)
+        return true;
+    const uint64_t *word = SNAPSHOT_ITEMS(snapshot, SECTION_NAME_STARTS, uint64_t, place / 64, 1);
+    if (!word || (*word >> place % 64 & 1) != step)
+        return false;
+    if (!step || (name % NAME_BLOCK && name < header->names))
+        return true;
+    const NameBlock *block = SNAPSHOT_ITEMS(snapshot, SECTION_NAME_BLOCKS, NameBlock, groups_of(name, NAME_BLOCK), 1);
+    return block && block->first_place == place;
 }
 
 static bool name_is_sound(const Verifier *verifier, uint32_t id, Buffer *key) {
@@ -60,11 +66,19 @@ static bool name_is_sound(const Verifier *verifier, uint32_t id, Buffer *key) {
     return (!keyed || text_equal(name.key, buffer_text(key))) &&
            text_equal(extension, text_extension(buffer_text(key))) &&
            (id == 0 || text_compare_names(name_keyed(snapshot, id - 1), name) < 0) &&
-           has_signature(verifier, id, name.key) && has_entries(snapshot, id);
+           has_signature(verifier, id, name.key);
 }
 
 static bool values_are_sound(const Snapshot *snapshot, Column column, uint32_t block, uint32_t count) {
     ColumnSlice slice = column_slice(snapshot, column, block);
+    for (uint32_t i = 0; slice.block.index_bits && i < slice.block.last_index; i++)
+        if (column_table_code(&slice.block, slice.codes, i) >= column_table_code(&slice.block, slice.codes, i + 1))
+            return false;
+    for (uint32_t i = 0; slice.block.index_bits && i < count; i++) {
+        uint32_t byte = ((const uint8_t *)slice.codes)[column_index_byte(&slice.block, i)];
+        if (column_index_within(&slice.block, byte, i) > slice.block.last_index)
+            return false;
+    }
     for (uint32_t i = 0; i < count; i++) {
         int64_t value = column_slice_value(&slice, i);
         if (value == VALUE_UNKNOWN ? !slice.block.has_unknown
@@ -120,7 +134,7 @@ static void verify_entries(void *context, size_t block, unsigned worker) {
     for (Column column = 0; column < COLUMN_EXTENSION; column++)
         sound = sound && values_are_sound(snapshot, column, (uint32_t)block, count);
     for (uint32_t entry = first; entry < first + count && sound; entry++)
-        sound = entry_is_sound(snapshot, entry);
+        sound = entry_is_sound(snapshot, entry) && place_is_sound(snapshot, entry);
     if (!sound)
         snapshot_mark_damaged(snapshot);
 }
@@ -145,8 +159,7 @@ static bool tables_are_sound(const Snapshot *snapshot) {
     SnapshotNote note;
     for (uint64_t position = 0; snapshot_next_note(snapshot, &position, &note);) {
     }
-    return records_are_sound(snapshot) && snapshot_u32(snapshot, SECTION_NAME_FIRST, 0) == 0 &&
-           snapshot_u32(snapshot, SECTION_NAME_FIRST, header->names) == header->entries;
+    return records_are_sound(snapshot) && place_is_sound(snapshot, header->entries);
 }
 
 Status snapshot_verify(const Snapshot *snapshot, Pool *pool, Error *error) {

@@ -6,33 +6,6 @@
 
 enum { ENTRY_COLUMNS = COLUMN_EXTENSION, TASK_BLOCKS = 8, MAX_ROUND_TASKS = 128, TASK_MEMORY = 1 << 20 };
 
-ColumnBlock pack_block(const int64_t *values, uint32_t count, Buffer *codes) {
-    ColumnBlock block = {
-        .minimum = INT64_MAX, .maximum = INT64_MIN, .position = (uint32_t)(codes->size / COLUMN_ALIGNMENT)};
-    // Many blocks hold one value throughout: an owner, or what members and lists do not tell.
-    bool uniform = count && memcmp(values, values + 1, (count - 1) * sizeof *values) == 0;
-    for (uint32_t i = 0, differing = uniform ? 1 : count; i < differing; i++) {
-        block.has_unknown |= values[i] == VALUE_UNKNOWN;
-        block.minimum = values[i] != VALUE_UNKNOWN && values[i] < block.minimum ? values[i] : block.minimum;
-        block.maximum = values[i] > block.maximum ? values[i] : block.maximum;
-    }
-    uint64_t base = (uint64_t)block.minimum - block.has_unknown;
-    uint64_t largest = block.minimum > block.maximum ? 0 : (uint64_t)block.maximum - base;
-    while (block.width < 8 && largest >> 8 * block.width)
-        block.width = block.width ? block.width * 2 : 1;
-    size_t size = (size_t)block.width * COLUMN_BLOCK;
-    if (!size || !buffer_reserve(codes, size + sizeof(uint64_t)))
-        return block;
-    // Each code is stored as eight bytes, and the next one overwrites its excess.
-    char *out = codes->data + codes->size;
-    for (uint32_t i = 0; i < COLUMN_BLOCK; i++) {
-        uint64_t code = i >= count || values[i] == VALUE_UNKNOWN ? 0 : (uint64_t)values[i] - base;
-        memcpy(out + (size_t)i * block.width, &code, sizeof code);
-    }
-    codes->size += size;
-    return block;
-}
-
 void packed_column_add(PackedColumn *packed, const ColumnBlock *blocks, size_t count, Buffer *codes) {
     for (size_t i = 0; i < count; i++) {
         ColumnBlock block = blocks[i];
@@ -84,7 +57,7 @@ static void pack_task(void *context, size_t index, unsigned worker) {
         for (size_t column = 0; column < ENTRY_COLUMNS; column++) {
             for (uint32_t i = 0; i < count; i++)
                 scratch->values[i] = column == COLUMN_DEPTH ? scratch->depths[i] : scratch->facts[i].value[column];
-            task->blocks[column][block] = pack_block(scratch->values, count, &task->codes[column]);
+            task->blocks[column][block] = pack_block(scratch->values, count, true, &task->codes[column]);
         }
     }
 }

@@ -25,6 +25,7 @@ typedef struct {
     NameTask *tasks;
     uint64_t offset; // of the next name
     uint32_t name_count;
+    SpoolReader first_places;
     Spool offsets;
     Spool blocks;
     Spool key_bytes;
@@ -75,6 +76,7 @@ static void add_key_offset(Dictionary *dictionary) {
 
 static void add_block(Dictionary *dictionary, uint64_t keyed) {
     NameBlock block = {dictionary->offset, keyed, dictionary->pager->header.keys};
+    spool_next(&dictionary->first_places, &block.first_place, sizeof block.first_place);
     spool_append(&dictionary->blocks, &block, sizeof block);
 }
 
@@ -141,13 +143,14 @@ static void write_signatures(Dictionary *dictionary) {
     spool_free(&dictionary->signatures);
 }
 
-void write_dictionary(Pager *pager, const SnapshotDraft *draft) {
+void write_dictionary(Pager *pager, const SnapshotDraft *draft, const Spool *first_places) {
     Scratch *scratch = draft->scratch;
     size_t task_count = signature_row_words(draft->name_count);
     size_t round = min_u64(MAX_ROUND_TASKS, scratch_quarter(scratch) / TASK_MEMORY);
     round = max_u64(1, min_u64(round, task_count));
     Dictionary dictionary = {.pager = pager,
                              .task_count = task_count,
+.first_places = spool_reader(first_places, 2),
                              .round = round,
                              .tasks = calloc(round, sizeof(NameTask)),
                              .offset = 1,
@@ -165,6 +168,7 @@ void write_dictionary(Pager *pager, const SnapshotDraft *draft) {
         buffer_free(&dictionary.tasks[i].keys);
     }
     free(dictionary.tasks);
+    spool_reader_free(&dictionary.first_places);
     pager_spooled_section(pager, SECTION_NAME_OFFSETS, &dictionary.offsets);
     pager_spooled_section(pager, SECTION_NAME_BLOCKS, &dictionary.blocks);
     pager_spooled_section(pager, SECTION_KEY_BYTES, &dictionary.key_bytes);

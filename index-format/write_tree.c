@@ -41,36 +41,44 @@ static void write_folders(Pager *pager, const SnapshotDraft *draft) {
     free(open);
 }
 
-static void write_by_name(Pager *pager, const SnapshotDraft *draft) {
+void write_by_name(Pager *pager, const SnapshotDraft *draft, Spool *first_places) {
     Sorter sorter = sorter_start(draft->scratch, 1, draft->entry_count);
     SpoolReader names = spool_reader(&draft->entry_names, 1);
     for (uint32_t entry = 0, name; spool_next(&names, &name, sizeof name); entry++)
         sorter_add_pair(&sorter, name, entry);
     spool_reader_free(&names);
     sorter_sort(&sorter);
-    Spool first = {draft->scratch};
+    Spool starts = {draft->scratch};
+    uint64_t word = 0; // of `starts`
     uint32_t entries[COLUMN_BLOCK];
     uint32_t place = 0;
     uint32_t next_name = 0;
     pager_begin(pager, SECTION_BY_NAME);
     for (uint64_t pair[SORTER_MAX_WORDS]; pager->status == STATUS_OK && sorter_next(&sorter, pair);) {
-        for (; next_name <= pair[0] >> 32; next_name++)
-            spool_append_u32(&first, place);
+        for (; next_name <= pair[0] >> 32; next_name++) {
+            word |= UINT64_C(1) << place % 64;
+            if (next_name % NAME_BLOCK == 0)
+                spool_append_u32(first_places, place);
+        }
         entries[place++ % COLUMN_BLOCK] = (uint32_t)pair[0];
+        if (place % 64 == 0) {
+            spool_append(&starts, &word, sizeof word);
+            word = 0;
+        }
         if (place % COLUMN_BLOCK == 0)
             pager_append(pager, entries, sizeof entries);
     }
     pager_append(pager, entries, place % COLUMN_BLOCK * sizeof *entries);
     sorter_free(&sorter);
-    for (; next_name <= draft->name_count; next_name++)
-        spool_append_u32(&first, place);
-    pager_spooled_section(pager, SECTION_NAME_FIRST, &first);
+    word |= UINT64_C(1) << place % 64;
+    spool_append(&starts, &word, sizeof word);
+    spool_append_u32(first_places, place);
+    pager_spooled_section(pager, SECTION_NAME_STARTS, &starts);
 }
 
 void write_tree(Pager *pager, const SnapshotDraft *draft) {
     if (!pager_is_good(pager))
         return;
-    write_by_name(pager, draft);
     Spool names = spool_part(&draft->entry_names, 0, spool_size(&draft->entry_names));
     pager_spooled_section(pager, SECTION_ENTRY_NAMES, &names);
     write_folders(pager, draft);

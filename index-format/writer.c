@@ -46,7 +46,10 @@ Status writer_write(const SnapshotLabel *label, const SnapshotDraft *draft, cons
     pager.header.entries = draft->entry_count;
     pager.header.names = draft->name_count;
     write_label(&pager, label);
-    write_dictionary(&pager, draft);
+    Spool first_places = {draft->scratch};
+    write_by_name(&pager, draft, &first_places);
+    write_dictionary(&pager, draft, &first_places);
+    spool_free(&first_places);
     write_tree(&pager, draft);
     write_columns(&pager, draft);
     return pager_close(&pager);

@@ -95,15 +95,12 @@ static void check_ids(const Kernels *kernels, uint64_t *random) {
         if (i % 2)
             idset_add(&set, ids[i]);
     }
-    uint32_t weight = 0;
     uint64_t spread = 0;
     for (uint32_t i = 0, taken = 0; i < 64; i++) {
         if (words[1] >> i & 1) {
-            weight += ids[i + 1] - ids[i];
             spread |= (words[2] >> taken++ & 1) << i;
         }
     }
-    assert_int_equal(kernels->weigh(ids, words[1]), weight);
     assert_int_equal(kernels->deposit(words[2], words[1]), spread);
     for (uint32_t i = 0; i < COLUMN_BLOCK; i++)
         expected[i / 64] &= ~((uint64_t)!idset_has(&set, ids[i]) << i % 64);

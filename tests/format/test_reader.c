@@ -72,16 +72,17 @@ static void sections_that_contradict_each_other_fail_verification(void **state) 
     (void)state;
     static const Section sections[] = {
         SECTION_NAME_OFFSETS, SECTION_NAME_BLOCKS, SECTION_KEY_BYTES,   SECTION_KEY_NAMES,     SECTION_EXTENSION_BYTES,
-        SECTION_NAME_FIRST,   SECTION_BY_NAME,     SECTION_ENTRY_NAMES, SECTION_ENTRY_PARENTS, SECTION_FOLDERS};
+        SECTION_NAME_STARTS, SECTION_BY_NAME,     SECTION_ENTRY_NAMES, SECTION_ENTRY_PARENTS, SECTION_FOLDERS};
     Error error;
     Buffer image = image_make();
     Snapshot *sound;
     REQUIRE_OK(image_open(&image, &sound, &error));
     for (size_t i = 0; i < COUNT_OF(sections); i++) {
-        image.data[sound->sections[sections[i]].offset + 8] ^= 1;
+        size_t at = sound->sections[sections[i]].offset + (sections[i] == SECTION_NAME_STARTS ? 0 : 8);
+        image.data[at] ^= 1;
         image_reseal(&image);
         assert_int_equal(open_and_verify(&image, &error), STATUS_DAMAGED);
-        image.data[sound->sections[sections[i]].offset + 8] ^= 1;
+        image.data[at] ^= 1;
     }
     memset(image.data + sound->sections[SECTION_SIGNATURES].offset + signature_row("caf") * sizeof(uint64_t), 0,
            sizeof(uint64_t));

@@ -15,14 +15,43 @@ static bool block_is_within(const ColumnBlock *block, int64_t low, int64_t high)
     return !block->has_unknown && low <= block->minimum && block->maximum <= high;
 }
 
+// The indexes of a block with a table, a byte each. They are in `unpacked` if they have fewer bits.
+static const uint8_t *unpack_indexes(const ColumnSlice *slice, uint8_t *unpacked) {
+    typedef uint16_t Vector __attribute__((vector_size(16), aligned(1), may_alias));
+    const ColumnBlock *block = &slice->block;
+    if (block->index_bits == 8)
+        return slice->codes;
+    const Vector *packed = slice->codes;
+    size_t count = column_indexes_size(block) / sizeof(Vector);
+    uint16_t mask = (uint16_t)(bits_below(block->index_bits) * 0x0101);
+    Vector *out = (Vector *)unpacked;
+    for (unsigned shift = 0; shift < 8; shift += block->index_bits)
+#pragma GCC unroll 8
+        for (size_t i = 0; i < count; i++)
+            *out++ = packed[i] >> shift & mask;
+    return unpacked;
+}
+
+static void keep_code_range(const Kernels *kernels, const ColumnSlice *slice, uint64_t first, uint64_t last,
+                            uint64_t *words) {
+    bool has_table = slice->block.index_bits;
+    if (has_table && !column_index_range(&slice->block, slice->codes, &first, &last)) {
+        clear_block(words);
+        return;
+    }
+    uint8_t unpacked[COLUMN_BLOCK];
+    CodeTest test = column_code_test(first, last);
+    kernels->keep_codes(has_table ? unpack_indexes(slice, unpacked) : slice->codes, has_table ? 1 : slice->block.width,
+                        &test, words);
+}
+
 void column_keep_range(const Kernels *kernels, const ColumnSlice *slice, int64_t low, int64_t high, uint64_t *words) {
     uint64_t first = 0;
     uint64_t last = 0;
     if (!column_code_range(&slice->block, low, high, &first, &last)) {
         clear_block(words);
     } else if (!block_is_within(&slice->block, low, high)) {
-        CodeTest test = column_code_test(first, last);
-        kernels->keep_codes(slice->codes, slice->block.width, &test, words);
+        keep_code_range(kernels, slice, first, last, words);
     }
 }
 
@@ -54,6 +83,31 @@ static bool keep_bits(const Kernels *kernels, const ColumnSlice *slice, const Pl
     return true;
 }
 
+// The leaf is decided once for each code of the table. Each run of those that it takes is then a range of indexes.
+static void keep_by_table(const Kernels *kernels, const ColumnSlice *slice, const PlanLeaf *leaf, uint64_t *words) {
+    const ColumnBlock *block = &slice->block;
+    uint8_t unpacked[COLUMN_BLOCK];
+    const uint8_t *indexes = NULL;
+    uint64_t kept[BLOCK_WORDS] = {0};
+    for (uint32_t first = 0, end = 0; first <= block->last_index; first = ++end) {
+        while (end <= block->last_index &&
+               leaf_accepts_value(leaf, column_decode(block, column_table_code(block, slice->codes, end))))
+            end++;
+        if (first == 0 && end > block->last_index)
+            return;
+        if (end == first)
+            continue;
+        indexes = indexes ? indexes : unpack_indexes(slice, unpacked);
+        uint64_t within[BLOCK_WORDS];
+        memcpy(within, words, sizeof within);
+        CodeTest test = column_code_test(first, end - 1);
+        kernels->keep_codes(indexes, 1, &test, within);
+        for (uint32_t word = 0; word < BLOCK_WORDS; word++)
+            kept[word] |= within[word];
+    }
+    memcpy(words, kept, sizeof kept);
+}
+
 void column_filter_block(const Workers *workers, const PlanLeaf *leaf, uint32_t index, uint64_t *words) {
     ColumnBlock block = *column_block(workers->snapshot, leaf->column, index);
     bool range = leaf->kind == LEAF_RANGE;
@@ -69,7 +123,9 @@ void column_filter_block(const Workers *workers, const PlanLeaf *leaf, uint32_t 
         ColumnSlice slice = column_slice(workers->snapshot, leaf->column, index);
         if (range)
             column_keep_range(workers->kernels, &slice, leaf->low, leaf->high, words);
-        if (range || keep_bits(workers->kernels, &slice, leaf, words))
+        else if (slice.block.index_bits)
+            keep_by_table(workers->kernels, &slice, leaf, words);
+        if (range || slice.block.index_bits || keep_bits(workers->kernels, &slice, leaf, words))
             return;
     }
     keep_one_by_one(workers->snapshot, leaf, index, words);

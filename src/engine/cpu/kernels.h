@@ -40,8 +40,6 @@ typedef struct {
     void (*keep_codes)(const void *codes, unsigned width, const CodeTest *test, uint64_t *words);
     // The same for name ids that are not in `set`, whose limit is not 0.
     void (*keep_named)(const uint32_t *names, const IdSet *set, uint64_t *words);
-    // The sum of starts[i + 1] - starts[i] over the bits i of `bits`. Reads 65 values.
-    uint64_t (*weigh)(const uint32_t *starts, uint64_t bits);
 } Kernels;
 
 extern const Kernels kernels_scalar;

@@ -91,16 +91,4 @@ static uint64_t deposit_bits(uint64_t bits, uint64_t mask) {
     return _pdep_u64(bits, mask);
 }
 
-static uint64_t weigh_lanes(const uint32_t *starts, uint64_t bits) {
-    const __m256i places = _mm256_setr_epi32(1, 2, 4, 8, 16, 32, 64, 128);
-    __m256i sums = _mm256_setzero_si256();
-    for (unsigned at = 0; at < 64; at += 8) {
-        __m256i chosen = _mm256_cmpeq_epi32(_mm256_set1_epi32((int)(bits >> at)) & places, places);
-        sums = _mm256_add_epi32(sums, _mm256_sub_epi32(load(starts + at + 1), load(starts + at)) & chosen);
-    }
-    __m128i sum = _mm_add_epi32(_mm256_castsi256_si128(sums), _mm256_extracti128_si256(sums, 1));
-    sum = _mm_hadd_epi32(sum, sum);
-    return (uint32_t)_mm_cvtsi128_si32(_mm_hadd_epi32(sum, sum));
-}
-
 const Kernels kernels_avx2 = KERNELS_TABLE;

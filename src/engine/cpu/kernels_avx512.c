@@ -65,16 +65,4 @@ static uint64_t deposit_bits(uint64_t bits, uint64_t mask) {
     return _pdep_u64(bits, mask);
 }
 
-static uint64_t weigh_lanes(const uint32_t *starts, uint64_t bits) {
-    __m512i sums = _mm512_setzero_si512();
-    for (unsigned at = 0; at < 64; at += 16) {
-        __m512i sizes = _mm512_maskz_sub_epi32((__mmask16)(bits >> at), load(starts + at + 1), load(starts + at));
-        sums = _mm512_add_epi32(sums, sizes);
-    }
-    __m256i half = _mm256_add_epi32(_mm512_castsi512_si256(sums), _mm512_extracti64x4_epi64(sums, 1));
-    __m128i sum = _mm_add_epi32(_mm256_castsi256_si128(half), _mm256_extracti128_si256(half, 1));
-    sum = _mm_hadd_epi32(sum, sum);
-    return (uint32_t)_mm_cvtsi128_si32(_mm_hadd_epi32(sum, sum));
-}
-
 const Kernels kernels_avx512 = KERNELS_TABLE;

@@ -17,7 +17,6 @@ KERNEL_INLINE uint64_t lanes_member(const uint32_t *ids, const uint64_t *set, ui
 // Gathers the bits under `mask` at the low end.
 KERNEL_INLINE uint64_t extract_bits(uint64_t bits, uint64_t mask);
 static uint64_t deposit_bits(uint64_t bits, uint64_t mask);
-static uint64_t weigh_lanes(const uint32_t *starts, uint64_t bits);
 
 KERNEL_INLINE uint64_t lanes_probe(const char *bytes, Probe probe) {
     return lanes_equal(bytes + probe.offset, probe.fold, probe.value);
@@ -89,4 +88,4 @@ static void keep_named(const uint32_t *names, const IdSet *set, uint64_t *words)
 }
 
 #define KERNELS_TABLE                                                                                                  \
-    { find_probes, find_marked, deposit_bits, keep_codes, keep_named, weigh_lanes }
+    { find_probes, find_marked, deposit_bits, keep_codes, keep_named }

@@ -66,13 +66,6 @@ static uint64_t deposit_bits(uint64_t bits, uint64_t mask) {
     return spread;
 }
 
-static uint64_t weigh_lanes(const uint32_t *starts, uint64_t bits) {
-    uint32_t sum = 0;
-    EACH_BIT (bit, bits)
-        sum += starts[bit + 1] - starts[bit];
-    return sum;
-}
-
 const Kernels kernels_scalar = KERNELS_TABLE;
 
 const Kernels *kernels_of(SimdLevel level) {

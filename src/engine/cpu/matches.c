@@ -166,7 +166,7 @@ static Status find_few(Matches *matches, uint32_t *found, Error *error) {
     readahead_words(snapshot, SECTION_BY_NAME, names->present, names->tiles);
     for (uint32_t name = 0; (name = idset_next(names, name, names->limit)) < names->limit; name++) {
         uint32_t count = 0;
-        const uint32_t *entries = name_set_entries(snapshot, (IdRange){name, name + 1}, &count);
+        const uint32_t *entries = name_set_entries(snapshot, name, &count);
         count = (uint32_t)min_u64(count, weight);
         weight -= count;
         for (uint32_t i = 0; i < count; i++) {

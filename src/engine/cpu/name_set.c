@@ -5,32 +5,77 @@
 
 enum {
     LIGHT_SHARE = 16,       // setting a bit at random costs about as much as testing this many in order
-    WORD_NANOSECONDS = 200, // for reading one word's part of a section, which is seldom near the last one's
+    WORD_NANOSECONDS = 100, // for reading one word's part of a section, which is seldom near the last one's
 };
 
 typedef struct {
     const IdSet *names;
     IdSet *entries;
     uint64_t weight;
+    uint64_t passed; // places
 } Work;
+
+// Steps through the places in SECTION_BY_NAME of some names of one block, 64 places at a time.
+typedef struct {
+    BlockPlaces block;
+    uint64_t names; // those whose start is still to come, from the lowest bit on
+    uint32_t first; // the place of the lowest bit of `places`
+    uint64_t places;
+    uint64_t carry; // 1 if the place before `first` is among them
+} PlaceWalk;
+
+static PlaceWalk walk_start(const Snapshot *snapshot, uint32_t block, uint64_t names) {
+    BlockPlaces places = name_block_places(snapshot, block);
+    return (PlaceWalk){places, names, places.places.first / 64 * 64 - 64};
+}
+
+// A name's places after its first are a run of ones in the complement of the starts, which a carry runs through.
+static inline bool walk_next(PlaceWalk *walk, const Kernels *kernels) {
+    IdRange range = walk->block.places;
+    walk->first += 64;
+    if (walk->first >= range.end || !(walk->names | walk->carry))
+        return false;
+    uint64_t valid = bits_below(range.end - walk->first) & ~bits_below(max_u64(range.first, walk->first) - walk->first);
+    uint64_t starts = *walk->block.starts++ & valid;
+    uint64_t chosen = kernels->deposit(walk->names, starts);
+    uint32_t count = bits_count(starts);
+    walk->names = count < 64 ? walk->names >> count : 0;
+    walk->places = ((((~starts + (chosen << 1 | walk->carry)) ^ ~starts) & ~starts) | chosen) & valid;
+    walk->carry = walk->places >> 63;
+    return true;
+}
+
+// Blocks that overlap could take forever, so the places that have been passed are counted.
+static bool count_places(Work *work, const Snapshot *snapshot, const PlaceWalk *walk, uint64_t *passed) {
+    *passed += walk->block.places.end - walk->block.places.first;
+    if (*passed + __atomic_load_n(&work->passed, __ATOMIC_RELAXED) <= snapshot->header.entries)
+        return true;
+    snapshot_mark_damaged(snapshot);
+    return false;
+}
 
 static void weigh_tile(void *context, Worker *worker, uint32_t index) {
     Work *work = context;
+    const Snapshot *snapshot = worker->workers->snapshot;
     uint64_t weight = 0;
+    uint64_t passed = 0;
     EACH_BIT (word, work->names->present[index]) {
-        uint32_t first = index * TILE_IDS + (uint32_t)word * 64;
-        uint64_t count = min_u64(64, work->names->limit - first) + 1;
-        const uint32_t *starts = SNAPSHOT_ITEMS(worker->workers->snapshot, SECTION_NAME_FIRST, uint32_t, first, count);
-        if (starts)
-            weight += worker->workers->kernels->weigh(starts, work->names->words[first / 64]);
+        uint32_t block = index * TILE_WORDS + (uint32_t)word;
+        PlaceWalk walk = walk_start(snapshot, block, work->names->words[block]);
+        if (!count_places(work, snapshot, &walk, &passed))
+            break;
+        while (walk_next(&walk, worker->workers->kernels))
+            weight += bits_count(walk.places);
     }
-    if (weight)
+    if (passed) {
         __atomic_fetch_add(&work->weight, weight, __ATOMIC_RELAXED);
+        __atomic_fetch_add(&work->passed, passed, __ATOMIC_RELAXED);
+    }
 }
 
 Status name_set_weigh(Workers *workers, IdSet *names, uint32_t *weight, Error *error) {
     Work work = {.names = names};
-    readahead_words(workers->snapshot, SECTION_NAME_FIRST, names->present, names->tiles);
+    readahead_words(workers->snapshot, SECTION_NAME_STARTS, names->present, names->tiles);
     TRY(workers_sweep(workers, names->tiles, (uint64_t)idset_count_words(names) * WORD_NANOSECONDS, weigh_tile, &work,
                       error));
     if (work.weight > workers->snapshot->header.entries) {
@@ -47,43 +92,42 @@ bool name_set_is_light(const Workers *workers, uint32_t weight) {
     return weight <= workers->snapshot->header.entries / LIGHT_SHARE;
 }
 
-const uint32_t *name_set_entries(const Snapshot *snapshot, IdRange names, uint32_t *count) {
-    uint32_t first = snapshot_u32(snapshot, SECTION_NAME_FIRST, names.first);
-    uint32_t size = snapshot_u32(snapshot, SECTION_NAME_FIRST, names.end) - first;
-    const uint32_t *entries = SNAPSHOT_ITEMS(snapshot, SECTION_BY_NAME, uint32_t, first, size);
+const uint32_t *name_set_entries(const Snapshot *snapshot, uint32_t name, uint32_t *count) {
+    IdRange places = name_places(snapshot, name);
+    uint32_t size = places.end - places.first;
+    const uint32_t *entries = SNAPSHOT_ITEMS(snapshot, SECTION_BY_NAME, uint32_t, places.first, size);
     *count = entries ? size : 0;
     return entries;
+}
+
+static void scatter_places(const Snapshot *snapshot, const PlaceWalk *walk, IdSet *set) {
+    uint32_t skipped = (uint32_t)__builtin_ctzll(walk->places);
+    uint32_t count = 64 - (uint32_t)__builtin_clzll(walk->places) - skipped;
+    const uint32_t *entries = SNAPSHOT_ITEMS(snapshot, SECTION_BY_NAME, uint32_t, walk->first + skipped, count);
+    EACH_BIT (at, entries ? walk->places >> skipped : 0) {
+        uint32_t entry = entries[at];
+        if (entry < set->limit)
+            idset_add(set, entry);
+        else
+            snapshot_mark_damaged(snapshot);
+    }
 }
 
 static void scatter_tile(void *context, Worker *worker, uint32_t index) {
     Work *work = context;
     const Snapshot *snapshot = worker->workers->snapshot;
-    uint64_t weight = 0;
+    uint64_t passed = 0;
     EACH_BIT (word, work->names->present[index]) {
-        uint32_t first = index * TILE_IDS + (uint32_t)word * 64;
-        uint64_t bits = work->names->words[first / 64];
-        uint64_t lasts = bits & ~(bits >> 1);
-        EACH_BIT (start, bits & ~(bits << 1)) {
-            IdRange run = {first + (uint32_t)start, first + (uint32_t)__builtin_ctzll(lasts) + 1};
-            lasts &= lasts - 1;
-            uint32_t count = 0;
-            const uint32_t *entries = name_set_entries(snapshot, run, &count);
-            weight += count;
-            if (weight + __atomic_load_n(&work->weight, __ATOMIC_RELAXED) > work->entries->limit) {
-                snapshot_mark_damaged(snapshot); // runs that overlap could take forever
-                return;
-            }
-            for (uint32_t i = 0; i < count; i++) {
-                uint32_t entry = entries[i];
-                if (entry < work->entries->limit)
-                    idset_add(work->entries, entry);
-                else
-                    snapshot_mark_damaged(snapshot);
-            }
-        }
+        uint32_t block = index * TILE_WORDS + (uint32_t)word;
+        PlaceWalk walk = walk_start(snapshot, block, work->names->words[block]);
+        if (!count_places(work, snapshot, &walk, &passed))
+            break;
+        while (walk_next(&walk, worker->workers->kernels))
+            if (walk.places)
+                scatter_places(snapshot, &walk, work->entries);
     }
-    if (weight)
-        __atomic_fetch_add(&work->weight, weight, __ATOMIC_RELAXED);
+    if (passed)
+        __atomic_fetch_add(&work->passed, passed, __ATOMIC_RELAXED);
 }
 
 void name_set_filter(const Workers *workers, const IdSet *names, Tile *tile) {

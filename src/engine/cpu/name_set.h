@@ -15,5 +15,5 @@ Status name_set_expand(Workers *workers, const IdSet *names, uint32_t weight, Id
 // Drops the entries of a tile whose name is not in the set.
 void name_set_filter(const Workers *workers, const IdSet *names, Tile *tile);
 
-// The entries of a range of names, by name and then ascending. They are not checked against the number of entries.
-const uint32_t *name_set_entries(const Snapshot *snapshot, IdRange names, uint32_t *count);
+// The entries of a name, ascending. They are not checked against the number of entries.
+const uint32_t *name_set_entries(const Snapshot *snapshot, uint32_t name, uint32_t *count);

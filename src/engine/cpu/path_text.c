@@ -200,7 +200,7 @@ static bool subtrees_fit(const Snapshot *snapshot, const Anchors *anchors, uint6
     uint32_t limit = anchors->names.limit;
     for (uint32_t name = 0; total < budget && (name = idset_next(&anchors->names, name, limit)) < limit; name++) {
         uint32_t count = 0;
-        const uint32_t *entries = name_set_entries(snapshot, (IdRange){name, name + 1}, &count);
+        const uint32_t *entries = name_set_entries(snapshot, name, &count);
         for (uint32_t i = 0; i < count && total < budget; i++)
             total += (uint32_t)(entry_end(snapshot, entries[i]) - entries[i]);
     }

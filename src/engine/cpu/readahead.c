@@ -64,8 +64,8 @@ static bool is_codes(Section section) {
 
 // The section that says where a word's part of another lies, or the section itself.
 static Section guide_of(Section section) {
-    if (section == SECTION_NAME_BYTES || section == SECTION_BY_NAME)
-        return section == SECTION_BY_NAME ? SECTION_NAME_FIRST : SECTION_NAME_BLOCKS;
+    if (section == SECTION_NAME_BYTES || section == SECTION_NAME_STARTS || section == SECTION_BY_NAME)
+        return SECTION_NAME_BLOCKS;
     return is_codes(section) ? section - 1 : section;
 }
 
@@ -78,15 +78,15 @@ static SectionExtent word_extent(const Snapshot *snapshot, Section section, uint
         const NameBlock *pair = SNAPSHOT_ITEMS(snapshot, SECTION_NAME_BLOCKS, NameBlock, word, 2);
         return pair ? (SectionExtent){pair[0].offset, pair[1].offset - pair[0].offset} : (SectionExtent){0};
     }
-    if (section == SECTION_BY_NAME) {
-        uint32_t start = snapshot_u32(snapshot, SECTION_NAME_FIRST, (uint32_t)first);
-        uint32_t end =
-            snapshot_u32(snapshot, SECTION_NAME_FIRST, (uint32_t)min_u64(first + 64, snapshot->header.names));
-        return (SectionExtent){start * sizeof start, (end - start) * sizeof start};
+    if (section == SECTION_NAME_STARTS || section == SECTION_BY_NAME) {
+        const NameBlock *pair = SNAPSHOT_ITEMS(snapshot, SECTION_NAME_BLOCKS, NameBlock, word, 2);
+        uint64_t bits = section == SECTION_BY_NAME ? 32 : 1; // for each place
+        uint64_t start = pair ? pair[0].first_place * bits / 8 : 0;
+        return (SectionExtent){start, pair ? pair[1].first_place * bits / 8 + 1 - start : 0};
     }
     if (is_codes(section)) {
         ColumnBlock block = *column_block(snapshot, (section - SECTION_COLUMNS) / 2, word / BLOCK_WORDS);
-        return (SectionExtent){(uint64_t)block.position * COLUMN_ALIGNMENT, (uint64_t)block.width * COLUMN_BLOCK};
+        return (SectionExtent){(uint64_t)block.position * COLUMN_ALIGNMENT, column_block_size(&block)};
     }
     if (section >= SECTION_COLUMNS)
         return (SectionExtent){word / BLOCK_WORDS * sizeof(ColumnBlock), sizeof(ColumnBlock)};

@@ -6,7 +6,7 @@
 #include "index-format/snapshot.h"
 
 // `words` has a word for each tile, as `present` of an IdSet, or is NULL for all. The section has something for each
-// name or each entry: the name bytes, offsets or blocks, SECTION_NAME_FIRST, SECTION_BY_NAME, the entries' names or
+// name or each entry: the name bytes, offsets or blocks, SECTION_NAME_STARTS, SECTION_BY_NAME, the entries' names or
 // parents, or a column's codes.
 void readahead_words(const Snapshot *snapshot, Section section, const uint64_t *words, uint32_t tiles);
 

@@ -73,7 +73,7 @@ static void insert(Shortlist *list, const uint64_t *record) {
 
 const uint32_t *shortlist_entries_of_name(Shortlist *list, uint32_t name, uint32_t *count) {
     const Snapshot *snapshot = list->workers->snapshot;
-    const uint32_t *entries = name_set_entries(snapshot, (IdRange){name, name + 1}, count);
+    const uint32_t *entries = name_set_entries(snapshot, name, count);
     list->names_weight += *count;
     if (list->names_weight > snapshot->header.entries) {
         snapshot_mark_damaged(snapshot); // lists that overlap could take forever

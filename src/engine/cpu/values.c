@@ -11,23 +11,16 @@ enum {
 // All codes are asked for before any is read, so that the cache misses overlap.
 static void read_scattered(const Snapshot *snapshot, Column column, const uint32_t *ids, uint32_t count,
                            int64_t *values) {
-    static const ColumnBlock no_block;
-    const ColumnBlock *blocks[SCATTERED_BATCH];
-    const void *codes[SCATTERED_BATCH];
+    ColumnSlice slices[SCATTERED_BATCH];
     for (uint32_t i = 0; i < count; i++) {
-        blocks[i] = column_block(snapshot, column, ids[i] / COLUMN_BLOCK);
-        uint64_t width = blocks[i]->width;
-        uint64_t offset = (uint64_t)blocks[i]->position * COLUMN_ALIGNMENT + ids[i] % COLUMN_BLOCK * width;
-        codes[i] = snapshot_bytes(snapshot, column_codes_section(column), width ? offset : 0, width);
-        codes[i] = codes[i] ? codes[i] : &no_block;
-        __builtin_prefetch(codes[i]);
+        const ColumnSlice *slice = &slices[i];
+        slices[i] = column_slice_for(snapshot, column, ids[i]);
+        uint32_t place = ids[i] % COLUMN_BLOCK;
+        uint32_t at = slice->block.index_bits ? column_index_byte(&slice->block, place) : place * slice->block.width;
+        __builtin_prefetch((const char *)slice->codes + at);
     }
-    for (uint32_t i = 0; i < count; i++) {
-        uint64_t code = 0;
-        if (blocks[i]->width)
-            memcpy(&code, codes[i], sizeof code);
-        values[i] = column_decode(blocks[i], code & bits_below(blocks[i]->width * UINT64_C(8)));
-    }
+    for (uint32_t i = 0; i < count; i++)
+        values[i] = column_slice_value(&slices[i], ids[i] % COLUMN_BLOCK);
 }
 
 void values_read_column(const Snapshot *snapshot, Column column, const uint32_t *ids, uint32_t count, int64_t *values) {
@@ -36,7 +29,7 @@ void values_read_column(const Snapshot *snapshot, Column column, const uint32_t 
         while (at + size < count && (ids[at + size] ^ ids[at]) < COLUMN_BLOCK)
             size++;
         if (size >= SHORTEST_RUN) {
-            column_slice_read(column_slice(snapshot, column, ids[at] / COLUMN_BLOCK), ids + at, size, values + at);
+            column_slice_read(column_slice(snapshot, column, ids[at] / COLUMN_BLOCK), ids + at, 0, size, values + at);
         } else {
             size = (uint32_t)min_u64(SCATTERED_BATCH, count - at);
             read_scattered(snapshot, column, ids + at, size, values + at);
