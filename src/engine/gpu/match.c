@@ -59,9 +59,9 @@ static void set_listed(void *bitmap, uint32_t node, IdRange entries) {
     (void)node;
     uint8_t *bytes = bitmap;
     for (; entries.first < entries.end && entries.first % 8; entries.first++)
-        bytes[entries.first / 8] |= 1 << entries.first % 8;
+        bytes[entries.first / 8] |= (uint8_t)(1U << entries.first % 8);
     for (; entries.first < entries.end && entries.end % 8; entries.end--)
-        bytes[(entries.end - 1) / 8] |= 1 << (entries.end - 1) % 8;
+        bytes[(entries.end - 1) / 8] |= (uint8_t)(1U << (entries.end - 1) % 8);
     if (entries.first < entries.end)
         memset(bytes + entries.first / 8, 0xff, (entries.end - entries.first) / 8);
 }
