@@ -32,6 +32,8 @@ class Bench:
         self.env = {name: os.environ[name] for name in ("PATH", "LD_LIBRARY_PATH") if name in os.environ}
         self.env.update(HOME=str(scratch), LC_ALL="C.UTF-8", TZ="UTC")
         self.missed = 0
+        self.user: int | None = None  # who runs the commands, and in which one group, if not the caller
+        self.group: int | None = None
 
     def peer(self, *names: str) -> str:
         """The path of the first of these programs that is installed."""
@@ -45,7 +47,16 @@ class Bench:
 
     def output(self, command: Command, ok: Sequence[int] = (0, 1)) -> bytes:
         """Runs a command and gives what it printed."""
-        result = subprocess.run(command, env=self.env, stdin=subprocess.DEVNULL, capture_output=True, check=False)
+        result = subprocess.run(
+            command,
+            env=self.env,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            check=False,
+            user=self.user,
+            group=self.group,
+            extra_groups=None if self.user is None else [],
+        )
         self.check(result.returncode in ok, f"{join(command)} exits {result.returncode}: {result.stderr[-500:]!r}")
         return result.stdout
 
@@ -72,6 +83,8 @@ class Bench:
 
     def _hyperfine(self, command: Command, prepare: Command | None, runs: int) -> list[float]:
         with tempfile.NamedTemporaryFile(dir=self.scratch) as export:
+            if self.user is not None:
+                os.chown(export.name, self.user, -1)
             options = ["-N", "-i", "--output=pipe", f"--runs={runs}", f"--export-json={export.name}"]
             if prepare:
                 options.append(f"--prepare={join(prepare)}")
