@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(warpfind VERSION 1.0.0 DESCRIPTION "Instant file search, on the GPU or without one" LANGUAGES C)
+project(warpfind VERSION 1.1.0 DESCRIPTION "Instant file search, on the GPU or without one" LANGUAGES C)
 
 option(WARPFIND_CUDA "Build the GPU engine if a CUDA toolkit is found" ON)
 option(WARPFIND_MPI "Build warpfind-mpi if MPI is found" ON)

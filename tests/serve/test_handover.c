@@ -61,6 +61,24 @@ void gpu_engine_keep_only(Engine *engine, const Snapshot *const *snapshots, size
         __atomic_store_n(&((PretendGpu *)engine)->holds, false, __ATOMIC_RELAXED);
 }
 
+Status gpu_engine_load_text(Engine *engine, const struct StoredText *texts, Error *error) {
+    (void)engine;
+    (void)texts;
+    return error_set(error, STATUS_UNAVAILABLE, "no room for text");
+}
+
+bool gpu_engine_holds_text(Engine *engine, const struct StoredText *texts) {
+    (void)engine;
+    (void)texts;
+    return false;
+}
+
+void gpu_engine_keep_only_text(Engine *engine, struct StoredText *const *texts, size_t count) {
+    (void)engine;
+    (void)texts;
+    (void)count;
+}
+
 Status gpu_engine_check(Engine *engine, Error *error) {
     (void)engine;
     (void)error;
