@@ -79,7 +79,7 @@ static Status run(Invocation *call, Error *error) {
 const Command command_import = {
     .name = "import",
     .usage = "FILE --as NAME",
-    .summary = "Makes a snapshot of a list of files: paths, a table, or an export from a storage site.",
+    .summary = "Makes a snapshot of a list of paths, a table or an export.",
     .examples =
         "warpfind import laptop.efu --as laptop\n"
         "ssh nas find /volume1 -print0 | warpfind import - --as nas\n"

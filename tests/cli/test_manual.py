@@ -33,7 +33,7 @@ def helps(box):
 
 def options_of(help):
     """The long name, the letter and the fixed values of each option."""
-    found = re.findall(r"^  +(?:(-\w), )?(--[a-z-]+)(?: ([a-z]+\|[a-z|]+))?", help, re.M)
+    found = re.findall(r"^  +(?:(-\w), )?(--[a-z-]+)(?: ([a-z]+\|[a-z0-9|]+))?", help, re.M)
     return [(name, letter, values.split("|") if values else []) for letter, name, values in found]
 
 
