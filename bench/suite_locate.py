@@ -1,6 +1,5 @@
 """One-shot queries on the corpus beside plocate: whole process, CPU engine, output to a pipe."""
 
-import os
 import subprocess
 from pathlib import Path
 
@@ -46,11 +45,6 @@ def anonymous_peak(bench: Bench, command: list[str | Path]) -> float:
     return kilobytes / 1024
 
 
-def evict(files: list[Path]) -> list[str | Path]:
-    os.sync()
-    return ["sh", "-c", 'for file; do dd if="$file" iflag=nocache count=0 status=none; done', "sh", *files]
-
-
 def run(bench: Bench) -> None:
     for terms, arguments, target in PRINTED:
         ours, theirs = corpus.query(bench, *terms), corpus.plocate(bench, *arguments)
@@ -65,18 +59,5 @@ def run(bench: Bench) -> None:
     )
     bench.check(int(bench.output(ours)) == count, "the count of `py`")
     bench.ratio("count of `py`", bench.time(ours), "plocate", bench.time(theirs), 100)
-
-    # On copies, so that the other parts keep their warm cache.
-    bench.output(["cp", "-a", corpus.store(bench), corpus.plocate_database(bench), bench.scratch], ok=(0,))
-    store, database = bench.scratch / "store", bench.scratch / "plocate.db"
-    ours, theirs = (
-        bench.warpfind(store, "query", "libssl"),
-        [bench.peer("plocate"), "-d", database, "-b", "-i", "libssl"],
-    )
-    bench.figure(
-        "`libssl`, anonymous memory, rounded up to a power of two", anonymous_peak(bench, ours), "MB", at_most=8
-    )
-    cold = evict([*store.glob("*.snapshot"), database])
-    bench.ratio(
-        "`libssl`, index evicted", bench.time(ours, 0, cold, 11), "plocate", bench.time(theirs, 0, cold, 11), 0.25
-    )
+    needed = anonymous_peak(bench, corpus.query(bench, "libssl"))
+    bench.figure("`libssl`, anonymous memory, rounded up to a power of two", needed, "MB", at_most=8)

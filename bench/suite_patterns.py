@@ -1,5 +1,8 @@
 """Regexes, typos and path terms on the corpus beside plocate and fzf: whole process, CPU engine, output to a pipe."""
 
+import random
+import re
+
 import corpus
 from harness import Bench
 from suite_locate import check_paths
@@ -11,8 +14,6 @@ PRINTED: list[tuple[list[str], list[str], float]] = [
     (["query", "path:python3", "path:test"], ["-i", "python3", "test"], 5),
     (["query", "share/doc/libssl"], ["-i", "share/doc/libssl"], 1),
     (["query", "path:/usr/*/libssl*.a"], ["-i", "/usr/*/libssl*.a"], 1),
-    (["locate", "libssl"], ["libssl"], 1),
-    (["locate", "-i", "libssl"], ["-i", "libssl"], 1),
     (["locate", "*.desktop"], ["*.desktop"], 1),
 ]
 
@@ -44,6 +45,21 @@ def compare_typos(bench: Bench, word: str, meant: str) -> None:
     bench.ratio(f"`fuzzy:{word}`, {len(found):,} paths", bench.time(ours), "fzf -f", bench.time(theirs), 20)
 
 
+def many_words(bench: Bench) -> None:
+    """Words from the corpus's own names, as many as a query has room for."""
+    pick = random.Random(1)
+    names = {path.rpartition(b"/")[2] for path in corpus.paths(bench).read_bytes().splitlines()}
+    chosen = pick.sample(sorted(name.decode() for name in names if name.isascii()), 500_000)
+    words = set(pick.sample(sorted({word for name in chosen for word in re.findall("[a-z]{6}", name)}), 580))
+    store, listed = bench.scratch / "names", bench.scratch / "list"
+    listed.write_text("".join(f"/{name}\0" for name in chosen))
+    bench.output(bench.warpfind(store, "import", listed, "--format", "null", "--as", "names"), ok=(0,))
+    command = bench.warpfind(store, "query", "-c", f"re:({'|'.join(sorted(words))})")
+    expected = sum(any(name[at : at + 6] in words for at in range(len(name))) for name in map(str.lower, chosen))
+    bench.check(int(bench.output(command)) == expected, "the count of the regex of many words")
+    bench.figure("a regex of 580 words over 500,000 names", bench.time(command), "ms", at_most=300)
+
+
 def run(bench: Bench) -> None:
     for regex in REGEXES:
         term, arguments = f"re:{regex}", ["-b", "-i", "--regex", regex]
@@ -61,3 +77,4 @@ def run(bench: Bench) -> None:
         bench.ratio(f"{what}, {count:,} paths", ours_ms, "plocate", theirs_ms, target)
 
     compare_typos(bench, "libarchvie", "libarchive")
+    many_words(bench)

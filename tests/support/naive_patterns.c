@@ -31,28 +31,18 @@ static bool same_character(uint32_t a, uint32_t b, GlobRules rules) {
     return a == b || (!rules.how.has_case && a < 128 && b < 128 && tolower((int)a) == tolower((int)b));
 }
 
-// The one character that is a character's key, else UINT32_MAX. Wide ranges ask for the same ones again and again.
-static uint32_t key_of(uint32_t character) {
-    static uint32_t known[0x10000];
-    uint32_t found = character < COUNT_OF(known) ? known[character] : 0;
-    if (found)
-        return found;
+static bool is_member(uint32_t member, uint32_t character, GlobRules rules) {
+    if (same_character(member, character, rules) || !rules.keyed || member < 128)
+        return same_character(member, character, rules);
     Buffer spelled = {0};
     Buffer key = {0};
-    text_append_character(&spelled, character);
+    text_append_character(&spelled, member);
     text_append_key(&key, buffer_text(&spelled));
     Text rest = buffer_text(&key);
-    found = rest.size ? take_character(&rest) : UINT32_MAX;
-    found = rest.size ? UINT32_MAX : found;
+    bool same = rest.size && take_character(&rest) == character && !rest.size;
     buffer_free(&spelled);
     buffer_free(&key);
-    if (character < COUNT_OF(known))
-        known[character] = found;
-    return found;
-}
-
-static bool is_member(uint32_t member, uint32_t character, GlobRules rules) {
-    return same_character(member, character, rules) || (rules.keyed && member >= 128 && key_of(member) == character);
+    return same;
 }
 
 // Takes the class that `glob` starts with, and says whether it has the character.
