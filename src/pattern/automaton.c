@@ -17,6 +17,10 @@
 // Steps of the construction, which are about a nanosecond each.
 enum { WORK_BUDGET = 3 << 20 };
 
+// A long list of words does not explode: it needs a state for each letter at most. And PCRE2, which tries each word at
+// each place, is at its slowest on one. So such a list may pass the usual limits.
+enum { LIST_WORDS = 32, LIST_WORK_A_WORD = 1 << 18, LIST_MAX_WORK = 1 << 27 };
+
 // States for text that is not ASCII, besides one for each NFA state. It covers `.` and `?` in everyday patterns.
 enum { NON_ASCII_STATES = 32 };
 
@@ -39,6 +43,7 @@ typedef struct {
     size_t slot_count;
     uint32_t state_limit;
     size_t work;
+    size_t budget;
     bool failed;
     // What close_state() leaves: the NFA states that read a byte, and a bit for each opinion that has matched.
     uint16_t *readers;
@@ -215,7 +220,7 @@ static uint16_t follow_byte(Subsets *subsets, uint8_t byte, bool all_ascii) {
 
 // Fills the state's row from the class `first` up to `end`, and with the first class its outcome too.
 static void fill_row(Subsets *subsets, uint32_t state, uint32_t first, uint32_t end) {
-    bool spent = subsets->work > WORK_BUDGET;
+    bool spent = subsets->work > subsets->budget;
     bool all_ascii = is_all_ascii(subsets, state);
     if (!first) {
         if (!spent)
@@ -232,6 +237,16 @@ static void fill_row(Subsets *subsets, uint32_t state, uint32_t first, uint32_t 
     }
 }
 
+static void set_limits(Subsets *subsets) {
+    const Nfa *nfa = subsets->nfa;
+    subsets->budget = WORK_BUDGET;
+    subsets->state_limit = (uint32_t)min_u64(AUTOMATON_MAX_STATES, AUTOMATON_MAX_CELLS / subsets->table.classes);
+    if (nfa->widest_choice >= LIST_WORDS) {
+        subsets->budget = min_u64(nfa->widest_choice * LIST_WORK_A_WORD, LIST_MAX_WORK);
+        subsets->state_limit = (uint32_t)max_u64(subsets->state_limit, nfa->state_count);
+    }
+}
+
 static void find_states(Subsets *subsets) {
     const Nfa *nfa = subsets->nfa;
     DfaTable *table = &subsets->table;
@@ -240,7 +255,7 @@ static void find_states(Subsets *subsets) {
     for (unsigned opinion = 0; opinion < nfa->opinions; opinion++)
         set_bit(key, nfa->starts[opinion]);
     key[subsets->words - 1] = SIDE_EDGE | (subsets->ascii_opinions ? ALL_ASCII : 0);
-    subsets->state_limit = (uint32_t)min_u64(AUTOMATON_MAX_STATES, AUTOMATON_MAX_CELLS / table->classes);
+    set_limits(subsets);
     table->start = find_state(subsets);
     for (uint32_t state = DFA_SETTLED_STATES; state < table->states && !subsets->failed; state++)
         fill_row(subsets, state, 0, subsets->ascii_classes);

@@ -5,6 +5,7 @@
 #include "pattern/pattern.h"
 
 // The most states of a pattern's automaton, and the most cells: 40 KiB, which fits a GPU block's shared memory.
+// Only a long list of words gets more.
 enum { AUTOMATON_MAX_STATES = 2048, AUTOMATON_MAX_CELLS = 20 << 10 };
 
 // The longest literal.

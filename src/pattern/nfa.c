@@ -160,11 +160,55 @@ static uint16_t add_repeat(NfaBuilder *builder, const Pattern *repeat, uint16_t 
     return start;
 }
 
+// The character that an alternative starts with, or NULL.
+static const Pattern *head_of(const Pattern *alternative) {
+    const Pattern *head = alternative->kind == PATTERN_SEQUENCE ? alternative->last : NULL;
+    while (head && head->previous)
+        head = head->previous;
+    return head && head->kind == PATTERN_SET ? head : NULL;
+}
+
+static bool starts_with(const Pattern *alternative, const CharSet *set) {
+    const Pattern *head = head_of(alternative);
+    return head && charset_equal(&head->set, set);
+}
+
+// All of a choice's alternatives that start as `member` does, behind one state for that character. They are added once,
+// for the last of them. So a state of the DFA holds a few readers, and not one for each word of a list.
+static uint16_t add_alike(NfaBuilder *builder, const Pattern *choice, const Pattern *member, uint16_t next) {
+    const CharSet *set = &head_of(member)->set;
+    const Pattern *child = choice->last;
+    while (!starts_with(child, set))
+        child = child->previous;
+    if (child != member)
+        return DEAD;
+    uint16_t tails = DEAD;
+    for (; child; child = child->previous) {
+        if (!starts_with(child, set))
+            continue;
+        uint16_t tail = next;
+        for (const Pattern *part = child->last; part->previous; part = part->previous)
+            tail = add_pattern(builder, part, tail);
+        tails = add_either(builder, tail, tails);
+    }
+    return add_set(builder, set, tails);
+}
+
+static uint16_t add_choice(NfaBuilder *builder, const Pattern *choice, uint16_t next) {
+    uint16_t start = DEAD;
+    size_t width = 0;
+    for (const Pattern *child = choice->last; child && !builder->nfa->too_large; child = child->previous, width++) {
+        uint16_t added = head_of(child) ? add_alike(builder, choice, child, next) : add_pattern(builder, child, next);
+        start = add_either(builder, added, start);
+    }
+    builder->nfa->widest_choice = max_u64(builder->nfa->widest_choice, width);
+    return start;
+}
+
 static uint16_t add_pattern(NfaBuilder *builder, const Pattern *pattern, uint16_t next) {
     builder->nfa->too_large |= ++builder->visits > MAX_VISITS;
     if (next == DEAD || builder->nfa->too_large)
         return DEAD;
-    uint16_t start = DEAD;
     switch (pattern->kind) {
     case PATTERN_SET:
         return add_set(builder, &pattern->set, next);
@@ -176,9 +220,7 @@ static uint16_t add_pattern(NfaBuilder *builder, const Pattern *pattern, uint16_
             next = add_pattern(builder, child, next);
         return next;
     case PATTERN_CHOICE:
-        for (const Pattern *child = pattern->last; child; child = child->previous)
-            start = add_either(builder, add_pattern(builder, child, next), start);
-        return start;
+        return add_choice(builder, pattern, next);
     case PATTERN_REPEAT:
         return add_repeat(builder, pattern, next);
     default:

@@ -4,7 +4,7 @@
 
 #include "pattern/pattern.h"
 
-enum { NFA_MAX_STATES = 8192, NFA_MAX_OPINIONS = 4 };
+enum { NFA_MAX_STATES = 16384, NFA_MAX_OPINIONS = 4 };
 
 typedef struct {
     uint64_t words[4];
@@ -39,6 +39,7 @@ typedef struct {
     uint16_t starts[NFA_MAX_OPINIONS];
     uint16_t matches[NFA_MAX_OPINIONS];
     unsigned opinions;
+    size_t widest_choice; // the most alternatives in one place
     bool tells_words; // an assertion cares which characters stand around it
     bool too_large;   // it has outgrown its limits, and is of no use
     bool failed;      // likewise for an allocation

@@ -1,5 +1,6 @@
 // Seeded patterns against their plain definitions, on names with accents and invalid bytes.
 #include <regex.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <utf8proc.h>
 
@@ -366,6 +367,30 @@ static void exploding_patterns_stay_small_and_right(void **state) {
     end_trial(&trial);
 }
 
+static void a_long_list_of_words_is_decided_by_its_automaton(void **state) {
+    (void)state;
+    enum { WORDS = 580, LETTERS = 6 };
+    char words[WORDS][LETTERS + 1] = {0};
+    uint64_t random = 1;
+    Buffer query = {0};
+    for (size_t i = 0; i < WORDS; i++) {
+        for (size_t at = 0; at < LETTERS; at++)
+            words[i][at] = (char)('a' + test_below(&random, 26));
+        buffer_printf(&query, "%s%s", i ? "|" : "re:", words[i]);
+    }
+    Trial trial = {0};
+    REQUIRE(start_plan(&trial, "", buffer_text(&query)));
+    const Dfa *dfa = plan_at(trial.plan, plan_leaf(trial.plan, 0)->automaton);
+    for (size_t i = 0; i < WORDS; i++) {
+        char name[32];
+        int size = snprintf(name, sizeof name, "%.3s%s.c", words[(i + 1) % WORDS], words[i]);
+        assert_int_equal(dfa_outcome(dfa, dfa_run(dfa, dfa->start, name, (size_t)size)), DFA_YES);
+        assert_int_equal(dfa_outcome(dfa, dfa_run(dfa, dfa->start, words[i], LETTERS - 1)), DFA_NO);
+    }
+    end_trial(&trial);
+    buffer_free(&query);
+}
+
 static void everyday_patterns_need_no_exact_matcher(void **state) {
     (void)state;
     static const char *const queries[] = {
@@ -401,6 +426,7 @@ int main(void) {
         cmocka_unit_test(fuzzy_equals_the_table),
         cmocka_unit_test(posix_regexes_equal_the_c_library),
         cmocka_unit_test(exploding_patterns_stay_small_and_right),
+        cmocka_unit_test(a_long_list_of_words_is_decided_by_its_automaton),
         cmocka_unit_test(everyday_patterns_need_no_exact_matcher),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
