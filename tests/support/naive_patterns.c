@@ -86,20 +86,31 @@ static bool fits_after_stars(Text glob, Text subject, GlobRules rules) {
     return true;
 }
 
+// Backtracking asks for the keys of the same few parts of a glob millions of times. A key lasts until the next call.
+static Text key_of_part(Text part) {
+    static struct {
+        Buffer part;
+        Buffer key;
+    } known[64];
+    size_t slot = (uintptr_t)part.data % COUNT_OF(known);
+    if (!text_equal(buffer_text(&known[slot].part), part)) {
+        known[slot].part.size = known[slot].key.size = 0;
+        buffer_append_text(&known[slot].part, part);
+        text_append_key(&known[slot].key, part);
+    }
+    return buffer_text(&known[slot].key);
+}
+
 static bool fits_after_plain(Text glob, Text subject, GlobRules rules) {
     Text plain = {glob.data, 0};
     while (plain.size < glob.size && !strchr("*?[", glob.data[plain.size]))
         plain.size++;
     glob = after(glob, plain.size);
-    Buffer key = {0};
-    if (rules.keyed) {
-        text_append_key(&key, plain);
-        plain = buffer_text(&key);
-    }
+    if (rules.keyed)
+        plain = key_of_part(plain);
     bool same = true;
     while (same && plain.size)
         same = subject.size && same_character(take_character(&plain), take_character(&subject), rules);
-    buffer_free(&key);
     return same && fits(glob, subject, rules);
 }
 
