@@ -50,11 +50,19 @@ void fetch_window(const Snapshot *snapshot, uint64_t window) {
         advise(snapshot, offset, size);
 }
 
+// Neighbouring ranges have their checksums in the same page, which is asked for once.
+static void fetch_checksums(const Snapshot *snapshot, uint64_t page, uint64_t count) {
+    uint64_t offset = snapshot->header.checksums_offset + (page - 1) * sizeof(uint64_t);
+    uint64_t last = (offset + count * sizeof(uint64_t) - 1) / SNAPSHOT_PAGE;
+    uint64_t before = __atomic_exchange_n(&snapshot->state->last_fetched, last, __ATOMIC_RELAXED);
+    if (before != last || offset / SNAPSHOT_PAGE != last)
+        advise(snapshot, offset, count * sizeof(uint64_t));
+}
+
 void fetch_range(const Snapshot *snapshot, uint64_t offset, uint64_t size) {
     uint64_t end = offset + size;
     if (size && offset >= SNAPSHOT_PAGE)
-        advise(snapshot, snapshot->header.checksums_offset + (offset / SNAPSHOT_PAGE - 1) * sizeof(uint64_t),
-               groups_of(size, SNAPSHOT_PAGE) * sizeof(uint64_t));
+        fetch_checksums(snapshot, offset / SNAPSHOT_PAGE, groups_of(size, SNAPSHOT_PAGE));
     for (uint64_t next = 0; offset < end; offset = next) {
         next = min_u64(round_up(offset + 1, FETCH_WINDOW), end);
         if (next - offset >= (uint64_t)FETCH_DENSE_PAGES * SNAPSHOT_PAGE)

@@ -10,6 +10,7 @@ typedef struct SnapshotState {
     ChecksumFunction *checksum;
     Buffer metadata;         // a copy, so that its strings outlast a lost mapping
     uint32_t *window_checks; // pages checked in each FETCH_WINDOW; a window in much use is read whole
+    uint64_t last_fetched;   // the page of checksums that was last asked for
     char *file;
     char *prefix;
     int fd;             // -1 where descriptors are scarce

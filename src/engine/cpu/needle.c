@@ -3,7 +3,9 @@
 #include "engine/cpu/readahead.h"
 #include "index-format/signature.h"
 
-static Probe probe_at(Text literal, size_t at, bool anchored) {
+static Probe probe_at(const Needle *needle, Text literal, size_t at, bool anchored) {
+    if (needle->cased)
+        return (Probe){(int8_t)((int)at - anchored), 0, (uint8_t)literal.data[at]};
     uint8_t value = ascii_fold((uint8_t)literal.data[at]);
     return (Probe){(int8_t)((int)at - anchored), value >= 'a' && value <= 'z' ? 32 : 0, value};
 }
@@ -20,17 +22,17 @@ static void make_probes(Needle *needle, Text literal) {
     size_t leading[LEADING_PROBES] = {0, size / 2, size - 1};
     ProbeSet *set = &needle->probes;
     for (size_t i = 0; i < LEADING_PROBES; i++)
-        set->probes[set->count++] = probe_at(literal, leading[i], anchored);
+        set->probes[set->count++] = probe_at(needle, literal, leading[i], anchored);
     for (size_t at = 1; at + 1 < size; at++)
         if (at != leading[1])
-            set->probes[set->count++] = probe_at(literal, at, anchored);
+            set->probes[set->count++] = probe_at(needle, literal, at, anchored);
 }
 
 static void find_rows(Needle *needle, const Snapshot *snapshot, Text literal) {
     uint64_t row_size = signature_row_words(snapshot->header.names) * sizeof(uint64_t);
     size_t trigrams = literal.size > 2 && row_size ? literal.size - 2 : 0;
     size_t count = min_u64(trigrams, NEEDLE_ROWS);
-    uint64_t offsets[NEEDLE_ROWS];
+    uint64_t offsets[NEEDLE_ROWS] = {0};
     for (size_t i = 0; i < count; i++)
         offsets[i] = signature_row(literal.data + (count > 1 ? i * (trigrams - 1) / (count - 1) : 0)) * row_size;
     readahead_ranges(snapshot, SECTION_SIGNATURES, offsets, count, row_size);
@@ -43,6 +45,12 @@ static void find_rows(Needle *needle, const Snapshot *snapshot, Text literal) {
 
 void needle_make(Needle *needle, const Snapshot *snapshot, Text literal) {
     *needle = (Needle){.ascii = text_is_ascii(literal)};
+    make_probes(needle, literal);
+    find_rows(needle, snapshot, literal);
+}
+
+void needle_make_cased(Needle *needle, const Snapshot *snapshot, Text literal) {
+    *needle = (Needle){.ascii = true, .cased = true};
     make_probes(needle, literal);
     find_rows(needle, snapshot, literal);
 }
@@ -89,15 +97,23 @@ uint64_t needle_find(const Needle *needle, const Kernels *kernels, const BlockTe
     return found & wanted;
 }
 
+static uint64_t find_in_block(const Needle *needle, const Workers *workers, uint32_t block, uint64_t wanted) {
+    const Snapshot *snapshot = workers->snapshot;
+    if (!needle->cased) {
+        BlockText text = block_text_read(snapshot, block, needle->ascii ? wanted : 0, wanted);
+        return needle_find(needle, workers->kernels, &text, wanted);
+    }
+    const NameBlock *pair = SNAPSHOT_ITEMS(snapshot, SECTION_NAME_BLOCKS, NameBlock, block, 2);
+    Text names = pair ? read_strings(snapshot, SECTION_NAME_BYTES, pair[0].offset, pair[1].offset) : (Text){0};
+    return workers->kernels->find(&needle->probes, names.data, names.size) & wanted;
+}
+
 void needle_filter(const Needle *needle, const Workers *workers, Tile *tile) {
     uint64_t reach = needle_reach(needle, tile->first / TILE_IDS);
     EACH_BIT (word, tile->present) {
         uint64_t wanted = reach >> word & 1 ? tile->words[word] : 0;
-        if (wanted) {
-            uint32_t block = tile_id(tile, word, 0) / NAME_BLOCK;
-            BlockText text = block_text_read(workers->snapshot, block, needle->ascii ? wanted : 0, wanted);
-            wanted = needle_find(needle, workers->kernels, &text, wanted);
-        }
+        if (wanted)
+            wanted = find_in_block(needle, workers, tile_id(tile, word, 0) / NAME_BLOCK, wanted);
         tile_put(tile, word, wanted);
     }
 }

@@ -63,8 +63,12 @@ static void append_folded(Buffer *out, Text text, char slash) {
         buffer_append_byte(out, text.data[i] == '/' ? slash : (char)ascii_fold((uint8_t)text.data[i]));
 }
 
+static Text source_of(const PathFilter *test) {
+    return (Text){plan_at(test->workers->job.plan, test->leaf->text), test->leaf->text.size};
+}
+
 static Status split(const PathFilter *test, Components *parts, Error *error) {
-    Text source = {plan_at(test->workers->job.plan, test->leaf->text), test->leaf->text.size};
+    Text source = source_of(test);
     Buffer text = {0}; // with a NUL, the end of a name, for each slash
     Buffer prefix = {0};
     Buffer scratch = {0};
@@ -231,7 +235,9 @@ Status path_text_find(PathFilter *test, Workers *workers, uint32_t seen, IdSet *
     TRY(try_earlier(workers, &parts, (uint64_t)parts.last.blocks * ENTRIES_PER_BLOCK, entries, error));
     if (entries->present)
         return STATUS_OK;
-    bool is_decided = test->leaf->subject == SUBJECT_KEY && parts.last.needle.exact;
+    if (parts.plain && test->leaf->flags & LEAF_HAS_CASE)
+        needle_make_cased(&parts.last.needle, workers->snapshot, source_of(test));
+    bool is_decided = (test->leaf->subject == SUBJECT_KEY || parts.last.needle.cased) && parts.last.needle.exact;
     Anchors anchors = {.verify = parts.plain && !is_decided ? test : NULL};
     Status status = find_names(workers, &parts.last, &anchors, error);
     if (status == STATUS_OK && parts.plain && seen < workers->snapshot->header.entries &&
