@@ -78,10 +78,7 @@ static Status decode(Text *text, Buffer *decoded, Error *error) {
     *text = (Text){text->data + mark_size, text->size - mark_size};
     if (!encoding || !mark_size || strcmp(encoding, "UTF-8") == 0)
         return STATUS_OK;
-    Decoder *decoder;
-    TRY(decoder_open(encoding, &decoder, error));
-    decoder_append(decoder, text, decoded);
-    decoder_close(decoder);
+    TRY(encoding_decode(encoding, text, decoded, error));
     *text = buffer_text(decoded);
     return STATUS_OK;
 }

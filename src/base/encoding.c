@@ -13,6 +13,7 @@ struct Decoder {
 
 // Without a mark, UTF-16 shows by the zero half of its ASCII characters. A list of NUL-terminated paths has zeros too,
 // but at even and odd places alike, or too few of them, unless nearly every name is a single byte.
+// Release 1.0 reads such lists and settings, and uchardet takes them for ASCII.
 static const char *detect_unmarked(Text head) {
     size_t pairs = min_u64(head.size, 4096) / 2;
     size_t zeros[2] = {0};
@@ -110,4 +111,12 @@ bool decoder_append(Decoder *decoder, Text *bytes, Buffer *out) {
             return errno == EINVAL;
     }
     return true;
+}
+
+Status encoding_decode(const char *encoding, Text *bytes, Buffer *out, Error *error) {
+    Decoder *decoder = NULL;
+    TRY(decoder_open(encoding, &decoder, error));
+    decoder_append(decoder, bytes, out);
+    decoder_close(decoder);
+    return buffer_status(out, error);
 }

@@ -12,6 +12,10 @@ void encoding_append_windows_1252(Buffer *out, Text bytes);
 // Without the spaces, tabs, carriage returns, no-break spaces and stray byte order marks at either end.
 Text encoding_trimmed(Text text);
 
+// Appends the UTF-8 of `*bytes`, and leaves there what starts with an invalid or unfinished character.
+Status encoding_decode(const char *encoding, Text *bytes, Buffer *out, Error *error);
+
+// The same for text that comes in pieces.
 typedef struct Decoder Decoder;
 
 // `encoding` is any name that iconv knows.

@@ -105,10 +105,8 @@ static Status decode(Text bytes, const char *file, Buffer *text, Error *error) {
     bytes = (Text){bytes.data + mark, bytes.size - mark};
     bool valid = true;
     if (encoding) {
-        Decoder *decoder = NULL;
-        TRY(decoder_open(encoding, &decoder, error));
-        valid = decoder_append(decoder, &bytes, text) && bytes.size == 0;
-        decoder_close(decoder);
+        TRY(encoding_decode(encoding, &bytes, text, error));
+        valid = bytes.size == 0;
     } else if (text_is_utf8(bytes)) {
         buffer_append_text(text, bytes);
     } else {

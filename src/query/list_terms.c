@@ -51,17 +51,15 @@ static Status decode(const char *name, Buffer *bytes, Text *list, Error *error) 
     *list = (Text){buffer_text(bytes).data + mark, bytes->size - mark};
     if (!mark || strcmp(encoding, "UTF-8") == 0)
         return STATUS_OK;
-    Decoder *decoder = NULL;
     Buffer decoded = {0};
-    TRY(decoder_open(encoding, &decoder, error));
-    bool valid = decoder_append(decoder, list, &decoded) && list->size == 0;
-    decoder_close(decoder);
+    Status status = encoding_decode(encoding, list, &decoded, error);
+    bool valid = list->size == 0;
     buffer_free(bytes);
     *bytes = decoded;
     *list = buffer_text(bytes);
-    if (!valid && !bytes->failed)
+    if (status == STATUS_OK && !valid)
         return error_set(error, STATUS_BAD_INPUT, "the list %s is not valid %s", quoted(name).text, encoding);
-    return buffer_status(bytes, error);
+    return status;
 }
 
 // A name of the last path, and the node that it led to.
