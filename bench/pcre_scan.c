@@ -2,9 +2,10 @@
 //
 //     pcre_scan STORE PATTERN
 //
-// Prints the entries whose names match, and the median milliseconds. Names are read as bytes, which is PCRE2's fastest
-// way.
+// Prints the entries whose names match, and the median milliseconds. ASCII names are read as bytes, which is PCRE2's
+// fastest way.
 #include "base/clock.h"
+#include "base/text.h"
 #include "bench/program.h"
 #include "index-format/entry.h"
 #include "pattern/pcre.h"
@@ -13,7 +14,8 @@
 enum { TASK_NAMES = 8192, RUNS = 5 };
 
 typedef struct {
-    pcre2_code *code;
+    pcre2_code *bytes;
+    pcre2_code *unicode;
     const Snapshot *snapshot;
     uint64_t matches;
 } Scan;
@@ -28,7 +30,8 @@ static void scan_names(void *context, size_t task, unsigned worker) {
     uint32_t end = (uint32_t)min_u64(first + TASK_NAMES, snapshot->header.names);
     for (uint32_t name = first; name < end; name++) {
         Text text = name_text(snapshot, name);
-        if (pcre2_jit_match(scan->code, (PCRE2_SPTR)text.data, text.size, 0, 0, match, NULL) >= 0) {
+        const pcre2_code *code = text_is_ascii(text) || !text_is_utf8(text) ? scan->bytes : scan->unicode;
+        if (pcre2_jit_match(code, (PCRE2_SPTR)text.data, text.size, 0, 0, match, NULL) >= 0) {
             IdRange places = name_places(snapshot, name);
             matches += places.end - places.first;
         }
@@ -49,8 +52,9 @@ int main(int count, char **arguments) {
     Pool *pool = pool_create(0);
     Scan scan = {.snapshot = snapshot};
     MUST(snapshot_verify(snapshot, pool, &error));
-    MUST(pcre_compile_text(text_of(arguments[2]), PCRE2_CASELESS | PCRE2_DOTALL | PCRE2_DOLLAR_ENDONLY, true,
-                           &scan.code, NULL, &error));
+    uint32_t options = PCRE2_CASELESS | PCRE2_DOTALL | PCRE2_DOLLAR_ENDONLY;
+    MUST(pcre_compile_text(text_of(arguments[2]), options, true, &scan.bytes, NULL, &error));
+    MUST(pcre_compile_text(text_of(arguments[2]), options | PCRE2_UTF | PCRE2_UCP, true, &scan.unicode, NULL, &error));
     double times[RUNS];
     for (int run = 0; run < RUNS; run++) {
         double start = clock_ms();
@@ -59,7 +63,8 @@ int main(int count, char **arguments) {
         times[run] = clock_ms() - start;
     }
     printf("%zu\t%.4f\n", (size_t)scan.matches, median_of(times, RUNS));
-    pcre2_code_free(scan.code);
+    pcre2_code_free(scan.bytes);
+    pcre2_code_free(scan.unicode);
     pool_destroy(pool);
     view_close(view);
     return 0;

@@ -46,7 +46,7 @@ class Result(NamedTuple):
 
 
 REPORTS = [Query("", "", "user,idle"), Query("", "", "folder:3,user")]
-ONE_WORD = Query("py", "-size")
+SHORT_WORDS = [Query("py", "-size"), Query("mp3", "-size")]  # a common one and a rare one
 EIGHT_WORDS = Query("mp3|ogg|flac|wav|opus|m4a|aac|wma", "-size")
 BACK_REFERENCE = Query(r"re:(..)\1\1")  # only PCRE2 decides it, so it stays out of the median and the slowest
 
@@ -91,7 +91,7 @@ SUITE = [
     Query("re:e.{18}x"),
     Query("fuzzy:main", "rank"),
     Query("a", "name", "middle"),
-    ONE_WORD,
+    *SHORT_WORDS,
     Query("lib", "accessed"),
     BACK_REFERENCE,
 ]
@@ -123,7 +123,8 @@ def report(bench: Bench, result: Result, median: float | None = None, slowest: f
         worst = max(result.timings, key=lambda timing: timing.auto / timing.cpu)
         bench.ratio(f"`--engine auto` at its worst: {worst.query}", worst.auto, "CPU engine", worst.cpu, 1 / 1.1)
         on_gpu = {timing.query: timing.gpu for timing in result.timings}
-        bench.ratio("eight words joined by OR", on_gpu[EIGHT_WORDS], "one word", on_gpu[ONE_WORD], 1 / 1.5)
+        for word in SHORT_WORDS:
+            bench.ratio("eight words joined by OR", on_gpu[EIGHT_WORDS], f"`{word.terms}`", on_gpu[word], 1 / 1.5)
 
 
 def compare_with_pcre(bench: Bench, store: Path, result: Result, at_least: float | None) -> None:

@@ -81,6 +81,15 @@ def latencies_in(bench: Bench, store: Path, folder: Path) -> list[float]:
         shutil.rmtree(new, ignore_errors=True)
 
 
+def after_a_quiet_spell(bench: Bench, store: Path, folder: Path) -> float:
+    file = folder / "watched-file"
+    time.sleep(0.5)
+    try:
+        return latency(bench, store, file.touch, ["exact:watched-file"], 1)
+    finally:
+        file.unlink()
+
+
 def touch_all(bench: Bench, store: Path, files: list[Path]) -> float:
     """Gives the files a time that no other has. The milliseconds from the last until a query shows all."""
     stamp = 2**32 + random.randrange(10**9)
@@ -112,7 +121,6 @@ def compare_queries(bench: Bench, store: Path, top: Path, files: list[Path]) -> 
 
 def run(bench: Bench) -> None:
     top, store = crawl_tree.tree(bench.data), bench.scratch / "store"
-    bench.output(bench.warpfind(store, "index", top))
     dice = random.Random(1)
 
     def sample(kind: str, count: int) -> list[Path]:
@@ -120,6 +128,7 @@ def run(bench: Bench) -> None:
         return [Path(path) for path in dice.sample(paths, count)]
 
     for method in ("inotify", "auto"):
+        bench.output(bench.warpfind(store, "index", top))
         started = time.monotonic()
         with watching(bench, store, method) as (pid, used):
             if used != "inotify" or method == "inotify":
@@ -133,4 +142,6 @@ def run(bench: Bench) -> None:
                 ms = touch_all(bench, store, sample("file", OVERLAY_ENTRIES))
                 what = f"{used}: {OVERLAY_ENTRIES:,} scattered changes, from the last until all are visible"
                 bench.figure(what, ms, "ms", at_most=1000)
+                ms = statistics.median(after_a_quiet_spell(bench, store, place) for place in sample("dir", 9))
+                bench.figure(f"{used}: then a new file after a quiet spell, median", ms, "ms", at_most=50)
     compare_queries(bench, store, top, sample("file", OVERLAY_ENTRIES))
