@@ -79,22 +79,36 @@ __device__ __noinline__ void add_to_device(const GpuTotals &totals, Counters *co
     totals.progress->overflowed = 1;
 }
 
-__device__ void add_to_shared(const GpuTotals &totals, const SharedTable &table, Sum sum) {
-    uint32_t at = __umulhi(hash_of(sum.key), table.slots);
+// The slot that has the key, or has just been given it. NO_ID if none is near.
+__device__ uint32_t find_shared_slot(const SharedTable &table, uint64_t key) {
+    uint32_t at = __umulhi(hash_of(key), table.slots);
 #pragma unroll 1
     for (uint32_t probe = 1; probe <= SHARED_PROBES; at = (at + probe++) & (table.slots - 1)) {
         uint64_t found = *static_cast<volatile uint64_t *>(table.keys + at);
-        if (found == 0 && (found = atomicCAS(atomic_u64(table.keys + at), 0, sum.key)) == 0)
+        if (found == 0 && (found = atomicCAS(atomic_u64(table.keys + at), 0, key)) == 0)
             atomicAdd(&table.counters->shared_used, 1);
-        if (found != 0 && found != sum.key)
-            continue;
+        if (found == 0 || found == key)
+            return at;
+    }
+    return NO_ID;
+}
+
+// For the whole warp; a lane with nothing to add has a count of 0. Lanes leave the probing at different times, and
+// without the barriers they would stay apart for all that follows.
+__device__ void add_to_shared(const GpuTotals &totals, const SharedTable &table, Sum sum) {
+    if (!__any_sync(ALL_LANES, sum.count))
+        return;
+    const uint32_t at = sum.count ? find_shared_slot(table, sum.key) : NO_ID;
+    __syncwarp();
+    if (at != NO_ID) {
         atomicAdd(table.counts + at, sum.count);
         uint32_t high = uint32_t((atomicAdd(table.low_bytes + at, uint32_t(sum.bytes)) + sum.bytes) >> 32);
         if (high)
             atomicAdd(table.high_bytes + at, high);
-        return;
+    } else if (sum.count) {
+        add_to_device(totals, table.counters, sum);
     }
-    add_to_device(totals, table.counters, sum);
+    __syncwarp();
 }
 
 __device__ void clear_slot(const SharedTable &table, uint32_t at) {
@@ -130,8 +144,14 @@ __device__ void read_keys(const GpuTotals &totals, const GroupAxis &axis, uint32
     const GpuSnapshot &snapshot = totals.snapshot;
     if (axis.kind == AXIS_VALUE || axis.kind == AXIS_CLASS)
         column_run(snapshot, Column(axis.column), first, keys);
+    if (axis.kind == AXIS_FOLDER && first + RUN <= ancestor.end && axis.depth == ancestor.depth) {
 #pragma unroll
-    for (uint32_t i = 0; i < RUN; i++) {
+        for (uint32_t i = 0; i < RUN; i++)
+            keys[i] = ancestor.id;
+        return;
+    }
+#pragma unroll
+    for (uint32_t i = 0; i < RUN && axis.kind != AXIS_VALUE && axis.kind != AXIS_CLASS; i++) {
         uint32_t entry = counted >> i & 1 ? first + i : first + lowest_bit(counted);
         if (axis.kind == AXIS_TYPE)
             keys[i] = types >> 8 * i & ENTRY_TYPE_MASK;
@@ -157,9 +177,9 @@ __device__ void read_keys(const GpuTotals &totals, const GroupAxis &axis, uint32
         keys[i] = keys[i] == VALUE_UNKNOWN ? VALUE_UNKNOWN : reached[i];
 }
 
-__device__ void add_run(const GpuTotals &totals, const SharedTable &table, uint32_t first, uint32_t counted,
-                        Ancestor &ancestor, Sum &sum) {
-    int64_t values[RUN];
+// The packed keys and the bytes of a run's entries. Gives those of the `counted` that the groups do count.
+__device__ uint32_t read_entries(const GpuTotals &totals, uint32_t first, uint32_t counted, Ancestor &ancestor,
+                                 uint64_t (&keys)[RUN], int64_t (&values)[RUN]) {
     uint32_t types = 0;
     column_run(totals.snapshot, COLUMN_FLAGS, first, values);
 #pragma unroll
@@ -168,8 +188,7 @@ __device__ void add_run(const GpuTotals &totals, const SharedTable &table, uint3
         types |= uint32_t(values[i] & ENTRY_TYPE_MASK) << 8 * i;
     }
     if (!counted)
-        return;
-    uint64_t keys[RUN] = {GPU_GROUP_USED, GPU_GROUP_USED, GPU_GROUP_USED, GPU_GROUP_USED};
+        return 0;
 #pragma unroll 1
     for (uint32_t axis = 0; axis < totals.shape.axis_count; axis++) {
         read_keys(totals, totals.shape.axes[axis], first, counted, types, ancestor, values);
@@ -178,17 +197,24 @@ __device__ void add_run(const GpuTotals &totals, const SharedTable &table, uint3
             keys[i] |= gpu_group_pack(&totals.packing[axis], values[i]);
     }
     column_run(totals.snapshot, group_bytes_column(&totals.shape), first, values);
+    return counted;
+}
+
+// For the whole warp.
+__device__ void add_run(const GpuTotals &totals, const SharedTable &table, uint32_t first, uint32_t hits,
+                        Ancestor &ancestor, Sum &sum) {
+    uint64_t keys[RUN] = {GPU_GROUP_USED, GPU_GROUP_USED, GPU_GROUP_USED, GPU_GROUP_USED};
+    int64_t bytes[RUN] = {};
+    const uint32_t counted = hits ? read_entries(totals, first, hits, ancestor, keys, bytes) : 0;
 #pragma unroll
     for (uint32_t i = 0; i < RUN; i++) {
-        if (!(counted >> i & 1))
-            continue;
-        if (keys[i] != sum.key) {
-            if (sum.count)
-                add_to_shared(totals, table, sum);
+        const bool counts = counted >> i & 1;
+        const bool is_new = counts && keys[i] != sum.key;
+        add_to_shared(totals, table, {sum.key, sum.bytes, is_new ? sum.count : 0});
+        if (is_new)
             sum = {keys[i], 0, 0};
-        }
-        sum.count++;
-        sum.bytes += values[i] == VALUE_UNKNOWN ? 0 : uint64_t(values[i]);
+        sum.count += counts;
+        sum.bytes += counts && bytes[i] != VALUE_UNKNOWN ? uint64_t(bytes[i]) : 0;
     }
 }
 
@@ -198,11 +224,10 @@ __device__ void add_tile(const GpuTotals &totals, const SharedTable &table, uint
 #pragma unroll 1
     for (uint32_t place = lane_id() * RUN; place < GPU_TILE; place += WARP * RUN) {
         uint32_t hits = __shfl_sync(ALL_LANES, word, place / 32) >> place % 32 & ((1 << RUN) - 1);
-        if (hits)
+        if (__any_sync(ALL_LANES, hits))
             add_run(totals, table, tile * GPU_TILE + place, hits, ancestor, sum);
     }
-    if (sum.count)
-        add_to_shared(totals, table, sum);
+    add_to_shared(totals, table, sum);
 }
 
 // For one thread of a block. The table overflows before it is so full that probing gets slow.
