@@ -17,7 +17,7 @@ static Status open_duplicates(void *state, const ViewInput *input, Buffer *warni
     Duplicates *duplicates = state;
     duplicates->input = input;
     TRY(peers_refuse(input->snapshots, "the Duplicates view", error));
-    return search_append_warnings(warnings, input->snapshots, input->plan, error);
+    return search_append_warnings(warnings, input->snapshots, input->plan, NULL, error);
 }
 
 static void summarize(const void *state, Summary *summary) {

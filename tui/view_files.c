@@ -22,7 +22,7 @@ typedef struct {
 static Status open_files(void *state, const ViewInput *input, Buffer *warnings, Error *error) {
     Files *files = state;
     files->plan = input->plan;
-    TRY(search_append_warnings(warnings, input->snapshots, input->plan, error));
+    TRY(search_append_warnings(warnings, input->snapshots, input->plan, NULL, error));
     SearchOptions options = {.cancel = input->cancel};
     TRY(search_start(input->searcher, input->snapshots, input->plan, &options, &files->search, error));
     search_take_remarks(files->search, warnings);

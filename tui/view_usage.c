@@ -65,7 +65,7 @@ static Status open_usage(void *state, const ViewInput *input, Buffer *warnings, 
     usage->input = input;
     if (file_append_home(&usage->home, error) != STATUS_OK)
         usage->home.size = 0;
-    TRY(search_append_warnings(warnings, input->snapshots, input->plan, error));
+    TRY(search_append_warnings(warnings, input->snapshots, input->plan, NULL, error));
     SearchOptions options = {.cancel = input->cancel};
     TRY(search_start(input->searcher, input->snapshots, input->plan, &options, &usage->search, error));
     search_take_remarks(usage->search, warnings);

@@ -4,9 +4,9 @@
 
 #include "base/quote.h"
 #include "cli/sources.h"
+#include "fs/typed_path.h"
 #include "search/listed_owners.h"
 #include "search/remote/peers.h"
-#include "fs/typed_path.h"
 #include "store/past.h"
 
 // The words are in the order of EngineChoice and GpuTransfer.
@@ -57,7 +57,7 @@ QueryOptions searching_query_options(const Invocation *call) {
                           .for_hosts = sources_are_hosts(call),
                           .is_listed_owner = listed_owners_include,
                           .store = call->store,
-.follow_links = typed_path_follow};
+                          .follow_links = typed_path_follow};
 }
 
 Status searching_compile(Invocation *call, const SortOrder *order, Plan **plan, Error *error) {
@@ -155,7 +155,7 @@ Status searching_prepare(Invocation *call, const Plan *plan, Searching *searchin
         TRY(go_to_past(call, &searching->view, error));
 
     Buffer warnings = {0};
-    Status status = search_append_warnings(&warnings, searching->view, plan, error);
+    Status status = search_append_warnings(&warnings, searching->view, plan, &searching->lists, error);
     if (status == STATUS_OK)
         command_warn_lines(buffer_text(&warnings));
     buffer_free(&warnings);
@@ -178,7 +178,9 @@ static void print_remarks(const Searching *searching) {
 Status searching_start(Invocation *call, const Plan *plan, const SearchOptions *options, Searching *searching,
                        Error *error) {
     TRY(searching_prepare(call, plan, searching, error));
-    TRY(search_start(searching->searcher, searching->view, plan, options, &searching->search, error));
+    SearchOptions with_lists = options ? *options : (SearchOptions){0};
+    with_lists.listed = searching->lists.by_layer;
+    TRY(search_start(searching->searcher, searching->view, plan, &with_lists, &searching->search, error));
     searching->call = call;
     print_remarks(searching);
     return STATUS_OK;
@@ -189,6 +191,7 @@ void searching_close(Searching *searching) {
         print_remarks(searching);
     search_close(searching->search);
     searcher_close(searching->searcher);
+    layer_lists_free(&searching->lists);
     view_close(searching->view);
     *searching = (Searching){0};
 }

@@ -35,6 +35,7 @@ Status searching_run_command(Invocation *call, Error *error);
 // A search in a process that runs only one. Zero-initialise it.
 typedef struct {
     StoreView *view;
+    LayerLists lists;
     Searcher *searcher;
     Search *search;
     Invocation *call; // once it has started

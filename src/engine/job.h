@@ -12,8 +12,9 @@ typedef struct {
     const IdRange *hidden; // entries that never match: ascending, disjoint, and within the snapshot
     uint32_t hidden_count;
     bool offline;
-    const Cancel *cancel;           // also stops later calls on the Hits; may be NULL
-    const struct StoredText *texts; // the snapshot's, for LEAF_STORED_TEXT; without it every file is unread
+    const Cancel *cancel;             // also stops later calls on the Hits; may be NULL
+    const struct StoredText *texts;   // the snapshot's, for LEAF_STORED_TEXT; without it every file is unread
+    const struct ListedFinds *listed; // where its lists' paths lie, if the caller has looked already
     bool may_decline; // an engine that finds the CPU faster may say STATUS_UNAVAILABLE, with an empty message
 } EngineJob;
 

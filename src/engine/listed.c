@@ -12,8 +12,9 @@
 enum {
     NAMES_PER_SEARCH = 24, // that can be looked up in the time of one binary search
     FEW_CHILDREN = 4,      // are compared with a name sooner than its hash is looked up
-    STEPS_A_TASK = 64,
-    STEPS_AHEAD = 4, // for which cache misses are started
+    MOST_STEPS_A_TASK = 64,
+    LEAST_TASKS = 256, // near the top there are few steps, and long ones
+    STEPS_AHEAD = 4,   // for which cache misses are started
 };
 
 // A node whose children are to be found among those of a folder.
@@ -30,6 +31,9 @@ typedef struct {
     uint32_t *folders; // by node: its own, or NO_ID
     ListedStep *steps; // of one depth
     size_t step_count;
+    size_t steps_a_task;
+    Pool *pool;
+    const Cancel *cancel;
 } ListedWalk;
 
 // Whether the entry is the first with the node's path. `folder` is the entry's own, or NO_ID.
@@ -138,9 +142,9 @@ static Status take_steps(void *context, size_t task, unsigned worker, Error *err
     (void)worker;
     ListedWalk *walk = context;
     const TrieNode *nodes = path_trie_nodes(walk->trie);
-    const ListedStep *end = walk->steps + min_u64((task + 1) * STEPS_A_TASK, walk->step_count);
+    const ListedStep *end = walk->steps + min_u64((task + 1) * walk->steps_a_task, walk->step_count);
     Buffer key = {0};
-    for (const ListedStep *step = walk->steps + task * STEPS_A_TASK; step < end; step++) {
+    for (const ListedStep *step = walk->steps + task * walk->steps_a_task; step < end; step++) {
         if (end - step > STEPS_AHEAD) {
             __builtin_prefetch(SNAPSHOT_ITEMS(walk->snapshot, SECTION_FOLDERS, Folder, step[STEPS_AHEAD].folder, 1));
             __builtin_prefetch(&nodes[step[STEPS_AHEAD].node]);
@@ -162,7 +166,7 @@ static void add_steps(const ListedWalk *walk, uint32_t node, ListedStep **end) {
 }
 
 // `top` stands for the folder above the top entries. `queue` has room for a step for each node.
-static Status walk_down(const ListedSearch *search, ListedWalk *walk, uint32_t top, ListedStep *queue, Error *error) {
+static Status walk_down(ListedWalk *walk, uint32_t top, ListedStep *queue, Error *error) {
     const Snapshot *snapshot = walk->snapshot;
     ListedStep *end = queue;
     if (!snapshot->root || strcmp(snapshot->root, "/") != 0) {
@@ -173,17 +177,30 @@ static Status walk_down(const ListedSearch *search, ListedWalk *walk, uint32_t t
     }
     for (walk->steps = queue; walk->steps < end; walk->steps += walk->step_count) {
         walk->step_count = (size_t)(end - walk->steps);
-        PoolJob job = {groups_of(walk->step_count, STEPS_A_TASK), take_steps, walk, search->cancel};
-        TRY(pool_try(search->pool, &job, error));
+        walk->steps_a_task = min_u64(MOST_STEPS_A_TASK, groups_of(walk->step_count, LEAST_TASKS));
+        PoolJob job = {groups_of(walk->step_count, walk->steps_a_task), take_steps, walk, walk->cancel};
+        TRY(pool_try(walk->pool, &job, error));
         for (size_t i = 0; i < walk->step_count; i++)
             add_steps(walk, walk->steps[i].node, &end);
     }
     return STATUS_OK;
 }
 
-Status listed_find(const ListedSearch *search, ListedVisitor *visit, void *context, Error *error) {
-    const Snapshot *snapshot = search->snapshot;
-    const PathTrie *trie = search->trie;
+static void repeat_visits(const ListedFinds *listed, uint32_t serial, ListedVisitor *visit, void *context) {
+    const ListedFind *finds = (const ListedFind *)(const void *)listed->finds.data;
+    for (size_t i = 0; i < listed->finds.size / sizeof *finds; i++)
+        if (finds[i].serial == serial)
+            visit(context, finds[i].node, finds[i].entries);
+}
+
+Status listed_find(const EngineJob *job, const PlanLeaf *leaf, Pool *pool, ListedVisitor *visit, void *context,
+                   Error *error) {
+    const PathTrie *trie = plan_at(job->plan, leaf->automaton);
+    if (job->listed) {
+        repeat_visits(job->listed, trie->serial, visit, context);
+        return STATUS_OK;
+    }
+    const Snapshot *snapshot = job->snapshot;
     uint32_t top = 0;
     if (!snapshot->header.entries || !path_trie_follow(trie, text_of(snapshot->prefix), &top))
         return STATUS_OK;
@@ -191,11 +208,14 @@ Status listed_find(const ListedSearch *search, ListedVisitor *visit, void *conte
         visit(context, top, (IdRange){0, snapshot->header.entries});
         return STATUS_OK;
     }
-    ListedWalk walk = {snapshot, trie, calloc(trie->node_count, sizeof(IdRange)),
-                       malloc(trie->node_count * sizeof(uint32_t))};
+    ListedWalk walk = {snapshot,
+                       trie,
+                       calloc(trie->node_count, sizeof(IdRange)),
+                       malloc(trie->node_count * sizeof(uint32_t)),
+                       .pool = pool,
+                       .cancel = job->cancel};
     ListedStep *queue = malloc(trie->node_count * sizeof *queue);
-    Status status =
-        walk.found && walk.folders && queue ? walk_down(search, &walk, top, queue, error) : error_no_memory(error);
+    Status status = walk.found && walk.folders && queue ? walk_down(&walk, top, queue, error) : error_no_memory(error);
     for (uint32_t node = 0; walk.found && status == STATUS_OK && node < trie->node_count; node++)
         if (walk.found[node].end && path_trie_nodes(trie)[node].is_listed)
             visit(context, node, walk.found[node]);

@@ -9,12 +9,17 @@
 typedef void ListedVisitor(void *context, uint32_t node, IdRange entries);
 
 typedef struct {
-    const Snapshot *snapshot;
-    const PathTrie *trie;
-    Pool *pool;           // may be NULL
-    const Cancel *cancel; // may be NULL
-} ListedSearch;
+    uint32_t serial; // of the trie
+    uint32_t node;
+    IdRange entries;
+} ListedFind;
+
+// The visits for all of a plan's lists in one snapshot.
+typedef struct ListedFinds {
+    Buffer finds; // ListedFind[]
+} ListedFinds;
 
 // Visits each listed path that the snapshot holds or lies beneath, unless a path above it is listed too. The calling
-// thread makes all visits.
-Status listed_find(const ListedSearch *search, ListedVisitor *visit, void *context, Error *error);
+// thread makes all visits. `pool` may be NULL.
+Status listed_find(const EngineJob *job, const PlanLeaf *leaf, Pool *pool, ListedVisitor *visit, void *context,
+                   Error *error);

@@ -8,6 +8,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
 #include "base/encoding.h"
 #include "base/file.h"
 #include "base/quote.h"
@@ -20,6 +23,9 @@ enum {
     READ_SIZE = 1 << 16,
     CHECKED_FOLDERS = 1000, // for being links; on a file server, checking all would take longer than a crawl of them
     KEPT_LEVELS = 64,
+    BUCKETS = 1 << 14,
+    BUCKET_NAMES = 4, // of a path, that decide its bucket
+    PATHS_AHEAD = 8,  // for which cache misses are started
 };
 
 static Status read_descriptor(int fd, const char *name, Buffer *bytes, Error *error) {
@@ -108,14 +114,15 @@ static Status follow_link(ListReader *reader, Text folder, uint32_t *node, Error
     return STATUS_OK;
 }
 
+static bool starts_alike(Text a, Text b, size_t size) {
+    return size <= a.size && size <= b.size && memcmp(a.data, b.data, size) == 0;
+}
+
 // `path` is absolute, and outlives the next call.
 static Status add_absolute(ListReader *reader, Text path, Error *error) {
     while (path.size > 1 && path.data[path.size - 1] == '/')
         path.size--;
-    size_t shared = 0;
-    while (shared < path.size && shared < reader->last.size && path.data[shared] == reader->last.data[shared])
-        shared++;
-    while (reader->level_count && reader->levels[reader->level_count - 1].end > shared)
+    while (reader->level_count && !starts_alike(path, reader->last, reader->levels[reader->level_count - 1].end))
         reader->level_count--;
     PathLevel level = reader->level_count ? reader->levels[reader->level_count - 1] : (PathLevel){1, 0};
     reader->last = path;
@@ -166,23 +173,70 @@ static Text take_path(Text list, char separator, size_t *at) {
     return path;
 }
 
-static Status make_trie(Text list, Arena *arena, Text *trie, Error *error) {
+typedef struct {
+    const char *data;
+    uint32_t size;
+    uint32_t bucket;
+} ListedPath;
+
+static Text text_of_path(ListedPath path) {
+    return (Text){path.data, path.size};
+}
+
+// Paths whose first few names are the same get the same number.
+static uint16_t bucket_of(Text path) {
+    const char *end = path.data;
+    for (int names = 0; end && names < BUCKET_NAMES; names++)
+        end = memchr(end + 1, '/', (size_t)(path.data + path.size - end) - 1);
+    return XXH3_64bits(path.data, end ? (size_t)(end - path.data) : path.size) % BUCKETS;
+}
+
+// The list's paths, to free(). Those that start alike come together, so that their nodes are in the cache.
+static Status group_paths(Text list, ListedPath **grouped, size_t *count, Error *error) {
     char separator = memchr(list.data, '\0', list.size) ? '\0' : '\n';
-    size_t count = 0;
-    for (size_t at = 0; at < list.size;)
-        count += take_path(list, separator, &at).size > 0;
-    if (count > MOST_PATHS)
+    uint32_t starts[BUCKETS + 1] = {0};
+    Buffer found = {0};
+    for (size_t at = 0; at < list.size;) {
+        Text path = take_path(list, separator, &at);
+        if (!path.size || ++*count > MOST_PATHS)
+            continue;
+        ListedPath listed = {path.data, (uint32_t)path.size, bucket_of(path)};
+        buffer_append(&found, &listed, sizeof listed);
+        starts[listed.bucket + 1]++;
+    }
+    for (size_t i = 0; i < BUCKETS; i++)
+        starts[i + 1] += starts[i];
+    *grouped = found.failed || *count > MOST_PATHS ? NULL : calloc(*count + 1, sizeof **grouped);
+    const ListedPath *paths = (const ListedPath *)(const void *)found.data;
+    for (size_t i = 0; *grouped && paths && i < *count; i++)
+        (*grouped)[starts[paths[i].bucket]++] = paths[i];
+    buffer_free(&found);
+    if (*count > MOST_PATHS)
         return error_set(error, STATUS_BAD_INPUT,
-                         "the list has %zu paths, and a million is the most; list their folders", count);
+                         "the list has %zu paths, and a million is the most; list their folders", *count);
+    return *grouped ? STATUS_OK : error_no_memory(error);
+}
+
+static Status make_trie(Text list, Draft *draft, Text *trie, Error *error) {
+    ListedPath *paths = NULL;
+    size_t count = 0;
+    TRY(group_paths(list, &paths, &count, error));
     ListReader reader = {.checks_left = CHECKED_FOLDERS};
     path_trie_start(&reader.trie, count * 2);
     Status status = STATUS_OK;
-    for (size_t at = 0; status == STATUS_OK && at < list.size;) {
-        Text path = take_path(list, separator, &at);
-        status = path.size ? add_path(&reader, path, error) : STATUS_OK;
+    for (size_t i = 0; status == STATUS_OK && i < count; i++) {
+        if (i + PATHS_AHEAD < count) {
+            __builtin_prefetch(paths[i + PATHS_AHEAD].data);
+            __builtin_prefetch(paths[i + PATHS_AHEAD].data + paths[i + PATHS_AHEAD].size);
+        }
+        if (i + PATHS_AHEAD / 2 < count)
+            path_trie_expect(&reader.trie, text_of_path(paths[i + PATHS_AHEAD / 2]));
+        status = add_path(&reader, text_of_path(paths[i]), error);
     }
+    free(paths);
     Error ignored;
-    Status finished = path_trie_finish(&reader.trie, arena, trie, status == STATUS_OK ? error : &ignored);
+    Status finished = path_trie_finish(&reader.trie, (uint32_t)draft->leaf_count, &draft->arena, trie,
+                                       status == STATUS_OK ? error : &ignored);
     buffer_free(&reader.resolved);
     buffer_free(&reader.joined);
     buffer_free(&reader.here);
@@ -202,7 +256,7 @@ static Status read_list(const Term *term, Buffer *name, Buffer *bytes, Text *tri
     TRY(status);
     Text list;
     TRY(decode(name->data, bytes, &list, term->error));
-    return make_trie(list, &term->draft->arena, trie, term->error);
+    return make_trie(list, term->draft, trie, term->error);
 }
 
 Status term_read_listed(const Term *term, DraftNode *node) {

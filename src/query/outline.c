@@ -156,8 +156,8 @@ static Status make_listed(OutlineReading *reading, DraftLeaf leaf, DraftNode *no
     Text block = {0};
     Error ignored;
     Status status = read_trie(reading, &trie);
-    Status finished =
-        path_trie_finish(&trie, &reading->draft.arena, &block, status == STATUS_OK ? reading->error : &ignored);
+    Status finished = path_trie_finish(&trie, (uint32_t)reading->draft.leaf_count, &reading->draft.arena, &block,
+                                       status == STATUS_OK ? reading->error : &ignored);
     if (status == STATUS_OK && (status = finished) == STATUS_OK)
         *node = draft_leaf(&reading->draft,
                            &(DraftLeaf){LEAF_LISTED, .text = leaf.text, .automaton = block, .lends_automaton = true});

@@ -28,18 +28,21 @@ static Text name_of(TrieParts parts, uint32_t node) {
     return (Text){parts.names + parts.nodes[node].name, parts.nodes[node].name_size};
 }
 
-static inline uint64_t hash_of(uint32_t parent, Text name) {
-    return XXH3_64bits(name.data, name.size) + parent * UINT64_C(0x9e3779b97f4a7c15);
+// It follows from the path alone, so that a path's slots can be fetched before its nodes are known.
+static inline uint32_t hash_of(uint32_t parent_hash, Text name) {
+    return (uint32_t)XXH3_64bits(name.data, name.size) + parent_hash * 0x9e3779b1U;
 }
 
-// The place of the node's slot, or of the empty one that it would take. `*tag` gets the slot's upper bits.
-static inline size_t find_slot(TrieParts parts, uint32_t parent, Text name, uint32_t *tag) {
-    uint64_t hash = hash_of(parent, name);
-    *tag = (uint32_t)hash & ~(uint32_t)NODE_MASK;
-    for (size_t at = hash >> 32;; at++) {
+static inline uint32_t tag_of(uint32_t hash) {
+    return hash & ~(uint32_t)NODE_MASK;
+}
+
+// The place of the node's slot, or of the empty one that it would take.
+static inline size_t find_slot(TrieParts parts, uint32_t parent, Text name, uint32_t hash) {
+    for (size_t at = hash;; at++) {
         at &= parts.slot_count - 1;
         uint32_t node = parts.slots[at] & NODE_MASK;
-        if (!node || ((parts.slots[at] ^ node) == *tag && parts.nodes[node].parent == parent &&
+        if (!node || ((parts.slots[at] ^ node) == tag_of(hash) && parts.nodes[node].parent == parent &&
                       text_equal(name_of(parts, node), name)))
             return at;
     }
@@ -51,12 +54,12 @@ Text path_trie_name(const PathTrie *trie, uint32_t node) {
 
 uint32_t path_trie_child(const PathTrie *trie, uint32_t parent, Text name) {
     TrieParts parts = parts_of(trie);
-    uint32_t tag = 0;
-    return parts.slots[find_slot(parts, parent, name, &tag)] & NODE_MASK;
+    return parts.slots[find_slot(parts, parent, name, hash_of(parts.nodes[parent].hash, name))] & NODE_MASK;
 }
 
 void path_trie_prefetch(const PathTrie *trie, uint32_t parent, Text name) {
-    __builtin_prefetch(&parts_of(trie).slots[hash_of(parent, name) >> 32 & (trie->slot_count - 1)]);
+    __builtin_prefetch(
+        &parts_of(trie).slots[hash_of(path_trie_nodes(trie)[parent].hash, name) & (trie->slot_count - 1)]);
 }
 
 bool path_trie_follow(const PathTrie *trie, Text path, uint32_t *node) {
@@ -132,9 +135,9 @@ static void reserve_nodes(TrieBuilder *builder, size_t count) {
     builder->slot_count = size;
     builder->failed |= !builder->slots;
     TrieParts parts = parts_of_builder(builder);
-    for (uint32_t node = 1, tag = 0; !builder->failed && node < builder->node_count; node++) {
-        size_t at = find_slot(parts, builder->nodes[node].parent, name_of(parts, node), &tag);
-        builder->slots[at] = tag | node;
+    for (uint32_t node = 1; !builder->failed && node < builder->node_count; node++) {
+        const TrieNode *own = &builder->nodes[node];
+        builder->slots[find_slot(parts, own->parent, name_of(parts, node), own->hash)] = tag_of(own->hash) | node;
     }
 }
 
@@ -150,24 +153,35 @@ uint32_t path_trie_add(TrieBuilder *builder, uint32_t parent, Text name) {
     builder->failed |= builder->node_count == PATH_TRIE_MAX_NODES || builder->names.failed;
     if (builder->failed)
         return 0;
-    uint32_t tag = 0;
-    uint32_t *slot = &builder->slots[find_slot(parts_of_builder(builder), parent, name, &tag)];
+    uint32_t hash = hash_of(builder->nodes[parent].hash, name);
+    uint32_t *slot = &builder->slots[find_slot(parts_of_builder(builder), parent, name, hash)];
     if (*slot)
         return *slot & NODE_MASK;
     uint32_t node = (uint32_t)builder->node_count++;
     TrieNode *above = &builder->nodes[parent];
     builder->nodes[node] =
-        (TrieNode){parent, 0, above->first_child, 0, (uint32_t)builder->names.size, (uint16_t)name.size};
+        (TrieNode){parent, 0, above->first_child, 0, (uint32_t)builder->names.size, hash, (uint16_t)name.size};
     above->first_child = node;
     above->child_count++;
     buffer_append_text(&builder->names, name);
-    *slot = tag | node;
+    *slot = tag_of(hash) | node;
     return node;
 }
 
-Status path_trie_finish(TrieBuilder *builder, Arena *arena, Text *block, Error *error) {
+void path_trie_expect(const TrieBuilder *builder, Text path) {
+    uint32_t hash = 0;
+    for (size_t at = 1; at < path.size && !builder->failed; at++) {
+        const char *slash = memchr(path.data + at, '/', path.size - at);
+        Text name = {path.data + at, slash ? (size_t)(slash - path.data) - at : path.size - at};
+        hash = hash_of(hash, name);
+        __builtin_prefetch(&builder->slots[hash & (builder->slot_count - 1)]);
+        at += name.size;
+    }
+}
+
+Status path_trie_finish(TrieBuilder *builder, uint32_t serial, Arena *arena, Text *block, Error *error) {
     bool is_full = builder->node_count == PATH_TRIE_MAX_NODES;
-    PathTrie head = {(uint32_t)builder->node_count, (uint32_t)builder->slot_count};
+    PathTrie head = {(uint32_t)builder->node_count, (uint32_t)builder->slot_count, .serial = serial};
     for (size_t node = 0; node < builder->node_count; node++)
         head.path_count += builder->nodes[node].is_listed;
     size_t nodes_size = builder->node_count * sizeof *builder->nodes;

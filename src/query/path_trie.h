@@ -8,7 +8,7 @@ typedef struct {
     uint32_t node_count;
     uint32_t slot_count; // a power of two
     uint32_t path_count;
-    uint32_t reserved;
+    uint32_t serial; // tells the lists of one query apart, also in the plans that are derived from it
 } PathTrie;
 
 // 0 stands for no child and no sibling.
@@ -18,6 +18,7 @@ typedef struct {
     uint32_t next_sibling; // an earlier one
     uint32_t child_count;
     uint32_t name; // its offset among the names
+    uint32_t hash; // of its whole path
     uint16_t name_size;
     uint16_t is_listed; // else it only leads to paths that are
 } TrieNode;
@@ -64,5 +65,8 @@ void path_trie_start(TrieBuilder *builder, size_t expected);
 // The child of this name, which is added unless it is there. A name has 1 to UINT16_MAX bytes.
 uint32_t path_trie_add(TrieBuilder *builder, uint32_t parent, Text name);
 
+// Starts loading what adding the names of an absolute path will read.
+void path_trie_expect(const TrieBuilder *builder, Text path);
+
 // Writes the block into the arena, and frees the builder.
-Status path_trie_finish(TrieBuilder *builder, Arena *arena, Text *block, Error *error);
+Status path_trie_finish(TrieBuilder *builder, uint32_t serial, Arena *arena, Text *block, Error *error);

@@ -40,13 +40,14 @@ static void keep_small_layers_here(Merge *merge, const Searcher *searcher) {
 }
 
 Status merge_open(Merge *merge, Searcher *searcher, const StoreView *view, const LayerTexts *texts, const Plan *plan,
-                  const Cancel *cancel, Error *error) {
+                  const ListedFinds *listed, const Cancel *cancel, Error *error) {
     *merge = (Merge){.inputs = calloc(view->layer_count + 1, sizeof(MergeInput)), .collator.plan = plan};
     if (!merge->inputs)
         return error_no_memory(error);
     for (const ViewLayer *layer = view->layers; layer < view->layers + view->layer_count; layer++) {
         EngineJob job = {layer->snapshot, plan, layer->hidden, layer->hidden_count, layer->offline, cancel};
         job.texts = texts->any ? texts->by_layer[layer - view->layers] : NULL;
+        job.listed = listed ? &listed[layer - view->layers] : NULL;
         Plan *own_plan = NULL;
         TRY(owners_bind(layer->snapshot, plan, &own_plan, error));
         job.plan = own_plan ? own_plan : plan;

@@ -1,6 +1,7 @@
 // The sorted hits of several snapshots as one list, with pages at any offset. Internal to src/search/.
 #pragma once
 
+#include "engine/listed.h"
 #include "search/collate.h"
 #include "search/layer_texts.h"
 #include "search/route.h"
@@ -28,7 +29,7 @@ typedef struct {
 
 // Runs the plan on every layer. On failure too, the caller closes the merge.
 Status merge_open(Merge *merge, Searcher *searcher, const StoreView *view, const LayerTexts *texts, const Plan *plan,
-                  const Cancel *cancel, Error *error);
+                  const ListedFinds *listed, const Cancel *cancel, Error *error);
 void merge_close(Merge *merge);
 
 // `offset + count` is at most the total.

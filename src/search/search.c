@@ -7,7 +7,6 @@
 #include "base/quote.h"
 #include "index-format/id_range.h"
 #include "query/query.h"
-#include "search/list_warning.h"
 #include "search/seek.h"
 #include "search/state.h"
 #include "store/root.h"
@@ -39,7 +38,7 @@ static Status start(Search *search, Searcher *searcher, const Plan *plan, const 
     if (!is_exact || options->existing || options->recheck)
         TRY(file_filter_open(plan, texts, options, searcher_pool(searcher), &search->filter, error));
     return merge_open(&search->merge, searcher, search->view, texts, search->narrowing ? search->narrowing : plan,
-                      options->cancel, error);
+                      options->listed, options->cancel, error);
 }
 
 Status search_start(Searcher *searcher, const StoreView *view, const Plan *plan, const SearchOptions *options,
@@ -275,12 +274,11 @@ void search_append_noatime_warnings(Buffer *out, const StoreView *view) {
     }
 }
 
-Status search_append_warnings(Buffer *out, const StoreView *view, const Plan *plan, Error *error) {
+Status search_append_warnings(Buffer *out, const StoreView *view, const Plan *plan, LayerLists *kept, Error *error) {
     for (uint32_t i = 0; !view->peers && i < plan_leaf_count(plan); i++) {
         const PlanLeaf *leaf = plan_leaf(plan, i);
         if (leaf->kind == LEAF_LISTED)
-            TRY(list_warning_append(out, view, plan_at(plan, leaf->automaton),
-                                    (Text){plan_at(plan, leaf->text), leaf->text.size}, error));
+            TRY(list_warning_append(out, view, plan, leaf, kept, error));
         if (leaf->kind != LEAF_BENEATH && leaf->kind != LEAF_CHILD)
             continue;
         Text folder = {plan_at(plan, leaf->text), leaf->text.size};

@@ -2,14 +2,16 @@
 #pragma once
 
 #include "search/group_tally.h"
+#include "search/list_warning.h"
 #include "search/lookup.h"
 #include "search/searcher.h"
 
 typedef struct {
-    bool existing;        // only what still exists
-    const Cancel *cancel; // stops any call on the search, after which it is only good for closing; may be NULL
-    bool recheck;         // only what also matches by the metadata that the disk has now
-    bool paths_only;      // every RowList will have it, so a shared server need not send more
+    bool existing;             // only what still exists
+    const Cancel *cancel;      // stops any call on the search, after which it is only good for closing; may be NULL
+    bool recheck;              // only what also matches by the metadata that the disk has now
+    bool paths_only;           // every RowList will have it, so a shared server need not send more
+    const ListedFinds *listed; // by layer, from the warnings of the same view and plan; may be NULL
 } SearchOptions;
 
 // Whether such a search is filtered, in a view with no stored text.
@@ -84,8 +86,9 @@ SearchProgress search_progress(const Search *search);
 
 #define SEARCH_NOT_HELD "no snapshot holds"
 
-// Appends a line for each in: or parent: folder of the plan that no snapshot of the view holds.
-Status search_append_warnings(Buffer *out, const StoreView *view, const Plan *plan, Error *error);
+// Appends a line for each in:, parent: or inlist: of the plan that names what no snapshot of the view holds.
+// `kept` may be NULL.
+Status search_append_warnings(Buffer *out, const StoreView *view, const Plan *plan, LayerLists *kept, Error *error);
 
 // The part of that for a plan that reads access times: a line for each root whose mount keeps none.
 void search_append_noatime_warnings(Buffer *out, const StoreView *view);

@@ -62,3 +62,12 @@ def test_a_recheck_and_a_diff_honour_it(site):
     site.make("a/new", "b/new")
     site.run("refresh")
     assert site.run("diff", "inlist:list").stdout.decode() == f"+ {site.tree}/a/new\n"
+
+
+def test_each_of_several_lists_has_its_own_paths(site):
+    (site.folder / "first").write_text(f"{site.tree}/a\n{site.tree}/ab\n")
+    (site.folder / "second").write_text(f"{site.tree}/ab\n{site.tree}/link\n")
+    first, second = (f"inlist:{site.folder / name}" for name in ("first", "second"))
+    assert site.find(first, second) == site.find(first, second, "!content:absent") == ["ab"]
+    assert site.find(second, f"!{first}") == ["link"]
+    assert site.find(f"inlist:({site.folder}/second !{site.folder}/first)") == ["link"]

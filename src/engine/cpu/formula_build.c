@@ -51,9 +51,7 @@ static void add_listed(void *context, uint32_t node, IdRange entries) {
 
 static Status find_listed(FormulaNode *node, const Workers *workers, const PlanLeaf *leaf, Error *error) {
     TRY(idset_make(&node->entries, workers->snapshot->header.entries, error));
-    ListedSearch search = {workers->snapshot, plan_at(workers->job.plan, leaf->automaton), workers->pool,
-                           workers->job.cancel};
-    TRY(listed_find(&search, add_listed, &node->entries, error));
+    TRY(listed_find(&workers->job, leaf, workers->pool, add_listed, &node->entries, error));
     node->exact = true;
     node->weight = idset_count(&node->entries);
     return STATUS_OK;

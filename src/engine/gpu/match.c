@@ -74,9 +74,7 @@ static Status append_listed(MatchRun *run, uint32_t leaf, Error *error) {
     buffer_append_zeros(image, gpu_bitmap_size(run->hits->view.entries));
     TRY(buffer_status(image, error));
     host_leaf(run, leaf)->listed = place;
-    ListedSearch search = {job->snapshot, plan_at(job->plan, plan_leaf(job->plan, leaf)->automaton),
-                           run->hits->gpu->pool, job->cancel};
-    return listed_find(&search, set_listed, image->data + place, error);
+    return listed_find(job, plan_leaf(job->plan, leaf), run->hits->gpu->pool, set_listed, image->data + place, error);
 }
 
 static Status complete_image(MatchRun *run, Error *error) {

@@ -109,7 +109,7 @@ static Status start_search(Request *request, Buffer *warnings) {
     TRY(options->is_trusted
             ? search_start(options->searcher, slot->view, slot->plan, &search_options, &slot->search, error)
             : run_for_stranger(request));
-    TRY(search_append_warnings(warnings, slot->view, slot->plan, error));
+    TRY(search_append_warnings(warnings, slot->view, slot->plan, NULL, error));
     search_take_remarks(slot->search, warnings);
     buffer_append_text(warnings, slot->view->problems);
     put_progress(request);
