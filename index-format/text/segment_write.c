@@ -8,7 +8,10 @@
 #include "index-format/text/grams.h"
 #include "index-format/text/segment.h"
 
-enum { GROUP_BLOCKS = 64, ZSTD_LEVEL = 1 };
+enum { GROUP_BLOCKS = 64 };
+
+// Unpacking is most of a search, and takes longer the more matches a block has. These settings give few and long ones.
+enum { ZSTD_LEVEL = 3, ZSTD_SHORTEST_MATCH = 7 };
 
 typedef struct {
     Text stream;
@@ -79,8 +82,7 @@ static bool pack_block(SegmentWriter *writer, size_t index, GroupScratch *scratc
     size_t start = out->size;
     if (!buffer_reserve(out, ZSTD_compressBound(size)))
         return false;
-    size_t packed =
-        ZSTD_compressCCtx(scratch->context, out->data + start, ZSTD_compressBound(size), rest.data, size, ZSTD_LEVEL);
+    size_t packed = ZSTD_compress2(scratch->context, out->data + start, ZSTD_compressBound(size), rest.data, size);
     if (ZSTD_isError(packed))
         return false;
     out->size += packed;
@@ -98,7 +100,10 @@ static Status pack_group(void *context, size_t group, unsigned worker, Error *er
     GroupScratch *scratch = calloc(1, sizeof *scratch);
     if (!scratch)
         return error_no_memory(error);
-    scratch->context = ZSTD_createCCtx();
+    if ((scratch->context = ZSTD_createCCtx())) {
+        ZSTD_CCtx_setParameter(scratch->context, ZSTD_c_compressionLevel, ZSTD_LEVEL);
+        ZSTD_CCtx_setParameter(scratch->context, ZSTD_c_minMatch, ZSTD_SHORTEST_MATCH);
+    }
     bool packed = scratch->context != NULL;
     size_t end = min_u64((group + 1) * GROUP_BLOCKS, writer->header.block_count);
     for (size_t block = group * GROUP_BLOCKS; packed && block < end; block++)
