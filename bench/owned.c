@@ -53,7 +53,8 @@ static void publish(const Snapshot *corpus, const char *store, Pool *pool) {
     MUST(builder_create(BUILDER_DERIVE, &builder, &error));
     add_entries(builder_input(builder), corpus);
     builder_record(builder, RECORD_ABOVE, 0, text_of(""));
-    RootRecord record = {.path = "/", .options = {.keep = KEEP_DEFAULT, .shared = true}, .generation = 1, .acl_salt = 1};
+    RootRecord record = {
+        .path = "/", .options = {.keep = KEEP_DEFAULT, .shared = true}, .generation = 1, .acl_salt = 1};
     Buffer metadata = {0};
     root_append_metadata(&metadata, &record);
     SnapshotLabel label = {"/", corpus->header.crawled, .metadata = buffer_text(&metadata),

@@ -1,6 +1,7 @@
 // Usage: slow_fs FOLDER MICROSECONDS COMMAND... <TREE
 // Runs the command in a mount namespace in which FOLDER is a FUSE file system that answers each request after that
-// delay, and any number at once. Its last line on standard error is the command's time in milliseconds. Exits with 77 if it may not mount.
+// delay, and any number at once. Its last line on standard error is the command's time in milliseconds. Exits with 77
+// if it may not mount.
 //
 // TREE has a line for each folder, in breadth-first order: how many folders it holds, and how many files. An entry's
 // name is its place in its folder. One thread speaks the kernel's protocol, so that the file system itself takes little
@@ -76,8 +77,10 @@ static void read_tree(FileSystem *fs) {
 }
 
 static struct fuse_attr attributes(const FileSystem *fs, uint64_t node) {
-    return (struct fuse_attr){
-        .ino = node, .size = node % 5000, .nlink = 1, .mode = fs->nodes[node].is_folder ? S_IFDIR | 0755 : S_IFREG | 0644};
+    return (struct fuse_attr){.ino = node,
+                              .size = node % 5000,
+                              .nlink = 1,
+                              .mode = fs->nodes[node].is_folder ? S_IFDIR | 0755 : S_IFREG | 0644};
 }
 
 static void put(Reply *reply, const void *body, size_t size) {
@@ -115,7 +118,9 @@ static void answer(const FileSystem *fs, const struct fuse_in_header *request, R
     reply->header = (struct fuse_out_header){sizeof reply->header, 0, request->unique};
     switch (request->opcode) {
     case FUSE_INIT:
-        put(reply, &(struct fuse_init_out){7, 26, .flags = FUSE_PARALLEL_DIROPS, .max_background = 1024, .congestion_threshold = 1024},
+        put(reply,
+            &(struct fuse_init_out){7, 26, .flags = FUSE_PARALLEL_DIROPS, .max_background = 1024,
+                                    .congestion_threshold = 1024},
             sizeof(struct fuse_init_out));
         break;
     case FUSE_LOOKUP:
@@ -177,7 +182,8 @@ static int mount_privately(const char *folder) {
 
 int main(int count, char **words) {
     must(count > 3, "usage: slow_fs FOLDER MICROSECONDS COMMAND... <TREE");
-    FileSystem fs = {.fd = mount_privately(words[1]), strtod(words[2], NULL) / 1e3, .queue = calloc(QUEUE_SIZE, sizeof(Reply))};
+    FileSystem fs = {
+        .fd = mount_privately(words[1]), strtod(words[2], NULL) / 1e3, .queue = calloc(QUEUE_SIZE, sizeof(Reply))};
     must(fs.queue, "memory");
     read_tree(&fs);
     double start = clock_ms();

@@ -5,7 +5,7 @@ import statistics
 from pathlib import Path
 
 import corpus
-from harness import Bench
+from harness import Bench, Command
 
 RARE = [["libssl"], ["-i", "libssl"], ["qwertz"], ["-b", "kubernetes"], ["stdio.h"]]
 COMMON = [["config"], ["-i", "readme"], [".html"], ["python3"]]
@@ -33,7 +33,8 @@ def cold(bench: Bench) -> None:
     evicting = evict([*store.glob("*.snapshot"), database])
     ratios = []
     for word in COLD:
-        commands = bench.warpfind(store, "query", word), [bench.peer("plocate"), "-d", database, "-b", "-i", word]
+        peer: Command = [bench.peer("plocate"), "-d", database, "-b", "-i", word]
+        commands = bench.warpfind(store, "query", word), peer
         found, expected = (sorted(bench.output(command).splitlines()) for command in commands)
         bench.check(found == expected, f"the paths of `{word}`")
         turns = [[bench.time(command, 0, evicting, 5) for command in commands] for _ in range(3)]

@@ -32,7 +32,9 @@ def run(bench: Bench) -> None:
     for ranks in (8, 1):
         store = bench.scratch / f"store{ranks}"
         launch = [bench.peer("mpirun"), "-n", str(ranks)]
-        times[ranks], _ = run_on(bench, tree, [*launch, program, "index", mount_point(bench), "--jobs", "4", "--store", store])
+        times[ranks], _ = run_on(
+            bench, tree, [*launch, program, "index", mount_point(bench), "--jobs", "4", "--store", store]
+        )
         rows[ranks] = bench.output(bench.warpfind(store, "query", "--json"))
     bench.check(rows[8] == rows[1] and rows[1].count(b"\n") == tree.entries(), "the rows of eight ranks")
     bench.ratio(f"a lopsided tree of {tree.entries():,} entries, eight ranks", times[8], "one rank", times[1], 6)

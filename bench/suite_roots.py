@@ -54,7 +54,9 @@ def run(bench: Bench) -> None:
     with subprocess.Popen(bench.warpfind(many, "serve"), env=bench.env, stderr=subprocess.DEVNULL) as server:
         try:
             status = bench.warpfind(many, "status", "--json")
-            wait_for(bench, lambda: (json.loads(bench.output(status))["server"] or {}).get("loading") is False, "a server")
+            wait_for(
+                bench, lambda: (json.loads(bench.output(status))["server"] or {}).get("loading") is False, "a server"
+            )
             served, alone = bench.time_both(query, [*query, "--engine", "cpu"])
         finally:
             server.terminate()

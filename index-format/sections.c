@@ -9,7 +9,7 @@ static const char section_tags[SECTION_COLUMNS][8] = {
     [SECTION_KEY_BYTES] = "key.b",         [SECTION_KEY_OFFSETS] = "key.o",
     [SECTION_KEY_NAMES] = "key.n",         [SECTION_EXTENSION_BYTES] = "ext.b",
     [SECTION_EXTENSION_OFFSETS] = "ext.o", [SECTION_SIGNATURES] = "sign",
-    [SECTION_NAME_STARTS] = "starts",        [SECTION_BY_NAME] = "byname",
+    [SECTION_NAME_STARTS] = "starts",      [SECTION_BY_NAME] = "byname",
     [SECTION_ENTRY_NAMES] = "names",       [SECTION_ENTRY_PARENTS] = "parents",
     [SECTION_FOLDERS] = "folders",         [SECTION_RECORD_BYTES] = "rec.b",
     [SECTION_RECORD_OFFSETS] = "rec.o",

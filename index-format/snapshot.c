@@ -1,5 +1,6 @@
 #include "index-format/snapshot.h"
 
+#include <assert.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
@@ -105,6 +106,7 @@ Status snapshot_open_fd(int fd, const char *file, Snapshot **snapshot, Error *er
         snapshot_close(opened);
         return status;
     }
+    assert(opened->map);
     spare_descriptor(opened);
     *snapshot = opened;
     return STATUS_OK;

@@ -150,7 +150,7 @@ void write_dictionary(Pager *pager, const SnapshotDraft *draft, const Spool *fir
     round = max_u64(1, min_u64(round, task_count));
     Dictionary dictionary = {.pager = pager,
                              .task_count = task_count,
-.first_places = spool_reader(first_places, 2),
+                             .first_places = spool_reader(first_places, 2),
                              .round = round,
                              .tasks = calloc(round, sizeof(NameTask)),
                              .offset = 1,

@@ -52,7 +52,7 @@ static Status configure(Keymap *keymap, const Config *config, const ConfigSettin
     Key key;
     if (!key_parse(text_of(setting->key), &key))
         return config_error(config, setting, error,
-                            "%s is no key that a terminal sends; write a line such as 'Ctrl-N = down'",
+                            "%s is not a key that a terminal sends; write a line such as 'Ctrl-N = down'",
                             quoted(setting->key).text);
     const Action *action = find_action(keymap, setting->value);
     if (!action && strcmp(setting->value, "none") != 0)

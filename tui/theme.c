@@ -32,7 +32,7 @@ static Status configure_role(Theme *theme, const Config *config, const ConfigSet
     while (role < ROLE_COUNT && !config_key_is(setting, roles[role].name))
         role++;
     if (role == ROLE_COUNT)
-        return config_error(config, setting, error, "%s is no part of the screen; see warpfind.conf(5)",
+        return config_error(config, setting, error, "%s is not a part of the screen; see warpfind.conf(5)",
                             quoted(setting->key).text);
     Text bad;
     if (!style_parse(setting->value, &theme->styles[role], &bad))

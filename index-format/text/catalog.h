@@ -56,10 +56,10 @@ typedef struct {
     uint64_t id; // of its file, or 0
     SnapshotId snapshot;
     uint64_t partial_count; // of the files with a problem that will stay; it comes with the links
-    Buffer segments; // CatalogSegment[]
-    Buffer links;    // TextLink[], by entry
-    Buffer files;    // CatalogFile[], by entry
-    Buffer problems; // NUL-terminated reasons
+    Buffer segments;        // CatalogSegment[]
+    Buffer links;           // TextLink[], by entry
+    Buffer files;           // CatalogFile[], by entry
+    Buffer problems;        // NUL-terminated reasons
 } Catalog;
 
 static inline CatalogSegment *catalog_segments(const Catalog *catalog) {

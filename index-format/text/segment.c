@@ -57,7 +57,6 @@ Status segment_open(const char *folder, uint64_t id, Segment **segment, Error *e
     Segment *made = calloc(1, sizeof *made);
     if (!made)
         return error_no_memory(error);
-    made->references = 1;
     Status status = load(made, folder, id, error);
     if (status == STATUS_OK)
         *segment = made;
@@ -66,14 +65,8 @@ Status segment_open(const char *folder, uint64_t id, Segment **segment, Error *e
     return status;
 }
 
-Segment *segment_retain(const Segment *segment) {
-    Segment *shared = (Segment *)segment;
-    __atomic_add_fetch(&shared->references, 1, __ATOMIC_RELAXED);
-    return shared;
-}
-
 void segment_close(Segment *segment) {
-    if (!segment || __atomic_sub_fetch(&segment->references, 1, __ATOMIC_ACQ_REL) != 0)
+    if (!segment)
         return;
     part_close(&segment->file);
     buffer_free(&segment->block_table);

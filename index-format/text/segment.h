@@ -50,7 +50,6 @@ typedef struct {
     const SegmentBlock *blocks; // checked; one more marks the end
     PartFile file;
     Buffer block_table;
-    unsigned references;
 } Segment;
 
 typedef struct {
@@ -62,8 +61,7 @@ SegmentPath segment_path(const char *folder, uint64_t id);
 // The file stays open, so it may be deleted meanwhile.
 Status segment_open(const char *folder, uint64_t id, Segment **segment, Error *error);
 
-// Segments are counted references. segment_close() takes NULL.
-Segment *segment_retain(const Segment *segment);
+// Takes NULL.
 void segment_close(Segment *segment);
 
 // The last text that a block holds some of.

@@ -40,7 +40,7 @@ static inline Status error_cancelled(Error *error) {
     return STATUS_CANCELLED;
 }
 
-// Returns a failure to the caller. For functions that hold nothing to release; the others use `goto`.
+// Returns a failure to the caller. For functions that hold nothing to release.
 #define TRY(call)                                                                                                      \
     do {                                                                                                               \
         Status tried = (call);                                                                                         \

@@ -93,12 +93,6 @@ void scratch_fail(Scratch *scratch, int code, const char *action) {
     pthread_mutex_unlock(&scratch->lock);
 }
 
-bool scratch_needs(Scratch *scratch, bool allocated) {
-    if (!allocated)
-        scratch_fail(scratch, ENOMEM, "");
-    return allocated && scratch_is_good(scratch);
-}
-
 Status scratch_status(const Scratch *scratch, Error *error) {
     if (scratch_is_good(scratch))
         return STATUS_OK;

@@ -4,6 +4,8 @@
 // So loops need no error paths, but nothing made may be used until scratch_status() has returned STATUS_OK.
 #pragma once
 
+#include <errno.h>
+
 #include <pthread.h>
 
 #include "base/buffer.h"
@@ -44,12 +46,17 @@ size_t scratch_buffer_size(const Scratch *scratch, size_t count);
 int scratch_open_file(Scratch *scratch);
 
 // Record a failure, from any thread: of a system call with this errno, or of an allocation unless `allocated`.
-// scratch_needs() returns whether work should go on.
 void scratch_fail(Scratch *scratch, int code, const char *action);
-bool scratch_needs(Scratch *scratch, bool allocated);
 
 static inline bool scratch_is_good(const Scratch *scratch) {
     return !__atomic_load_n(&scratch->failed, __ATOMIC_ACQUIRE);
+}
+
+// Fails the scratch unless memory was `allocated`, and gives whether work should go on.
+static inline bool scratch_needs(Scratch *scratch, bool allocated) {
+    if (!allocated)
+        scratch_fail(scratch, ENOMEM, "");
+    return allocated && scratch_is_good(scratch);
 }
 
 Status scratch_status(const Scratch *scratch, Error *error);

@@ -30,7 +30,7 @@ bool sorter_make_room(Sorter *sorter);
 static inline void sorter_add(Sorter *sorter, const uint64_t *item) {
     if (sorter->count == sorter->capacity && !sorter_make_room(sorter))
         return;
-    for (size_t i = 0; i < sorter->words; i++)
+    for (size_t i = 0; i < sorter->words && i < SORTER_MAX_WORDS; i++)
         sorter->items[sorter->count * sorter->words + i] = item[i];
     sorter->count++;
 }

@@ -33,6 +33,7 @@ static bool flush(Spool *spool) {
         spool->fd = scratch_open_file(spool->scratch);
         spool->has_file = spool->fd >= 0;
     }
+    // NOLINTNEXTLINE(clang-analyzer-unix.Malloc): the spool keeps its tail
     write_file(spool, spool->filed, spool->tail, spool->held);
     spool->filed += spool->held;
     spool->held = 0;

@@ -1,4 +1,4 @@
-// UTF-8 as names hold it: a byte that is no part of a valid sequence is one character of its own.
+// UTF-8 as names hold it: a byte that is not a part of a valid sequence is one character of its own.
 #pragma once
 
 #include "base/portable.h"

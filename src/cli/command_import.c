@@ -12,7 +12,7 @@ static const Option options[] = {
     {"as", 0, "NAME", "its name; replaces an import of that name"},
     {"base", 0, "DIR", "where relative paths start (the list's folder)"},
     {"format", 0, "auto|lines|null|csv|ncdu|dwalk|gpfs|s3", "the list's form"},
-    {"columns", 0, "A,B,C", "the columns of a table with no header; the path is last"},
+    {"columns", 0, "A,B,C", "a table's columns, if it has no header"},
     {"null", '0', NULL, "a NUL ends each row"},
     {"escape", 0, "backslash|percent", "how a GPFS list writes special characters"},
     {"encoding", 0, "NAME", "its encoding, such as cp850 or windows-1251"},
@@ -80,11 +80,11 @@ const Command command_import = {
     .name = "import",
     .usage = "FILE --as NAME",
     .summary = "Makes a snapshot of a list of paths, a table or an export.",
-    .examples =
-        "warpfind import laptop.efu --as laptop\n"
-        "ssh nas find /volume1 -print0 | warpfind import - --as nas\n"
-        "find /data -printf '%y %s %u %A@ %p\\0' | warpfind import - -0 --as data --columns type,size,user,accessed\n"
-        "tar -tf backup.tar | warpfind import - --as backup --base /backup\n",
+    .examples = "warpfind import laptop.efu --as laptop\n"
+                "ssh nas find /volume1 -print0 | warpfind import - --as nas\n"
+                "find /data -printf '%y %s %U %A@ %p\\0' |\n"
+                "    warpfind import - -0 --as data --columns type,size,uid,accessed\n"
+                "tar -tf backup.tar | warpfind import - --as backup --base /backup\n",
     .options = {options, options_build, options_store},
     .min_operands = 1,
     .max_operands = 1,

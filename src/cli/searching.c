@@ -87,7 +87,7 @@ Status searching_open_view(Invocation *call, StoreView **view, Error *error) {
     *view = NULL;
     if (!call->view)
         TRY(sources_open(call, &call->view, error));
-    if (view_is_empty(call->view))
+    if (!call->view || view_is_empty(call->view))
         return error_set(error, STATUS_NOT_FOUND, "no snapshot yet in %s; run `warpfind index` first",
                          quoted(call->store).text);
     *view = view_retain(call->view);

@@ -98,7 +98,7 @@ static bool parse_line(char *line, Mount *mount) {
     mount->type = next_field(&line);
     mount->source = next_field(&line);
     mount->options = next_field(&line);
-    if (!mount->options || mount->path[0] != '/')
+    if (!flags || !mount->options || mount->path[0] != '/')
         return false;
     mount->id = (uint32_t)strtoul(id, NULL, 10);
     mount->parent_id = (uint32_t)strtoul(parent, NULL, 10);

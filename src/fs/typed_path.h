@@ -3,6 +3,6 @@
 
 #include "base/buffer.h"
 
-// Appends where the absolute path of a folder leads, with a closing slash. Links on a network or FUSE mount are not read,
-// unless the home folder is on it too. False if it passes through no link.
+// Appends where the absolute path of a folder leads, with a closing slash. Links on a network or FUSE mount are not
+// read, unless the home folder is on it too. False if it passes through no link.
 bool typed_path_follow(const char *folder, Buffer *out);

@@ -94,7 +94,7 @@ static void count_path(ListPaths *paths, bool absolute) {
     if (paths->absolute_count && paths->relative_line && !list_has_guessed(input, GUESS_RELATIVE)) {
         uint64_t line = input->line;
         input->line = paths->relative_line;
-        list_warn(input, GUESS_RELATIVE, "unlike others, this is no absolute path, and is taken to be in %s",
+        list_warn(input, GUESS_RELATIVE, "unlike others, this is not an absolute path, and is taken to be in %s",
                   quoted(input->options->base).text);
         input->line = line;
     }

@@ -93,6 +93,8 @@ static Status obey(Peer *peer, Order order, Text rest, Reply *reply, Buffer *out
     Error *error = &peer->error;
     if (order.kind == ORDER_BEGIN)
         return begin(peer, rest, error);
+    if (!peer->gatherer)
+        return error_set(error, STATUS_FAILED, "a rank was given work before its crawl began");
     if (order.kind == ORDER_TAKE)
         return walker_add_tasks(peer->gatherer->walk, rest, error);
     if (order.kind == ORDER_SAVE)

@@ -36,7 +36,7 @@ Status sighting_make(const RootRecord *record, Sighting *sighting, Error *error)
     file_read("/proc/sys/kernel/random/boot_id", &boot, error);
     snprintf(sighting->boot, sizeof sighting->boot, "%s", buffer_string(&boot));
     buffer_free(&boot);
-    WalkEntry entry;
+    WalkEntry entry = {0};
     int fd = file_open_long(record->path, O_RDONLY | O_DIRECTORY);
     int code = fd < 0 ? errno : walker_examine(fd, "", &entry);
     file_close(&fd);

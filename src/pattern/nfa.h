@@ -40,9 +40,9 @@ typedef struct {
     uint16_t matches[NFA_MAX_OPINIONS];
     unsigned opinions;
     size_t widest_choice; // the most alternatives in one place
-    bool tells_words; // an assertion cares which characters stand around it
-    bool too_large;   // it has outgrown its limits, and is of no use
-    bool failed;      // likewise for an allocation
+    bool tells_words;     // an assertion cares which characters stand around it
+    bool too_large;       // it has outgrown its limits, and is of no use
+    bool failed;          // likewise for an allocation
 } Nfa;
 
 // Adds an opinion. Gives whether the tree has doubts, so that the opposite one would differ.

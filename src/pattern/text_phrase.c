@@ -141,7 +141,7 @@ static void find_classes(PhraseBuilder *builder) {
         if (byte < FIRST_TAIL && !table->class_of[byte])
             table->class_of[byte] = (uint8_t)table->classes++;
     }
-    for (uint8_t byte = 1; byte < FIRST_TAIL; byte++)
+    for (uint8_t byte = 1; byte < (uint8_t)FIRST_TAIL; byte++)
         table->class_of[byte] = table->class_of[fold_ascii(builder, byte)];
     table->class_of[0] = CLASS_NUL;
     for (size_t branch = 0; branch < FAN_OUT; branch++) {
@@ -193,7 +193,7 @@ static void fill_main_state(PhraseBuilder *builder, size_t matched, uint16_t *ta
     for (size_t node = builder->node_count - 1; node > 0; node--)
         targets[node] = find_inner_state(builder, &builder->nodes[node], targets, first);
     uint16_t *row = dfa_table_row(table, (uint32_t)(START + matched));
-    for (uint8_t byte = 1; byte < FIRST_TAIL; byte++)
+    for (uint8_t byte = 1; byte < (uint8_t)FIRST_TAIL; byte++)
         if (table->class_of[byte] && fold_ascii(builder, byte) == byte)
             row[table->class_of[byte]] = follow_key(builder, matched, (Text){(const char *)&byte, 1});
     for (size_t branch = 0; branch < FAN_OUT; branch++)

@@ -216,11 +216,6 @@ bool exclude_set_needs_path(const ExcludeSet *filter) {
     return filter && !glob_set_is_empty(&filter->paths);
 }
 
-bool exclude_set_needs_path_of(const ExcludeSet *filter, Text name) {
-    return exclude_set_needs_path(filter) &&
-           (filter->has_unicode || glob_set_match(&filter->names, &name, 1) == NAME_NEEDS_PATH);
-}
-
 static bool matches_as_written(const ExcludeSet *filter, Text parent, Text name) {
     uint32_t verdict = glob_set_match(&filter->names, &name, 1);
     if (verdict != NAME_NEEDS_PATH)

@@ -23,9 +23,6 @@ void exclude_set_free(ExcludeSet *filter);
 // Whether any entry's test may read `parent`.
 bool exclude_set_needs_path(const ExcludeSet *filter);
 
-// Whether the test of an entry with this name reads `parent`. It seldom does, so a caller can build paths on demand.
-bool exclude_set_needs_path_of(const ExcludeSet *filter, Text name);
-
 // Whether the entry `name` in the folder whose absolute path is `parent` is excluded. It does not look whether a folder
 // above is. `parent` may be empty where it is not needed. Any number of threads may call it.
 bool exclude_set_matches(const ExcludeSet *filter, Text parent, Text name);

@@ -82,7 +82,7 @@ static Status read_kind(const Term *term, Text item, void *keys, DraftNode *node
             add_extension(keys, (Text){at, strcspn(at, " ")});
         return STATUS_OK;
     }
-    return term_fail(term, item, "%s is no kind; use image, video, audio, doc, archive or code",
+    return term_fail(term, item, "%s is not a kind; use image, video, audio, doc, archive or code",
                      quoted_text(item).text);
 }
 

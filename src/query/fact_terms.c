@@ -45,7 +45,7 @@ static Status read_type(const Term *term, Text item, void *context, DraftNode *n
     const char *instead = query_kind_of(item.data, item.size) ? ", or ext: for an extension" : "";
     for (size_t i = 0; term_kind_name(i); i++)
         instead = term_is_word(item, term_kind_name(i)) ? ", or kind: for a kind of file" : instead;
-    return term_fail(term, item, "%s is no type; use file, dir, link, fifo, socket, block or char%s",
+    return term_fail(term, item, "%s is not a type; use file, dir, link, fifo, socket, block or char%s",
                      quoted_text(item).text, instead);
 }
 

@@ -143,7 +143,8 @@ static Status append_followed(Buffer *glob, const Term *term) {
 
 // A snapshot has real paths, so a path that leads through a link also matches what lies where it leads.
 static Status add_followed(const Term *term, DraftNode *node) {
-    if (!term->options->follow_links || term->options->for_hosts || term->modifiers & TERM_ON_TARGET || !has_slash(term))
+    if (!term->options->follow_links || term->options->for_hosts || term->modifiers & TERM_ON_TARGET ||
+        !has_slash(term))
         return STATUS_OK;
     Buffer glob = {0};
     Status status = append_followed(&glob, term);

@@ -16,7 +16,7 @@ const char *query_sort_name(SortField field) {
 }
 
 static Status fail_unknown_key(Text name, Error *error) {
-    error_set(error, STATUS_BAD_INPUT, "%s is no sort key; use %s", quoted_text(name).text, query_sort_name(0));
+    error_set(error, STATUS_BAD_INPUT, "%s is not a sort key; use %s", quoted_text(name).text, query_sort_name(0));
     for (SortField field = 1; field < SORT_FIELD_COUNT; field++)
         if (query_sort_name(field))
             error_set(error, STATUS_BAD_INPUT, "%s%s %s", error->message, field + 1 < SORT_FIELD_COUNT ? "," : " or",

@@ -71,7 +71,7 @@ Status term_place(const Term *term, Text part, Status status);
 
 void term_hint(const Term *term, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
-// ORs what `read` makes of each item of the value. Any of `separators` parts them, and an empty one is an error.
+// ORs what `read` makes of each item of the value. Any of `separators` separates them, and an empty one is an error.
 typedef Status ItemReader(const Term *term, Text item, void *context, DraftNode *node);
 Status term_read_list(const Term *term, const char *separators, ItemReader *read, void *context, DraftNode *node);
 

@@ -166,7 +166,7 @@ Status value_read_time(Text text, int64_t now, Extent *extent, Error *error) {
     Date date;
     if (!read_date(text, &date))
         return error_set(error, STATUS_BAD_INPUT,
-                         "%s is no date or age; write the year first, as in 2026-03-15, or today, lastweek, or a "
+                         "%s is not a date or age; write the year first, as in 2026-03-15, or today, lastweek, or a "
                          "number with s, min, h, d, w, mo or y",
                          quoted_text(text).text);
     if (!date_exists(&date))

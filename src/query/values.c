@@ -55,7 +55,7 @@ Status value_read_size(Text text, int64_t now, Extent *extent, Error *error) {
     if (unit && value_scale(number, unit, extent))
         return STATUS_OK;
     return error_set(error, STATUS_BAD_INPUT,
-                     "%s is no size; write a number, with K, M, G or T if you like, such as 1.5G (below 2^63 bytes)",
+                     "%s is not a size; write a number, with K, M, G or T if you like, such as 1.5G (below 2^63 bytes)",
                      quoted_text(text).text);
 }
 
@@ -69,7 +69,7 @@ Status value_read_count(Text text, int64_t now, Extent *extent, Error *error) {
     (void)now;
     if (value_number(text).size == text.size && !memchr(text.data, '.', text.size) && value_scale(text, 1, extent))
         return STATUS_OK;
-    return error_set(error, STATUS_BAD_INPUT, "%s is no whole number below 2^63", quoted_text(text).text);
+    return error_set(error, STATUS_BAD_INPUT, "%s is not a whole number below 2^63", quoted_text(text).text);
 }
 
 Status query_parse_size(const char *text, uint64_t *bytes, Error *error) {
@@ -110,6 +110,6 @@ Status value_read_permissions(Text text, int64_t *bits, Error *error) {
         *bits = *bits * 8 + (text.data[at] - '0');
     if (at ? at == text.size : read_clauses(text, bits))
         return STATUS_OK;
-    return error_set(error, STATUS_BAD_INPUT, "%s is no set of permissions; write octal digits such as 644, or u+x",
+    return error_set(error, STATUS_BAD_INPUT, "%s is not a set of permissions; write octal digits such as 644, or u+x",
                      quoted_text(text).text);
 }

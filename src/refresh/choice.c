@@ -68,8 +68,8 @@ static bool name_holders(const Choosing *choosing, const char *folder) {
 static Status choose_folder(const Choosing *choosing, const char *name, const char *folder, Error *error) {
     const Inventory *inventory = choosing->inventory;
     if (!name_holders(choosing, folder))
-        return error_set(error, STATUS_NOT_FOUND, "%s is no root, and lies in none; `warpfind status` lists the roots",
-                         quoted(name).text);
+        return error_set(error, STATUS_NOT_FOUND,
+                         "%s is not a root, and lies in none; `warpfind status` lists the roots", quoted(name).text);
     const Mount *mount = mounts_holding(&inventory->mounts, folder);
     for (size_t i = 0; i < inventory->count; i++) {
         const KnownRoot *root = inventory->roots[i];

@@ -74,7 +74,7 @@ static Status find_top(FolderCrawl *folders, const char *folder, const char **to
 
 // 0 or an errno.
 static int examine_folder(const Gatherer *gatherer, const char *path, EntryFacts *facts) {
-    WalkEntry now;
+    WalkEntry now = {0};
     int fd = file_open_long(path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW);
     Buffer acl = {0};
     int code = fd < 0 ? errno : walker_examine_access(rules_walk(gatherer->rules), fd, &now, &acl);

@@ -37,7 +37,7 @@ typedef struct {
 } Gatherer;
 
 // Takes over the rules. The walk starts with nothing to do. Close the gatherer after a failure too.
-Status gatherer_open(const GatherPlan *plan, RootRules *rules, Gatherer **gatherer, Error *error);
+Status gatherer_open(const GatherPlan *plan, RootRules *rules, Gatherer **result, Error *error);
 
 // Lets the walk work for so long, or until it has nothing left, and spills the builder if that is full.
 Status gatherer_step(Gatherer *gatherer, unsigned milliseconds, Error *error);

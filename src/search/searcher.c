@@ -24,7 +24,7 @@ struct Searcher {
     Engine *cpu;
     Engine *remote; // or NULL
     Engine *gpu;    // NULL until it is warm; read and written atomically
-    bool is_lost; // likewise; `gpu_problem` then says why
+    bool is_lost;   // likewise; `gpu_problem` then says why
     pthread_mutex_t warming;
     Keeper keeper;        // as the last searcher_warm() chose; under `warming`
     pthread_mutex_t lock; // of the two errors
@@ -87,7 +87,8 @@ bool searcher_prefers_gpu(const Searcher *searcher) {
 }
 
 static Engine *working_gpu(Searcher *searcher) {
-    return __atomic_load_n(&searcher->is_lost, __ATOMIC_ACQUIRE) ? NULL : __atomic_load_n(&searcher->gpu, __ATOMIC_ACQUIRE);
+    return __atomic_load_n(&searcher->is_lost, __ATOMIC_ACQUIRE) ? NULL
+                                                                 : __atomic_load_n(&searcher->gpu, __ATOMIC_ACQUIRE);
 }
 
 static void check_gpu(Searcher *searcher) {
@@ -177,7 +178,7 @@ static void load_texts(Searcher *searcher, const StoreView *view) {
     Error error;
     Status status = layer_texts_open(&texts, searcher, view, &error);
     gpu_engine_keep_only_text(searcher->gpu, texts.by_layer, texts.by_layer ? view->layer_count : 0);
-    for (size_t i = 0; status == STATUS_OK && i < view->layer_count; i++)
+    for (size_t i = 0; status == STATUS_OK && texts.by_layer && i < view->layer_count; i++)
         if (texts.by_layer[i] && gpu_engine_holds(searcher->gpu, view->layers[i].snapshot))
             status = gpu_engine_load_text(searcher->gpu, texts.by_layer[i], &error);
     layer_texts_close(&texts);

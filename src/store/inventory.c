@@ -182,7 +182,7 @@ Status inventory_find(const Inventory *inventory, const char *name, bool *named,
     if (!found && *name)
         TRY(mark_path(inventory, name, named, &found, error));
     if (!found)
-        return error_set(error, STATUS_NOT_FOUND, "%s is no root; `warpfind status` lists the roots",
+        return error_set(error, STATUS_NOT_FOUND, "%s is not a root; `warpfind status` lists the roots",
                          quoted(name).text);
     return STATUS_OK;
 }

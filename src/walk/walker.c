@@ -246,7 +246,7 @@ Status walker_spill(Walk *walk, uint32_t *nodes, size_t count, Error *error) {
 }
 
 // False if some are stuck.
-static bool end_threads(Walk *walk, bool may_abandon) {
+static bool end_threads(Walk *walk) {
     walk_queue_stop(walk->queue);
     struct timespec deadline;
     clock_gettime(CLOCK_REALTIME, &deadline);
@@ -255,7 +255,7 @@ static bool end_threads(Walk *walk, bool may_abandon) {
     for (WalkWorker *worker = walk->workers; worker < walk->workers + walk->thread_count; worker++) {
         if (pthread_timedjoin_np(worker->thread, NULL, &deadline) == 0)
             continue;
-        if (may_abandon && __atomic_load_n(&worker->is_busy, __ATOMIC_RELAXED)) {
+        if (__atomic_load_n(&worker->is_busy, __ATOMIC_RELAXED)) {
             pthread_detach(worker->thread);
             ended = false;
         } else {
@@ -269,10 +269,10 @@ static void free_task(void *context, WalkTask *task) {
     walk_task_free(context, task);
 }
 
-static bool end_walk(Walk *walk, bool may_abandon) {
+bool walker_close(Walk *walk) {
     if (!walk)
         return true;
-    if (walk->queue && !end_threads(walk, may_abandon))
+    if (walk->queue && !end_threads(walk))
         return false;
     for (WalkWorker *worker = walk->workers; worker < walk->workers + walk->worker_count; worker++) {
         cursor_free(&worker->cursor);
@@ -291,32 +291,4 @@ static bool end_walk(Walk *walk, bool may_abandon) {
     file_close(&walk->root_fd);
     free(walk);
     return true;
-}
-
-bool walker_close(Walk *walk) {
-    return end_walk(walk, true);
-}
-
-static Status walk_to_end(Walk *walk, Error *error) {
-    TRY(walker_add_root(walk, error));
-    while (walker_load(walk).unfinished) {
-        TRY(walker_wait(walk, TICK_MS, error));
-        if (builder_is_full(walk->builder)) {
-            TRY(walker_pause(walk, error));
-            TRY(walker_spill(walk, NULL, 0, error));
-            walker_continue(walk);
-        }
-    }
-    return walker_pause(walk, error);
-}
-
-Status walker_run(const WalkRequest *request, Builder *builder, WalkProgress *totals, Error *error) {
-    Walk *walk = NULL;
-    Status status = walker_open(request, builder, &walk, error);
-    if (status == STATUS_OK)
-        status = walk_to_end(walk, error);
-    if (totals)
-        *totals = walk ? walker_progress(walk) : (WalkProgress){0};
-    end_walk(walk, false);
-    return status;
 }

@@ -91,19 +91,17 @@ typedef struct {
     void *link_context;
 } WalkRequest;
 
-// Adds the root as the top entry, and all beneath it, to a builder that it spills when that is full. A folder that
-// cannot be listed, or whose entries cannot be examined, gets ENTRY_UNREADABLE and a NOTE_UNREADABLE, and what vanishes
-// before it is examined is left out; neither is a failure. But a root that cannot be listed is one, and so is a lack of
-// memory or descriptors, and a request that stalls. It is for drives that cannot hang; see walker_close(). `totals` may
-// be NULL.
-Status walker_run(const WalkRequest *request, Builder *builder, WalkProgress *totals, Error *error);
-
-// The same in steps, for a crawl that is saved, shared with other machines, or covers only a part. The workers are
+// A walk adds the root as the top entry, and all beneath it, to a builder. A folder that cannot be listed, or whose
+// entries cannot be examined, gets ENTRY_UNREADABLE and a NOTE_UNREADABLE, and what vanishes before it is examined is
+// left out; neither is a failure. But a root that cannot be listed is one, and so is a lack of memory or descriptors,
+// and a request that stalls.
+//
+// It goes in steps, so that a crawl can be saved, shared with other machines, or cover only a part. The workers are
 // threads of the walk's own. One thread makes all the calls, and after a failure only walker_close().
 typedef struct Walk Walk;
 
 // The workers start with nothing to do. Close the walk after a failure too.
-Status walker_open(const WalkRequest *request, Builder *builder, Walk **walk, Error *error);
+Status walker_open(const WalkRequest *request, Builder *builder, Walk **result, Error *error);
 
 // Gives it work: the root; the entry at a path below the root, with all beneath it; tasks that any walk of this root
 // gave out, on any machine. The folders above those are added with BUILDER_IMPLIED.

@@ -58,7 +58,7 @@ int walker_examine_access(const WalkRules *rules, int fd, WalkEntry *entry, Buff
 
 void walker_examine_file_access(const WalkRules *rules, int folder_fd, const char *name, WalkEntry *entry,
                                 Buffer *acl) {
-    WalkEntry opened;
+    WalkEntry opened = {0};
     int fd = rules->acl_salt ? openat(folder_fd, name, O_PATH | O_NOFOLLOW | O_CLOEXEC) : -1;
     if (fd < 0)
         return;

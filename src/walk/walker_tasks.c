@@ -73,6 +73,7 @@ static void write_task(void *context, WalkTask *task) {
     const WalkFolder *folder = task->folder;
     const WalkFolder *shared = folder->parent ? folder->parent : folder;
     for (const WalkFolder *other = writer->before; shared != other;) {
+        assert(shared && other); // both lie beneath the root
         if (shared->depth >= other->depth)
             shared = shared->parent;
         else

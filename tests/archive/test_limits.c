@@ -11,6 +11,7 @@
 #include "content/member_cache.h"
 #include "index-format/entry.h"
 #include "tests/support/testing.h"
+#include "tests/support/walking.h"
 
 enum { TAR_BLOCK = 512 };
 
@@ -54,7 +55,7 @@ static Outcome list(Buffer *tar, off_t size, ArchiveOptions options) {
     Outcome outcome = {0};
     REQUIRE_OK(builder_create(BUILDER_DERIVE, &builder, &error));
     REQUIRE_OK(archive_lister_open(&options, &lister, &error));
-    REQUIRE_OK(walker_run(&(WalkRequest){folder, {.hook = archive_lister_hook(lister)}}, builder, NULL, &error));
+    REQUIRE_OK(walk_whole(&(WalkRequest){folder, {.hook = archive_lister_hook(lister)}}, builder, NULL, &error));
     REQUIRE_OK(archive_lister_run(lister, builder, NULL, &outcome.members, &error));
     SnapshotOutput output = {openat(folder_fd, "snapshot", O_CREAT | O_RDWR, 0600), "snapshot"};
     REQUIRE_OK(builder_finish(builder, &(SnapshotLabel){.root = folder}, &output, NULL, &error));

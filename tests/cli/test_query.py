@@ -59,12 +59,12 @@ def test_exit_statuses_and_pages(three):
     assert out(three, "nothing", status=1) == ""
     assert out(three, "-c", "nothing", status=1) == "0\n"
     assert out(three, "-c", "-n", "1", "txt") == "2\n"
-    for sieve in [], ["-e"]:
-        assert out(three, *sieve, "-n", "0", "txt") == ""
-        assert out(three, *sieve, "--offset", "2", "txt") == ""
-        assert out(three, *sieve, "--offset", str(2**64 - 1), "txt") == ""
-        assert out(three, *sieve, "-n", "0", "nothing", status=1) == ""
-        assert three.find(*sieve, "--offset", "1", "txt") == ["b.txt"]
+    for existing in [], ["-e"]:
+        assert out(three, *existing, "-n", "0", "txt") == ""
+        assert out(three, *existing, "--offset", "2", "txt") == ""
+        assert out(three, *existing, "--offset", str(2**64 - 1), "txt") == ""
+        assert out(three, *existing, "-n", "0", "nothing", status=1) == ""
+        assert three.find(*existing, "--offset", "1", "txt") == ["b.txt"]
     (three.tree / "a.txt").unlink()
     assert three.find("-e", "txt") == ["b.txt"]
     assert out(three, "-e", "-n", "0", "a.txt", status=1) == ""

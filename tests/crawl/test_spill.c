@@ -9,6 +9,7 @@
 #include "built.h"
 #include "tests/support/rounds.h"
 #include "tests/support/testing.h"
+#include "tests/support/walking.h"
 #include "walk/walker.h"
 
 // Far less than a user may set, so that every step needs many runs.
@@ -103,7 +104,7 @@ static TestPath make_tree(const char *folder) {
 
 static Snapshot *walk_into(Builder *builder, WalkRequest request) {
     Error error;
-    REQUIRE_OK(walker_run(&request, builder, NULL, &error));
+    REQUIRE_OK(walk_whole(&request, builder, NULL, &error));
     return built_finish(builder, request.root, 1);
 }
 

@@ -9,6 +9,7 @@
 #include "built.h"
 #include "query/exclude_set.h"
 #include "tests/support/testing.h"
+#include "tests/support/walking.h"
 #include "walk/walker.h"
 
 typedef struct {
@@ -78,7 +79,7 @@ static void follows_its_rules(void **state) {
     BuilderInput *input;
     Builder *builder = built_start(BUILDER_DERIVE, &input);
     WalkProgress totals;
-    REQUIRE_OK(walker_run(&request, builder, &totals, &error));
+    REQUIRE_OK(walk_whole(&request, builder, &totals, &error));
     assert_memory_equal(&totals, (&(WalkProgress){.entries = 9, .folders = 7, .bytes = 5}), sizeof totals);
     Snapshot *snapshot = built_finish(builder, root, 1);
     built_assert(snapshot, ". d 5\n/a d 1\n/a/m dS ?\n/a/x.zip fA 1\n/a/x.zip/member fM 1\n/a-b d 0\n/a-b/m d 0\n"
@@ -112,7 +113,7 @@ static void ends_on_failure(void **state) {
         Builder *builder = built_start(BUILDER_DERIVE, &input);
         WalkRequest request = rows[i].request;
         request.pool = pool_create(4);
-        assert_int_equal(walker_run(&request, builder, NULL, &error), rows[i].status);
+        assert_int_equal(walk_whole(&request, builder, NULL, &error), rows[i].status);
         pool_destroy(request.pool);
         builder_destroy(builder);
     }

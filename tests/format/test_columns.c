@@ -42,13 +42,14 @@ static void few_distinct_values_take_a_table(void **state) {
         uint32_t distinct;
         int64_t step;
         unsigned index_bits;
-    } rows[] = {{2, 1, 1},     {3, 1, 2},       {4, 99999, 2},   {5, 300, 4},     {16, 1, 4},
-                {17, 1, 0},    {17, 1000, 8},   {256, 99999, 8}, {257, 99999, 0}, {9, INT64_MAX / 9, 4}};
+    } rows[] = {{2, 1, 1},  {3, 1, 2},     {4, 99999, 2},   {5, 300, 4},     {16, 1, 4},
+                {17, 1, 0}, {17, 1000, 8}, {256, 99999, 8}, {257, 99999, 0}, {9, INT64_MAX / 9, 4}};
     uint64_t seed = 1;
     for (size_t row = 0; row < COUNT_OF(rows); row++) {
         int64_t values[COLUMN_BLOCK];
         for (uint32_t i = 0; i < COLUMN_BLOCK; i++) {
-            int64_t number = i < rows[row].distinct ? rows[row].distinct - 1 - i : test_below(&seed, rows[row].distinct);
+            int64_t number =
+                i < rows[row].distinct ? rows[row].distinct - 1 - i : test_below(&seed, rows[row].distinct);
             values[i] = row % 2 && number == 0 ? VALUE_UNKNOWN : number * rows[row].step - 7;
         }
         Buffer bytes = {0};
@@ -63,7 +64,8 @@ static void few_distinct_values_take_a_table(void **state) {
             if (!block.index_bits)
                 continue;
             uint32_t index = column_index_within(&block, (uint8_t)bytes.data[column_index_byte(&block, i)], i);
-            assert_int_equal(any && index >= first && index <= last, values[i] >= -6 && values[i] <= 3 * rows[row].step);
+            assert_int_equal(any && index >= first && index <= last,
+                             values[i] >= -6 && values[i] <= 3 * rows[row].step);
         }
         buffer_free(&bytes);
     }

@@ -19,6 +19,7 @@ static Buffer released_snapshot(void) {
 // Gives a column's sections a tag that no table has. So the file gains a column, and lacks one that the reader knows.
 static bool rename_column(Buffer *image, Column column) {
     SnapshotHeader *header = (SnapshotHeader *)image->data;
+    REQUIRE(header);
     size_t size = strlen(column_table[column].tag);
     bool found = false;
     for (SectionSlot *slot = header->sections; slot < header->sections + header->section_count; slot++) {

@@ -72,7 +72,7 @@ static void sections_that_contradict_each_other_fail_verification(void **state) 
     (void)state;
     static const Section sections[] = {
         SECTION_NAME_OFFSETS, SECTION_NAME_BLOCKS, SECTION_KEY_BYTES,   SECTION_KEY_NAMES,     SECTION_EXTENSION_BYTES,
-        SECTION_NAME_STARTS, SECTION_BY_NAME,     SECTION_ENTRY_NAMES, SECTION_ENTRY_PARENTS, SECTION_FOLDERS};
+        SECTION_NAME_STARTS,  SECTION_BY_NAME,     SECTION_ENTRY_NAMES, SECTION_ENTRY_PARENTS, SECTION_FOLDERS};
     Error error;
     Buffer image = image_make();
     Snapshot *sound;

@@ -113,8 +113,8 @@ static void read_texts(const StoredText *texts, const Plan *plan) {
 static void read_files(void) {
     Error error;
     KnownFiles known = {0};
-    if (known_add(&known, fixture.paths[0].text, &error) == STATUS_OK &&
-        known_add(&known, fixture.paths[0].text, &error) == STATUS_OK) {
+    Status first = known_add(&known, fixture.paths[0].text, &error);
+    if (first == STATUS_OK && known_add(&known, fixture.paths[0].text, &error) == STATUS_OK) {
         REQUIRE_OK(catalog_prune(&known.all, &error));
         for (const CatalogFile *file = catalog_files(&known.all);
              file < catalog_files(&known.all) + catalog_file_count(&known.all); file++)

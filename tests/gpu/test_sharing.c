@@ -57,7 +57,8 @@ static void check_listing(const Site *site, int engine, const Caller *caller, co
     fetch(search, 0, tree->count, &list);
     assert_int_equal(list.count, count);
     for (size_t i = 0; i < count; i++)
-        REQUIRE(bsearch((const void *)&list.rows[i].path.data, (void *)expected, count, sizeof *expected, compare_lines));
+        REQUIRE(
+            bsearch((const void *)&list.rows[i].path.data, (void *)expected, count, sizeof *expected, compare_lines));
     rows_free(&list);
     search_close(search);
     free(plan);
@@ -89,9 +90,12 @@ static void append_answers(Buffer *out, Search *search, const char *keys) {
 
 static void compare_engines(const Site *site, const StoreView *view) {
     static const char *const cases[][3] = {
-        {"", "-size,name", "folder:1"},          {"lib | " SHARED_SAMPLE_SECRET, "name", "ext,user"},
-        {"type:dir entries:>2", "-entries", "type"}, {"path:src !*.c", "-path", "folder"},
-        {"fuzzy:reprot", "rank", "year"},        {"is:empty | size:>1M", "ext,-modified", "size,age"},
+        {"", "-size,name", "folder:1"},
+        {"lib | " SHARED_SAMPLE_SECRET, "name", "ext,user"},
+        {"type:dir entries:>2", "-entries", "type"},
+        {"path:src !*.c", "-path", "folder"},
+        {"fuzzy:reprot", "rank", "year"},
+        {"is:empty | size:>1M", "ext,-modified", "size,age"},
         {"re:^[lr].*\\d$", "best", "group"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {

@@ -210,8 +210,7 @@ static void exclusions_equal_the_naive_matcher(void **state) {
         for (size_t i = 0; i < SUBJECTS; i++) {
             Text path = next_subject(&trial, &seed, true);
             Text name = text_of(strrchr(path.data, '/') + 1);
-            Text parent = {path.data,
-                           exclude_set_needs_path_of(filter, name) ? max_u64(path.size - name.size - 1, 1) : 0};
+            Text parent = {path.data, exclude_set_needs_path(filter) ? max_u64(path.size - name.size - 1, 1) : 0};
             Text subject = how.on_path ? path : name;
             bool expected = naive_glob_matches(text_of(glob), subject, how);
             bool excluded = exclude_set_matches(filter, parent, name);

@@ -1,5 +1,5 @@
-// Stands in for the CUDA module: a card that holds snapshots and runs no query. It notes each upload in $GPU_FOLDER/log,
-// and fails as these files in that folder say:
+// Stands in for the CUDA module: a card that holds snapshots and runs no query. It notes each upload in
+// $GPU_FOLDER/log, and fails as these files in that folder say:
 //   suspended   every later call of this process fails, as after a sticky error; the file is then removed
 //   no-code     no kernel starts
 //   no-upload   uploads fail, and nothing else
@@ -111,8 +111,8 @@ static void read_all(GpuStream *stream, const GpuRead *arguments) {
 
 const GpuModule *warpfind_gpu_module(void);
 const GpuModule *warpfind_gpu_module(void) {
-    static const GpuRuntime runtime = {find_card, open_stream,      close_stream,        finish, memory_free, allocate,
-                                       release,   .fill = fill, .upload = upload, .download = download};
+    static const GpuRuntime runtime = {find_card, open_stream, close_stream, finish,           memory_free,
+                                       allocate,  release,     .fill = fill, .upload = upload, .download = download};
     static const GpuKernels kernels = {.check = check, .read = read_all};
     static const GpuModule module = {GPU_MODULE_VERSION, WARPFIND_VERSION, &runtime, &kernels};
     return &module;

@@ -23,8 +23,8 @@ static const char *const queries[] = {
     "abbr:rpt | exact:src1",
     "path:src ext:c,pdf",
     "src*/*.c | kind:code",
-    "in:" SHARED_SAMPLE_ROOT " depth:<3",
-    "parent:" SHARED_SAMPLE_ROOT " | endwith:1",
+    ("in:" SHARED_SAMPLE_ROOT " depth:<3"),
+    ("parent:" SHARED_SAMPLE_ROOT " | endwith:1"),
     "size:>100 modified:<2026 perm:-040",
     "type:dir entries:>1 | is:empty | is:hidden",
     "user:765432 | group:765433 | links:>1",
@@ -140,7 +140,8 @@ static Status ask_groups(Search *search, const uint8_t *choices, Error *error) {
 static Status ask_all(const StoreView *view, const Plan *plan, const uint8_t *choices,
                       const ConversationOptions *options, Error *error) {
     uint8_t marks = choices[CHOICE_MARKS];
-    SearchOptions asked = {.existing = marks & MARK_EXISTING && !options->damages_requests, .paths_only = marks & MARK_PATHS_ONLY};
+    SearchOptions asked = {.existing = marks & MARK_EXISTING && !options->damages_requests,
+                           .paths_only = marks & MARK_PATHS_ONLY};
     Search *search = NULL;
     RowList list = {.paths_only = asked.paths_only};
     Buffer remarks = {0};

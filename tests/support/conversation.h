@@ -4,8 +4,8 @@
 #include "search/search.h"
 
 typedef struct {
-    bool damages_requests;                                     // to a shared server; else replies, also from two hosts
-    void (*show)(const Plan *plan, const RowList *fetched);    // gets each page that has rows; may be NULL
+    bool damages_requests;                                  // to a shared server; else replies, also from two hosts
+    void (*show)(const Plan *plan, const RowList *fetched); // gets each page that has rows; may be NULL
 } ConversationOptions;
 
 // The first bytes of the input choose what is asked, and the rest are the edits of a RelayDamage.

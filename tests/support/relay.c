@@ -31,9 +31,9 @@ struct Relay {
 static void splice_bytes(Buffer *packet, size_t at, size_t removed, Text added) {
     Buffer result = {0};
     removed = min_u64(removed, packet->size - at);
-    buffer_append(&result, packet->data, at);
+    buffer_append(&result, buffer_text(packet).data, at);
     buffer_append_text(&result, added);
-    buffer_append(&result, packet->data + at + removed, packet->size - at - removed);
+    buffer_append(&result, buffer_text(packet).data + at + removed, packet->size - at - removed);
     buffer_free(packet);
     *packet = result;
 }

@@ -246,8 +246,8 @@ static Text random_phrase(TextWorld *world) {
 
 // The engines scan only the texts that the other terms leave open.
 static void check_combination(TextWorld *world) {
-    bool first[MAX_FILES];
-    bool second[MAX_FILES];
+    bool first[MAX_FILES] = {0};
+    bool second[MAX_FILES] = {0};
     Text phrases[] = {random_phrase(world), random_phrase(world)};
     if (!expect_phrase(world, phrases[0], false, first) || !expect_phrase(world, phrases[1], true, second))
         return;

@@ -12,6 +12,7 @@
 #include "index-format/path.h"
 #include "tests/support/rounds.h"
 #include "tests/support/testing.h"
+#include "tests/support/walking.h"
 #include "watch/links.h"
 #include "watch/overlay.h"
 
@@ -85,7 +86,7 @@ static Snapshot *crawl(const Scene *scene) {
     Builder *builder = NULL;
     SnapshotOutput output = output_in_memory();
     REQUIRE_OK(builder_create(BUILDER_DERIVE, &builder, &error));
-    REQUIRE_OK(walker_run(&(WalkRequest){scene->root}, builder, NULL, &error));
+    REQUIRE_OK(walk_whole(&(WalkRequest){scene->root}, builder, NULL, &error));
     REQUIRE_OK(builder_finish(builder, &(SnapshotLabel){scene->root}, &output, NULL, &error));
     builder_destroy(builder);
     return opened(output);

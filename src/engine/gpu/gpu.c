@@ -171,7 +171,8 @@ Status gpu_engine_check(Engine *engine, Error *error) {
     if (!failure)
         failure = runtime->finish(stream);
     runtime->close_stream(stream);
-    return failure ? error_set(error, STATUS_UNAVAILABLE, "the GPU has failed, and needs a restart of this process: %s", failure)
+    return failure ? error_set(error, STATUS_UNAVAILABLE, "the GPU has failed, and needs a restart of this process: %s",
+                               failure)
                    : STATUS_OK;
 }
 

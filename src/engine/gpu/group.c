@@ -12,9 +12,9 @@
 
 enum {
     LEAST_SLOTS = 1 << 10,
-    FIRST_SLOTS = 1 << 18, // clearing and reading so few takes no longer than a launch
+    FIRST_SLOTS = 1 << 18,    // clearing and reading so few takes no longer than a launch
     HITS_PER_FIRST_SLOT = 64, // with many hits, more slots cost far less than a second pass
-    FETCHED_WHOLE = 1024,  // groups; marks would cost more than they save
+    FETCHED_WHOLE = 1024,     // groups; marks would cost more than they save
     MARKS_PER_GROUP = 4,
 };
 
@@ -93,7 +93,8 @@ static Status fill_table(GpuHits *hits, const GroupRequest *request, GpuTotals *
     uint64_t most = 0;
     TRY(plan_packing(hits, totals, &most, error));
     uint64_t most_slots = min_u64(most * 3 + LEAST_SLOTS, INT32_MAX);
-    for (uint64_t slots = max_u64(FIRST_SLOTS, hits->hits.count / HITS_PER_FIRST_SLOT); totals->slot_count < most_slots;) {
+    for (uint64_t slots = max_u64(FIRST_SLOTS, hits->hits.count / HITS_PER_FIRST_SLOT);
+         totals->slot_count < most_slots;) {
         GpuGroupProgress progress = {0};
         totals->slot_count = (uint32_t)min_u64(slots, most_slots);
         TRY(add_up(hits->gpu, request->bounds, totals, &progress, error));

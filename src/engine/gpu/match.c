@@ -37,10 +37,12 @@ static GpuLeaf *device_leaf(const MatchRun *run, uint32_t leaf) {
     return (GpuLeaf *)gpu_at(run->hits->block.memory, run->leaves) + leaf;
 }
 
+// NOLINTBEGIN(bugprone-macro-parentheses): it declares the name that it is given
 #define EACH_PASS(pass, run)                                                                                           \
     for (const GpuPass *pass = (run)->program.passes; pass < (run)->program.passes + (run)->program.pass_count;        \
          pass++)                                                                                                       \
         if (!pass->absorbed)
+// NOLINTEND(bugprone-macro-parentheses)
 
 // The columns that the filter reads, a bit for each.
 static Status find_columns(const Plan *plan, uint32_t *columns, Error *error) {

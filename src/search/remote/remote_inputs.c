@@ -82,7 +82,7 @@ static void gather_warnings(RemoteMerge *merge, const char *const *warnings) {
     enum { MOST_LINES = 64 };
     bool is_first = true;
     for (size_t i = 0; i < merge->peers->count; i++) {
-        if (merge->inputs[i].failed)
+        if (merge->inputs[i].failed || !warnings[i])
             continue;
         const char *lines = warnings[i];
         const char *end;

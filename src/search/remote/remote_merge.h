@@ -59,8 +59,10 @@ Status remote_merge_before(RemoteMerge *merge, const Row *pivot, uint64_t *posit
 
 // The rest is for the files that ask the peers. The caller holds the peers' lock.
 
+// NOLINTBEGIN(bugprone-macro-parentheses): it declares the name that it is given
 #define FOR_EACH_INPUT(input, merge)                                                                                   \
     for (RemoteInput *input = (merge)->inputs; input < (merge)->inputs + (merge)->peers->count; input++)
+// NOLINTEND(bugprone-macro-parentheses)
 
 // Starts a request about the input's search. Append the rest to what it returns, and call remote_input_ask().
 Buffer *remote_input_request(RemoteMerge *merge, const RemoteInput *input);

@@ -18,7 +18,7 @@ typedef struct {
 typedef struct Client Client;
 
 // Takes over the descriptors, which may be one, and the account, also on failure. It copies the caller.
-Status client_start(ClientHub *hub, int input, int output, const Caller *caller, Account *account, Client **client,
+Status client_start(ClientHub *hub, int input, int output, const Caller *caller, Account *account, Client **result,
                     Error *error);
 
 // Sends a heartbeat if one is due, and cancels a request that is late or no longer wanted. It never waits. False if no

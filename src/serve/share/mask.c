@@ -6,6 +6,7 @@
 // says of its contents, and which link to a file comes first.
 #include "serve/share/mask.h"
 
+#include <assert.h>
 #include <stdlib.h>
 
 #include "index-format/id_range.h"
@@ -119,6 +120,7 @@ static Status settle_links(Masking *masking, Error *error) {
 }
 
 static Status make(Masking *masking, Error *error) {
+    assert(masking->guards[PART_BASE] && masking->patch.parts[PART_BASE]);
     Mask *mask = masking->mask;
     if (masking->guards[PART_OVERLAY]) {
         size_t count = 0;

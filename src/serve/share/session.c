@@ -280,7 +280,8 @@ Status session_answer(Session *session, const Packet *packet, Buffer *reply, Err
     Request request = {session, NULL, {packet->body}, reply, error};
     if (packet->type != PACKET_LOOKUP)
         request.slot = &session->slots[wire_count(&request.reader, PACKET_SLOTS - 1)];
-    if (index == COUNT_OF(answers) || request.reader.failed || (answers[index].needs_search && !request.slot->search))
+    if (index == COUNT_OF(answers) || request.reader.failed ||
+        (answers[index].needs_search && !(request.slot && request.slot->search)))
         return packet_malformed(error);
     Status status = answers[index].answer(&request);
     if (status == STATUS_OK)

@@ -27,4 +27,4 @@ void session_close(Session *session);
 
 // Appends the body of the reply to a request, which may hold anything. PACKET_CLOSE has none. A request that fails ends
 // the search that it was about.
-Status session_answer(Session *session, const Packet *request, Buffer *reply, Error *error);
+Status session_answer(Session *session, const Packet *packet, Buffer *reply, Error *error);

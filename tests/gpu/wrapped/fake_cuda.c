@@ -88,8 +88,8 @@ cudaError_t cudaDriverGetVersion(int *version) {
 cudaError_t cudaGetDeviceProperties(struct cudaDeviceProp *properties, int device) {
     REQUIRE(device == 0);
     CALL_OR_FAIL("properties");
-    *properties =
-        (struct cudaDeviceProp){.name = "Stand-in", .major = fake.capability / 10, .minor = fake.capability % 10, .concurrentManagedAccess = 1};
+    *properties = (struct cudaDeviceProp){
+        .name = "Stand-in", .major = fake.capability / 10, .minor = fake.capability % 10, .concurrentManagedAccess = 1};
     return fake.card_error;
 }
 

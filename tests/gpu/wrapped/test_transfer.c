@@ -68,7 +68,7 @@ static void unified_memory_is_advised_and_moved_before_the_first_kernel(void **s
     FakeCuda *fake = fake_cuda_reset();
     REQUIRE_OK(load(*state, (GpuOptions){TRANSFER_UNIFIED}, fake, &error));
     assert_string_equal(buffer_string(&fake->log), "version properties attribute stream attribute stream "
-"malloc fill trial wait "
+                                                   "malloc fill trial wait "
                                                    "room managed advise prefetch wait fill kernel download wait ");
 }
 
@@ -131,7 +131,8 @@ static void each_failure_makes_the_gpu_unavailable_and_leaves_nothing(void **sta
             fake->refuses_pinning = mode == 1;
             Status status = load(*state, (GpuOptions){mode == 2 ? TRANSFER_UNIFIED : TRANSFER_PINNED}, fake, &error);
             bool has_started = called(fake, "trial");
-            assert_int_equal(status, !fake->failed || (has_started && is_made_good(fake->failed)) ? STATUS_OK : STATUS_UNAVAILABLE);
+            assert_int_equal(status, !fake->failed || (has_started && is_made_good(fake->failed)) ? STATUS_OK
+                                                                                                  : STATUS_UNAVAILABLE);
             if (!fake->failed)
                 break;
             assert_true(status == STATUS_OK || failing == 1 || strstr(error.message, "planted failure"));
