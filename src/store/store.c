@@ -37,12 +37,14 @@ Status store_locate(const char *option, char **store, Error *error) {
     return status;
 }
 
+// An install in ~/.local puts its folder `shell` where the default store is.
 static bool is_empty_folder(const char *path) {
     DIR *folder = opendir(path);
     if (!folder)
         return false;
     const struct dirent *entry = readdir(folder);
-    while (entry && (strcmp(entry->d_name, ".") == 0 || strcmp(entry->d_name, "..") == 0))
+    while (entry &&
+           (strcmp(entry->d_name, ".") == 0 || strcmp(entry->d_name, "..") == 0 || strcmp(entry->d_name, "shell") == 0))
         entry = readdir(folder);
     closedir(folder);
     return !entry;
