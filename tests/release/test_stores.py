@@ -1,7 +1,8 @@
 """A store of each released format version must give the same answers in every later release.
 
 version-N.tar.xz is the store as that release wrote it: a root with members of archives, an earlier snapshot and an
-overlay, whose drive is gone, and an import. version-N.json has the answers. Neither is ever changed. A later release
+overlay, whose drive is gone, and an import. From version 2 it also has stored text, and a shared root with ACLs.
+version-N.json has the answers. Neither is ever changed. A later release
 may add members to a JSON line, so only the recorded ones are compared.
 """
 
@@ -11,6 +12,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from sharing import ANN, BOB, open_site
 from stored import contents
 from unprivileged import obey_permissions
 
@@ -80,6 +82,15 @@ def test_a_store_on_a_full_disk_gives_them_and_is_upgraded_later(box, answers):
     assert all((after / path.relative_to(box.store)).read_bytes() == data for path, data in before.items())
     assert not list(after.glob("*.tmp"))
     assert full.stdout == box.run("query", "--json").stdout
+
+
+def test_the_acls_of_a_released_store_still_decide(box):
+    with open_site(box) as site:
+        unpack(site.box, HERE / "version-2.tar.xz")
+        site.tree = "/srv/release/shared"
+        site.serve()
+        assert site.find(ANN, "type:file") == ["for-ann/plan.txt", "open/notice.txt"]
+        assert site.find(BOB, "type:file") == ["open/notice.txt"]
 
 
 def test_names_whose_keys_have_changed_outlast_the_upgrade(box):
