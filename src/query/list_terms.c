@@ -23,6 +23,7 @@ enum {
     READ_SIZE = 1 << 16,
     CHECKED_FOLDERS = 1000, // for being links; on a file server, checking all would take longer than a crawl of them
     KEPT_LEVELS = 64,
+    LONG_LIST = 1 << 18, // bytes; a shorter one is read in its own order
     BUCKETS = 1 << 14,
     BUCKET_NAMES = 4, // of a path, that decide its bucket
     PATHS_AHEAD = 8,  // for which cache misses are started
@@ -200,7 +201,7 @@ static Status group_paths(Text list, ListedPath **grouped, size_t *count, Error 
         Text path = take_path(list, separator, &at);
         if (!path.size || ++*count > MOST_PATHS)
             continue;
-        ListedPath listed = {path.data, (uint32_t)path.size, bucket_of(path)};
+        ListedPath listed = {path.data, (uint32_t)path.size, list.size < LONG_LIST ? 0 : bucket_of(path)};
         buffer_append(&found, &listed, sizeof listed);
         starts[listed.bucket + 1]++;
     }

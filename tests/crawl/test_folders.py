@@ -63,7 +63,7 @@ def test_what_it_cannot_do_it_says(box):
     box.make("left/out/file", "file")
     box.index("--exclude", "left")
     assert b"excludes or skips it" in box.run("refresh", "tree/left/out").stderr
-    for name, complaint in (("tree/typo", b"No such file"), ("tree/file", b"Not a directory"), ("home", b"no root")):
+    for name, complaint in (("tree/typo", b"No such file"), ("tree/file", b"Not a directory"), ("home", b"not a root")):
         assert complaint in box.run("refresh", name, status=2).stderr
     assert box.find() == [".", "file"]
     box.tree.rename(box.folder / "away")

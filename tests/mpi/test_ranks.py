@@ -18,6 +18,8 @@ OPEN_MPI_SETTINGS = {
     "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
     "OMPI_MCA_rmaps_base_oversubscribe": "1",
     "OMPI_MCA_hwloc_base_binding_policy": "none",
+    "PRTE_MCA_rmaps_default_mapping_policy": ":oversubscribe",  # the same two for Open MPI 5
+    "PRTE_MCA_hwloc_default_binding_policy": "none",
     "OMPI_MCA_pml": "ob1",
     "OMPI_MCA_btl": "self,vader",
     "OMPI_MCA_oob_tcp_if_include": "lo",
@@ -64,6 +66,11 @@ def need_namespaces(kinds):
         pytest.skip("this user may not make namespaces")
 
 
+def on_rank(rank, line):
+    """Goes before a command. The launcher of Open MPI 5.0.7 crashes when it is given two commands instead."""
+    return ["sh", "-c", f'[ "$OMPI_COMM_WORLD_RANK$PMI_RANK" != {rank} ] || {line}; exec "$@"', "sh"]
+
+
 def make_long_path(box):
     """Far beyond PATH_MAX, with enough at its end for all ranks."""
     fd = os.open(box.tree, os.O_RDONLY)
@@ -91,9 +98,8 @@ def test_eight_ranks_give_the_rows_of_one_process(box, job):
 def test_a_rank_that_dies_fails_the_job_and_other_ranks_resume_it(box, job):
     box.index()
     options = make_lopsided_tree(box, 2000)
-    note_pid = ["sh", "-c", 'echo $$ >pid; exec "$@"', "sh"]
     command = [job.program, "index", "tree", "--max-rate", "300", "--scratch", "home", *options]
-    with job.start("-n", "2", *command, ":", "-n", "1", *note_pid, *command) as running:
+    with job.start("-n", "3", *on_rank(2, "echo $$ >pid"), *command) as running:
         await_checkpoint(box, running)
         os.kill(int((box.folder / "pid").read_text()), signal.SIGKILL)
         running.communicate(timeout=60)
@@ -110,9 +116,9 @@ def test_a_rank_that_lacks_a_mount_fails_the_job(box, job, hidden, advice):
     box.make("file")
     box.index()
     before = contents(box.store)
-    hide = ["unshare", "-m", "sh", "-c", f'mount -t tmpfs none {hidden}; exec "$@"', "sh"]
+    hide = ["unshare", "-m", *on_rank(1, f"mount -t tmpfs none {hidden}")]
     command = [job.program, "index", "tree"]
-    complaint = job.launch("-n", "1", *command, ":", "-n", "1", *hide, *command, status=2)
+    complaint = job.launch("-n", "2", *hide, *command, status=2)
     assert b"rank 1 on " in complaint and advice in complaint
     assert contents(box.store) == before and not leftovers(box.store)
 
@@ -132,6 +138,9 @@ def test_three_hosts(box, job):
         OMPI_MCA_plm_rsh_agent=f"{hosts} --shell",
         OMPI_MCA_plm_rsh_no_tree_spawn="1",
         OMPI_MCA_orte_keep_fqdn_hostnames="1",
+        PRTE_MCA_prte_if_include="10.77.0.0/24",
+        PRTE_MCA_plm_ssh_agent=f"{hosts} --shell",
+        PRTE_MCA_plm_ssh_no_tree_spawn="1",
     )
     placement = ["--host", "10.77.0.1,10.77.0.2,10.77.0.3", "-n", "3"]
     job.launch(

@@ -1,6 +1,7 @@
 """How inlist: reads its file. tests/reference/ checks what the engines make of it."""
 
 import os
+import random
 
 import pytest
 
@@ -71,3 +72,11 @@ def test_each_of_several_lists_has_its_own_paths(site):
     assert site.find(first, second) == site.find(first, second, "!content:absent") == ["ab"]
     assert site.find(second, f"!{first}") == ["link"]
     assert site.find(f"inlist:({site.folder}/second !{site.folder}/first)") == ["link"]
+
+
+def test_a_long_list_in_no_order(box):
+    paths = [f"/site/p{n % 7}/u{n % 101}/run{n % 13}/f{n}" for n in range(30000)]
+    box.run("import", "-", "--as", "site", input="\n".join(paths).encode())
+    chosen = random.Random(1).sample(paths, 20000)
+    (box.folder / "list").write_text("\n".join(chosen + chosen[:50]))
+    assert sorted(box.paths("inlist:list")) == sorted(chosen)

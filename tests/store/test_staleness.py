@@ -132,7 +132,7 @@ def test_a_move_that_makes_no_sense_changes_nothing(box):
     for arguments, complaint in [
         (["tree/b", "--moved-from", "tree/a"], b"is a root already"),
         (["tree", "--moved-from", "list"], b"not a root that can be moved"),
-        (["tree", "--moved-from", "nothing"], b"no root"),
+        (["tree", "--moved-from", "nothing"], b"not a root"),
         (["missing", "--moved-from", "tree/a"], b"No such file"),
         (["tree/a", "tree/b", "--moved-from", "tree/a"], b"one folder"),
     ]:
