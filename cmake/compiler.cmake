@@ -23,6 +23,8 @@ endif()
 if(WARPFIND_SANITIZE)
   list(APPEND c_options -fsanitize=${WARPFIND_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer -O1 -g1)
   string(APPEND CMAKE_EXE_LINKER_FLAGS " -fsanitize=${WARPFIND_SANITIZE}")
+  # glibc 2.36's test for AVX-512VL shifts a signed 1 by 31.
+  set_source_files_properties(src/base/simd.c PROPERTIES COMPILE_OPTIONS -fno-sanitize=shift)
 endif()
 add_compile_options("$<$<COMPILE_LANGUAGE:C>:${c_options}>")
 string(APPEND CMAKE_EXE_LINKER_FLAGS " -Wl,--gc-sections -Wl,--as-needed")
