@@ -14,7 +14,7 @@ peer_packages='bindfs udftools genisoimage
     pandoc libreoffice-writer-nogui libreoffice-calc-nogui'
 lint_packages='clang-format clang-tidy shellcheck mandoc python3-venv ninja-build dpkg-dev file'
 bench_packages='python3 python3-venv apt-file debian-archive-keyring hyperfine time tmux plocate fzf bfs fd-find ncdu ripgrep ugrep jdupes
-    e2fsprogs libopenmpi-dev openmpi-bin codesearch linux-source-6.1'
+    e2fsprogs git libopenmpi-dev openmpi-bin codesearch linux-source-6.1'
 
 # Each argument is a list of packages.
 install_packages() {
