@@ -222,7 +222,7 @@ static void enter_folder(const FolderVisit *visit, Text name, Child child, const
 }
 
 static void reconcile_subfolder(FolderVisit *visit, Text name, Child child, WalkEntry entry) {
-    int fd = openat(visit->fd, name.data, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+    int fd = file_open_at(visit->fd, name.data, O_RDONLY | O_DIRECTORY | O_NOFOLLOW);
     int code = fd < 0 ? errno : examine_folder(visit->reconciler, fd, &entry);
     char text[128];
     if (!code)
