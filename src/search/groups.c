@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "base/file.h"
+#include "index-format/record.h"
 #include "search/state.h"
 
 static Status add_filtered(GroupTally *tally, Search *search, Error *error) {
@@ -27,8 +28,13 @@ static bool has_field(const GroupQuery *query, GroupField field) {
     return false;
 }
 
+// The names are all the records that an import has.
+static bool names_its_owners(const Snapshot *snapshot) {
+    return !snapshot->root && snapshot_all_records(snapshot).size;
+}
+
 // Whether each input's first groups are enough: no group has hits in two inputs, and the engines' order is the
-// report's. It is not where an import may name owners itself.
+// report's. It is not where an import names owners itself.
 static bool engines_may_limit(const Merge *merge, const GroupQuery *query) {
     enum { MOST_COMPARED = 64 }; // inputs, whose pairs would take longer than their groups
     if (query->order == GROUP_BY_LABEL || query->limit >= UINT32_MAX)
@@ -39,7 +45,7 @@ static bool engines_may_limit(const Merge *merge, const GroupQuery *query) {
     for (const MergeInput *input = merge->inputs; input < merge->inputs + merge->input_count; input++) {
         if (!input->count)
             continue;
-        if (count == MOST_COMPARED || (by_owner && !input->layer->snapshot->root))
+        if (count == MOST_COMPARED || (by_owner && names_its_owners(input->layer->snapshot)))
             return false;
         for (size_t i = 0; i < count; i++)
             if (!has_field(query, GROUP_FOLDER) || may_share_paths(input->layer, earlier[i]))
