@@ -33,9 +33,8 @@ static bool flush(Spool *spool) {
         spool->fd = scratch_open_file(spool->scratch);
         spool->has_file = spool->fd >= 0;
     }
-    // NOLINTNEXTLINE(clang-analyzer-unix.Malloc): the spool keeps its tail
     write_file(spool, spool->filed, spool->tail, spool->held);
-    spool->filed += spool->held;
+    spool->filed += spool->held; // NOLINT(clang-analyzer-unix.Malloc): the spool keeps its tail
     spool->held = 0;
     size_t capacity = scratch_buffer_size(spool->scratch, SPOOLS_AT_ONCE);
     return scratch_is_good(spool->scratch) && (capacity == spool->capacity || resize(spool, capacity));

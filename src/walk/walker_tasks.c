@@ -92,7 +92,8 @@ static void write_task(void *context, WalkTask *task) {
         end -= strlen(at->name) + 1;
         memcpy(out->data + end, at->name, strlen(at->name));
     }
-    buffer_append(out, task->listing, task->listing_size);
+    if (task->listing)
+        buffer_append(out, task->listing, task->listing_size);
 }
 
 void walker_copy_tasks(const Walk *walk, Buffer *tasks) {
