@@ -4,11 +4,9 @@
 //
 // The changes fall on files all over the tree. A third each are removed, joined by a file of a new name, and modified.
 // Prints the number of modified ones.
-#include "bench/program.h"
+#include "bench/publishing.h"
 #include "builder/rebuild.h"
 #include "index-format/entry.h"
-#include "store/publish.h"
-#include "store/root.h"
 
 enum { REMOVED, ADDED, MODIFIED, ONE_IN = 300 };
 
@@ -53,19 +51,9 @@ static uint64_t publish(const Snapshot *corpus, bool changing, const char *store
     MUST(builder_create(BUILDER_DERIVE, &builder, &error));
     uint64_t modified = add_entries(builder_input(builder), corpus, changing);
     RootRecord record = {.path = "/", .options.keep = KEEP_DEFAULT, .generation = 1 + changing};
-    Buffer metadata = {0};
-    root_append_metadata(&metadata, &record);
-    SnapshotLabel label = {.root = "/", .crawled = corpus->header.crawled, .metadata = buffer_text(&metadata)};
-    Publication *publication;
-    MUST(publish_begin(store, &publication, &error));
-    SnapshotOutput output = publish_output(publication, pool, NULL);
-    MUST(builder_finish(builder, &label, &output, NULL, &error));
-    char id[ROOT_ID_SIZE];
-    root_make_id(&record, id);
-    MUST(publish_root(publication, id, true, &error));
-    publish_end(publication);
+    SnapshotLabel label = {.root = "/", .crawled = corpus->header.crawled};
+    publish_built_root(builder, &record, label, store, pool);
     builder_destroy(builder);
-    buffer_free(&metadata);
     return modified;
 }
 

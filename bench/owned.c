@@ -4,11 +4,9 @@
 //
 // Each folder four levels down, such as /usr/share/doc/bash, belongs to one user with all in it. A tenth of those are
 // open only to their owner, and a tenth also to the owner's group.
-#include "bench/program.h"
+#include "bench/publishing.h"
 #include "builder/rebuild.h"
 #include "index-format/entry.h"
-#include "store/publish.h"
-#include "store/root.h"
 
 enum { FIRST_ID = 60000, USERS = 500, GROUPS = 50, OWNED_DEPTH = 3 };
 
@@ -55,20 +53,9 @@ static void publish(const Snapshot *corpus, const char *store, Pool *pool) {
     builder_record(builder, RECORD_ABOVE, 0, text_of(""));
     RootRecord record = {
         .path = "/", .options = {.keep = KEEP_DEFAULT, .shared = true}, .generation = 1, .acl_salt = 1};
-    Buffer metadata = {0};
-    root_append_metadata(&metadata, &record);
-    SnapshotLabel label = {"/", corpus->header.crawled, .metadata = buffer_text(&metadata),
-                           .features = SNAPSHOT_HAS_ACCESS_RULES};
-    Publication *publication;
-    MUST(publish_begin(store, &publication, &error));
-    SnapshotOutput output = publish_output(publication, pool, NULL);
-    MUST(builder_finish(builder, &label, &output, NULL, &error));
-    char id[ROOT_ID_SIZE];
-    root_make_id(&record, id);
-    MUST(publish_root(publication, id, true, &error));
-    publish_end(publication);
+    SnapshotLabel label = {.root = "/", .crawled = corpus->header.crawled, .features = SNAPSHOT_HAS_ACCESS_RULES};
+    publish_built_root(builder, &record, label, store, pool);
     builder_destroy(builder);
-    buffer_free(&metadata);
 }
 
 int main(int count, char **arguments) {
