@@ -5,7 +5,6 @@
 #pragma once
 
 #include <errno.h>
-
 #include <pthread.h>
 
 #include "base/buffer.h"
@@ -45,7 +44,7 @@ size_t scratch_buffer_size(const Scratch *scratch, size_t count);
 // A new file with no name, or -1 after recording the failure.
 int scratch_open_file(Scratch *scratch);
 
-// Record a failure, from any thread: of a system call with this errno, or of an allocation unless `allocated`.
+// Records the failure of a system call with this errno, from any thread.
 void scratch_fail(Scratch *scratch, int code, const char *action);
 
 static inline bool scratch_is_good(const Scratch *scratch) {
