@@ -74,8 +74,8 @@ def test_names_reach_the_users_command_intact(box, browse, recorder, configure):
     box.make(*names)
     box.index()
     configure(f"[actions]\nSend = {recorder} --to 'two words'\nzip = gzip\n[keys]\nAlt-S = send\nF12 = zip\n")
-    screen = browse("txt", "-s", "name")
-    screen.press("F1").until(lambda: "Alt-S" in "".join(screen.press("NPage").lines()))
+    screen = browse("txt", "-s", "name", size=(80, 200))  # tall enough for the whole help
+    screen.press("F1").wait("Alt-S")
     screen.press("F1", "M-a", "M-S").wait("Done with 3 items")
     arguments = (box.folder / "record").read_text().split("\0")[:-1]
     assert arguments == ["--to", "two words", *(str(box.tree / name) for name in names)]
