@@ -6,6 +6,7 @@
 #include <sys/random.h>
 #include <unistd.h>
 
+#include "base/huge_array.h"
 #include "base/quote.h"
 #include "index-format/checksum.h"
 #include "index-format/sections.h"
@@ -19,7 +20,7 @@ Status pager_open(Pager *pager, const SnapshotOutput *output, Scratch *scratch, 
     SnapshotId *id = &pager->header.id;
     if (getentropy(id, sizeof *id) != 0)
         return error_system(error, errno, "cannot draw an id for %s", quoted(output->file).text);
-    pager->window = malloc(WINDOW);
+    pager->window = huge_array(WINDOW, 1);
     if (!pager->window)
         return error_no_memory(error);
     memset(pager->window, 0, SNAPSHOT_PAGE);

@@ -5,6 +5,8 @@
 #include <assert.h>
 #include <stdlib.h>
 
+#include "base/huge_array.h"
+
 enum { DIGIT_BITS = 11, DIGITS = 1 << DIGIT_BITS, MIN_ITEMS = 64 };
 
 static size_t item_size(const Sorter *sorter) {
@@ -59,7 +61,7 @@ static void sort_in_memory(Sorter *sorter) {
         bits |= sorter->items[i * sorter->words];
     if (sorter->count < 2 || !(bits >> 32))
         return;
-    uint64_t *spare = malloc(sorter->capacity * item_size(sorter));
+    uint64_t *spare = huge_array(sorter->capacity, item_size(sorter));
     if (!scratch_needs(sorter->runs.scratch, spare))
         sorter->count = 0;
     for (unsigned shift = 32; spare && shift < 64 && bits >> shift; shift += DIGIT_BITS) {

@@ -5,6 +5,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "base/huge_array.h"
+
 enum { FIRST_CAPACITY = 1024, SPOOLS_AT_ONCE = 64 };
 
 static void write_file(Spool *spool, uint64_t offset, const char *data, size_t size) {
@@ -46,6 +48,14 @@ static bool make_room(Spool *spool) {
     bool is_small = capacity <= scratch_buffer_size(scratch, SPOOLS_AT_ONCE);
     bool fits = __atomic_load_n(&scratch->spooled, __ATOMIC_RELAXED) + capacity <= scratch_quarter(scratch);
     return !spool->has_file && (is_small || fits) ? resize(spool, capacity) : flush(spool);
+}
+
+void spool_expect(Spool *spool, size_t size) {
+    if (spool->capacity || spool->has_file || !size || size > scratch_quarter(spool->scratch) / 4)
+        return;
+    spool->tail = huge_array(size + SPOOL_PADDING, 1);
+    spool->capacity = spool->tail ? size : 0;
+    __atomic_fetch_add(&spool->scratch->spooled, spool->capacity, __ATOMIC_RELAXED);
 }
 
 void spool_append_more(Spool *spool, const void *data, size_t size) {

@@ -24,6 +24,9 @@ static inline uint64_t spool_size(const Spool *spool) {
     return spool->filed + spool->held;
 }
 
+// Gives an empty spool room for about `size` bytes at once, if memory is plentiful. That spares it growing by steps.
+void spool_expect(Spool *spool, size_t size);
+
 // The slow half of spool_append().
 void spool_append_more(Spool *spool, const void *data, size_t size);
 
@@ -32,7 +35,8 @@ static inline void spool_append(Spool *spool, const void *data, size_t size) {
         spool_append_more(spool, data, size);
         return;
     }
-    memcpy(spool->tail + spool->held, data, size);
+    // Where GCC knows the size to be small, it makes a string instruction of memcpy(), which is slow to start.
+    memmove(spool->tail + spool->held, data, size);
     spool->held += size;
 }
 

@@ -14,6 +14,11 @@ bool text_is_ascii(Text text) {
         memcpy(&word, text.data + at, sizeof word);
         seen |= word;
     }
+    if (at) { // the last word overlaps the one before, which spares a loop of unforeseeable length
+        uint64_t word;
+        memcpy(&word, text.data + text.size - sizeof word, sizeof word);
+        return !((seen | word) & 0x8080808080808080);
+    }
     for (; at < text.size; at++)
         seen |= (uint8_t)text.data[at];
     return !(seen & 0x8080808080808080);

@@ -1,6 +1,5 @@
 // Adding nodes to the batch.
 #include <stdlib.h>
-#include <sys/mman.h>
 #include <unistd.h>
 
 #include "base/quote.h"
@@ -8,8 +7,6 @@
 #include "index-format/clutter_names.h"
 
 enum {
-    CACHE_LINE = 64,
-    HUGE_PAGE = 2 << 20,
     FIRST_SLAB = 32 << 10,
     SLABS_A_BATCH = 256,                   // at least, so that many inputs leave little unused
     RECORD_TAIL = 1 + PACKED_MAX_SIZE + 8, // the most that follows a name: see BuilderNode
@@ -17,7 +14,7 @@ enum {
     CHARGE_STEP = 4096,                    // an input tells the builder of so many bytes at once
 };
 
-// Records lie in slabs, which double in size up to a huge page.
+// Records lie in slabs, which grow in size up to a huge page.
 typedef struct Slab {
     struct Slab *earlier;
     char bytes[];
@@ -34,17 +31,6 @@ struct BuilderInput {
     size_t slab_used;
     size_t uncharged;
 };
-
-void *builder_array(size_t count, size_t item_size) {
-    size_t size = count * item_size;
-    if (size < HUGE_PAGE)
-        return malloc(size ? size : 1);
-    size = round_up(size, HUGE_PAGE);
-    void *array = aligned_alloc(HUGE_PAGE, size);
-    if (array)
-        madvise(array, size, MADV_HUGEPAGE);
-    return array;
-}
 
 Status builder_create(BuilderMode mode, Builder **builder, Error *error) {
     Builder *made = calloc(1, sizeof *made);
@@ -165,8 +151,8 @@ static Status add_chunk(BuilderInput *input, Error *error) {
 
 static bool add_slab(BuilderInput *input) {
     size_t largest = min_u64(input->builder->batch_limit / SLABS_A_BATCH, HUGE_PAGE);
-    size_t size = max_u64(FIRST_SLAB, min_u64(2 * (sizeof(Slab) + input->slab_size), largest));
-    Slab *slab = builder_array(size, 1);
+    size_t size = max_u64(FIRST_SLAB, min_u64(4 * (sizeof(Slab) + input->slab_size), largest));
+    Slab *slab = huge_array(size, 1);
     if (!slab)
         return false;
     slab->earlier = input->slab;
@@ -197,7 +183,7 @@ static Status fill_node(BuilderInput *input, BuilderNode *node, Text name, uint1
     }
 
     char *record = input->slab->bytes + input->slab_used;
-    memcpy(record, (uint16_t[]){(uint16_t)name.size, depth}, RECORD_HEAD);
+    memcpy(record, &(uint32_t){(uint32_t)depth << 16 | (uint16_t)name.size}, RECORD_HEAD);
     char *at = record + RECORD_HEAD;
     if (name.size)
         memcpy(at, name.data, name.size);

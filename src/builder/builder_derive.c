@@ -37,11 +37,12 @@ typedef struct {
     const Cancel *cancel;
     SpoolReader reader;
     OpenEntry *open; // by depth + 1
+    bool needs_sizes;
     // The current entry:
     uint32_t flags;
     uint16_t depth;
     bool has_children;
-    int64_t values[PACKED_VALUES]; // the sizes, and with NODE_LINKED all
+    int64_t values[PACKED_VALUES]; // the sizes if `needs_sizes`, and with NODE_LINKED all
 } RunPass;
 
 static bool is_folder(uint32_t flags) {
@@ -56,7 +57,7 @@ static inline bool pass_next(RunPass *pass) {
         return false;
     if (entry.flags & NODE_LINKED)
         packed_read(packed, PACKED_VALUES, pass->values);
-    else
+    else if (pass->needs_sizes)
         packed_read(packed, COLUMN_ALLOCATED + 1, pass->values);
     RunEntry next = {0};
     const char *ahead = spool_peek(&pass->reader, sizeof next);
@@ -178,6 +179,7 @@ static inline void close_entry(OpenEntry *entry, Spool *totals) {
 
 static void add_up(Derivation *derivation, RunPass pass, Sorter *repeats) {
     pass.reader = spool_reader(&derivation->run->entries, 1);
+    pass.needs_sizes = true;
     uint32_t repeat = next_repeat(repeats);
     size_t levels = 0;
     uint64_t offset = 0;
@@ -210,6 +212,8 @@ Status derivation_run(Derivation *derivation, const Cancel *cancel, Error *error
     const SortedRun *run = derivation->run;
     Scratch *scratch = run->entries.scratch;
     derivation->flags = derivation->depths = derivation->totals = derivation->marks = (Spool){scratch};
+    spool_expect(&derivation->flags, run->entry_count * sizeof(uint32_t));
+    spool_expect(&derivation->depths, run->entry_count * sizeof(uint16_t));
     RunPass pass = {derivation, cancel, .open = calloc(min_u64(run->entry_count, MAX_DEPTH) + 2, sizeof *pass.open)};
     if (!pass.open)
         return error_no_memory(error);

@@ -81,7 +81,7 @@ Status builder_graft(BuilderInput *input, uint32_t node, uint32_t entry, bool *g
     const Snapshot *donor = builder->donor;
     Graft graft = {node, NO_ID, {entry + 1, entry_end(donor, entry)}};
     int64_t depth = node_depth(builder_node(builder, node));
-    uint32_t *last = builder_array(min_u64(graft.members.end - graft.members.first, MAX_DEPTH), sizeof *last);
+    uint32_t *last = huge_array(min_u64(graft.members.end - graft.members.first, MAX_DEPTH), sizeof *last);
     if (!last)
         return error_no_memory(error);
     Error ignored;
@@ -144,7 +144,7 @@ static int compare_graft_entries(const void *a, const void *b) {
 static Status cut_pieces(Splice *splice, Error *error) {
     const Ordering *ordering = splice->ordering;
     Builder *builder = ordering->builder;
-    splice->pieces = builder_array(2 * builder->graft_count + 2, sizeof *splice->pieces);
+    splice->pieces = huge_array(2 * builder->graft_count + 2, sizeof *splice->pieces);
     if (!splice->pieces)
         return error_no_memory(error);
     qsort(builder->grafts, builder->graft_count, sizeof *builder->grafts, compare_graft_entries);
@@ -314,9 +314,9 @@ static Status make_draft(Splice *splice, Error *error) {
     size_t own_names = splice->own->name_count;
     size_t donor_names = splice->donor->header.names;
     splice->donor_ids = calloc(donor_names + 1, sizeof *splice->donor_ids);
-    splice->own_ids = builder_array(own_names, sizeof *splice->own_ids);
-    splice->entry_names = builder_array(draft->entry_count, sizeof *splice->entry_names);
-    splice->depths = builder_array(draft->entry_count, sizeof *splice->depths);
+    splice->own_ids = huge_array(own_names, sizeof *splice->own_ids);
+    splice->entry_names = huge_array(draft->entry_count, sizeof *splice->entry_names);
+    splice->depths = huge_array(draft->entry_count, sizeof *splice->depths);
     if (!splice->donor_ids || !splice->own_ids || !splice->entry_names || !splice->depths)
         return error_no_memory(error);
     draft->entry_names = spool_of_memory(draft->scratch, splice->entry_names, draft->entry_count * sizeof(uint32_t));

@@ -12,7 +12,7 @@
 #include "base/quote.h"
 #include "builder/builder_parts.h"
 
-enum { JOURNAL_VERSION = 1, PREFETCH_DISTANCE = 8 };
+enum { JOURNAL_VERSION = 1, PREFETCH_DISTANCE = 16 };
 
 // All that two builders must agree in, to understand each other's runs.
 static uint64_t journal_layout(void) {
@@ -21,7 +21,9 @@ static uint64_t journal_layout(void) {
 
 static void append_names(const Ordering *ordering, Spool *journal) {
     for (size_t i = 0; i < ordering->name_count; i++) {
-        __builtin_prefetch(ordering->names[min_u64(i + PREFETCH_DISTANCE, ordering->name_count - 1)]);
+        const char *ahead = ordering->names[min_u64(i + PREFETCH_DISTANCE, ordering->name_count - 1)] - RECORD_HEAD;
+        __builtin_prefetch(ahead);
+        __builtin_prefetch(ahead + CACHE_LINE);
         Text name = node_name(&(BuilderNode){.record = ordering->names[i] - RECORD_HEAD});
         spool_append(journal, name.data, name.size + 1);
     }
@@ -54,6 +56,7 @@ Status journal_add_batch(Ordering *ordering, Error *error) {
         return builder_too_many_entries(error);
     ordering->node_count = (uint32_t)count;
     TRY(ordering_rank_names(ordering, error));
+    spool_expect(&builder->journal, builder->batch_bytes);
     uint64_t start = spool_size(&builder->journal);
     RunHeader header = {.layout = journal_layout(), .name_count = ordering->name_count};
     spool_append(&builder->journal, &header, sizeof header);

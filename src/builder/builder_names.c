@@ -397,7 +397,7 @@ static Status run_steps(NameSort *sort, Error *error) {
         sort->firsts[bucket] = ordering->name_count;
         ordering->name_count += count;
     }
-    ordering->names = builder_array(ordering->name_count, sizeof *ordering->names);
+    ordering->names = huge_array(ordering->name_count, sizeof *ordering->names);
     if (!ordering->names)
         return error_no_memory(error);
     TRY(run_step(sort, sort->bucket_count, copy_bucket, error));
@@ -415,13 +415,13 @@ Status ordering_rank_names(Ordering *ordering, Error *error) {
     if (!sort.scratch)
         return error_no_memory(error);
     memset(sort.scratch, 0, (width + 1) * sizeof *sort.scratch);
-    sort.buckets = builder_array(ids, sizeof *sort.buckets);
+    sort.buckets = huge_array(ids, sizeof *sort.buckets);
     sort.cursors = calloc((size_t)sort.stripe_count * sort.bucket_count + 1, sizeof *sort.cursors);
     sort.starts = calloc(sort.bucket_count + 1, sizeof *sort.starts);
     sort.firsts = calloc(sort.bucket_count + 1, sizeof *sort.firsts);
-    sort.local_ranks = builder_array(ordering->node_count, sizeof *sort.local_ranks);
-    sort.local_names = builder_array(ordering->node_count, sizeof *sort.local_names);
-    ordering->ranks = builder_array(ids, sizeof *ordering->ranks);
+    sort.local_ranks = huge_array(ordering->node_count, sizeof *sort.local_ranks);
+    sort.local_names = huge_array(ordering->node_count, sizeof *sort.local_names);
+    ordering->ranks = huge_array(ids, sizeof *ordering->ranks);
     bool ready = sort.buckets && sort.cursors && sort.starts && sort.firsts && sort.local_ranks && sort.local_names &&
                  ordering->ranks;
     Status status = ready ? run_steps(&sort, error) : error_no_memory(error);

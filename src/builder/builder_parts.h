@@ -12,11 +12,13 @@
 #pragma once
 
 #include "base/arena.h"
+#include "base/huge_array.h"
 #include "base/name_merge.h"
 #include "builder/builder.h"
 #include "builder/packed_facts.h"
 
 enum {
+    CACHE_LINE = 64,
     CHUNK_NODES = 4096,
     MAX_CHUNKS = MAX_ENTRIES / CHUNK_NODES + 65536, // with room for the inputs' gaps
     RECORD_HEAD = 4,                                // the name's size and the depth, in 16 bits each
@@ -129,9 +131,6 @@ static inline uint16_t node_depth(const BuilderNode *node) {
 static inline const char *node_packed(const BuilderNode *node) {
     return node->record + RECORD_HEAD + node_name(node).size + 1;
 }
-
-// An array that is not zeroed, in huge pages if it is large. To free(). Never NULL for a count of 0.
-void *builder_array(size_t count, size_t item_size);
 
 Status builder_too_many_entries(Error *error);
 

@@ -1,10 +1,11 @@
 // Puts the nodes in path order: groups them by parent, sorts each group by rank, and walks the result depth first.
-// Only that walk runs on one thread.
+// Only that walk, and the copying of the nodes in its order, run on one thread.
 #include <stdlib.h>
 
+#include "base/short_sort.h"
 #include "builder/builder_parts.h"
 
-enum { SMALL_GROUP = 24, RADIX_GROUP = 256, RADIX_BITS = 8, PREFETCH_DISTANCE = 4 };
+enum { RADIX_GROUP = 256, RADIX_BITS = 8, PREFETCH_DISTANCE = 16 };
 
 typedef struct {
     Ordering *ordering;
@@ -58,37 +59,6 @@ static void place_children(void *context, size_t index, unsigned worker) {
     }
 }
 
-static void insertion_sort(uint64_t *values, size_t count) {
-    for (size_t i = 1; i < count; i++) {
-        uint64_t value = values[i];
-        size_t at = i;
-        for (; at > 0 && value < values[at - 1]; at--)
-            values[at] = values[at - 1];
-        values[at] = value;
-    }
-}
-
-// For groups below RADIX_GROUP, whose worst case is harmless.
-static void quicksort(uint64_t *values, size_t count) {
-    while (count > SMALL_GROUP) {
-        uint64_t pivot = values[count / 2];
-        values[count / 2] = values[count - 1];
-        size_t below = 0;
-        for (size_t i = 0; i + 1 < count; i++) {
-            uint64_t value = values[i];
-            values[i] = values[below];
-            values[below] = value;
-            below += value < pivot;
-        }
-        values[count - 1] = values[below];
-        values[below] = pivot;
-        quicksort(values, below);
-        values += below + 1;
-        count -= below + 1;
-    }
-    insertion_sort(values, count);
-}
-
 static bool radix_sort(uint64_t *values, size_t count, uint32_t rank_limit) {
     uint64_t *spare = malloc(count * sizeof *spare);
     if (!spare)
@@ -115,7 +85,7 @@ static bool radix_sort(uint64_t *values, size_t count, uint32_t rank_limit) {
 static bool sort_group(const Ordering *ordering, uint64_t *group, size_t count) {
     if (count >= RADIX_GROUP)
         return radix_sort(group, count, ordering->name_count);
-    quicksort(group, count);
+    short_sort(group, count);
     return true;
 }
 
@@ -137,8 +107,8 @@ static void sort_groups(void *context, size_t index, unsigned worker) {
 static bool group_children(SiblingGrouping *grouping) {
     const Ordering *ordering = grouping->ordering;
     size_t parts = groups_of(grouping->top + 2, CHUNK_NODES);
-    grouping->first_child = builder_array(grouping->top + 2, sizeof *grouping->first_child);
-    grouping->children = builder_array(ordering->node_count, sizeof *grouping->children);
+    grouping->first_child = huge_array(grouping->top + 2, sizeof *grouping->first_child);
+    grouping->children = huge_array(ordering->node_count, sizeof *grouping->children);
     if (!grouping->first_child || !grouping->children)
         return false;
     pool_run(ordering->pool, parts, clear_counts, grouping);
@@ -167,7 +137,7 @@ static TreeLevel join_children(SiblingGrouping *grouping, const uint64_t *nodes,
     size_t total = 0;
     for (size_t i = 0; i < count; i++)
         total += child_count(grouping, (uint32_t)nodes[i]);
-    uint64_t *joined = builder_array(total, sizeof *joined);
+    uint64_t *joined = huge_array(total, sizeof *joined);
     for (size_t i = 0, at = 0; joined && i < count; i++) {
         size_t size = child_count(grouping, (uint32_t)nodes[i]);
         memcpy(joined + at, level_of(grouping, (uint32_t)nodes[i]).next, size * sizeof *joined);
@@ -183,44 +153,9 @@ static int compare_words(const void *a, const void *b) {
     return compare_u64(*(const uint64_t *)a, *(const uint64_t *)b);
 }
 
-static int compare_grafts(const void *a, const void *b) {
-    return compare_u64(((const Graft *)a)->node, ((const Graft *)b)->node);
-}
-
-// Writes the entry that `count` siblings of one name make, and returns its children.
-static TreeLevel write_entry(SiblingGrouping *grouping, uint64_t *nodes, size_t count, Spool *entries) {
-    Ordering *ordering = grouping->ordering;
-    const Builder *builder = ordering->builder;
-    if (count > 1)
-        qsort(nodes, count, sizeof *nodes, compare_words);
-    uint32_t last = (uint32_t)nodes[count - 1];
-    const BuilderNode *node = builder_node(builder, last);
-    RunEntry head = {node->flags, node_depth(node)};
-    TreeLevel children = level_of(grouping, last);
-    if (count == 1) {
-        spool_append(entries, &head, sizeof head);
-        spool_append(entries, node_packed(node), packed_size(node_packed(node)));
-    } else {
-        Combination combination = {0};
-        for (size_t i = 0; i < count; i++) {
-            const BuilderNode *same = builder_node(builder, (uint32_t)nodes[i]);
-            combination_add(&combination, same->flags, node_packed(same));
-        }
-        head.flags = combination_write(&combination, head.depth, entries);
-        children = join_children(grouping, nodes, count);
-    }
-    if (node->flags & NODE_GRAFTED && children.next == children.end) {
-        Graft *graft = bsearch(&(Graft){last}, builder->grafts, builder->graft_count, sizeof *graft, compare_grafts);
-        graft->entry = ordering->entry_count;
-    }
-    ordering->has_links |= (head.flags & NODE_LINKED) != 0;
-    // The ranks are in `children` now, so their array is free.
-    ordering->ranks[ordering->entry_count++] = (uint32_t)(nodes[0] >> 32);
-    return children;
-}
-
-// `levels` has room for one more than the deepest entry's depth.
-static void walk(SiblingGrouping *grouping, TreeLevel *levels, Spool *entries) {
+// Lists the nodes in path order, as `children` has them. Those of one path stand together, oldest first. `levels` has
+// room for one more than the deepest entry's depth.
+static void walk(SiblingGrouping *grouping, TreeLevel *levels, uint64_t *order) {
     size_t depth = 0;
     levels[depth++] = level_of(grouping, grouping->top);
     while (depth) {
@@ -230,16 +165,68 @@ static void walk(SiblingGrouping *grouping, TreeLevel *levels, Spool *entries) {
             depth--;
             continue;
         }
-        uint64_t *nodes = level->next++;
-        if (level->end - nodes > PREFETCH_DISTANCE)
-            __builtin_prefetch(builder_node(grouping->ordering->builder, (uint32_t)nodes[PREFETCH_DISTANCE])->record);
-        while (level->next < level->end && *level->next >> 32 == *nodes >> 32)
-            level->next++;
-        TreeLevel children = write_entry(grouping, nodes, (size_t)(level->next - nodes), entries);
+        size_t count = 0;
+        do
+            order[count++] = *level->next++;
+        while (level->next < level->end && *level->next >> 32 == *order >> 32);
+        if (count > 1)
+            qsort(order, count, sizeof *order, compare_words);
+        TreeLevel children = count > 1 ? join_children(grouping, order, count) : level_of(grouping, (uint32_t)*order);
+        order += count;
         if (children.next != children.end)
             levels[depth++] = children;
         else if (children.joined)
             free(children.joined);
+    }
+}
+
+static int compare_grafts(const void *a, const void *b) {
+    return compare_u64(((const Graft *)a)->node, ((const Graft *)b)->node);
+}
+
+// Writes the entry that the first of the `left` nodes of an order make, and returns how many those are.
+static size_t write_entry(Ordering *ordering, const uint64_t *nodes, size_t left, Spool *entries) {
+    const Builder *builder = ordering->builder;
+    const BuilderNode *node = builder_node(builder, (uint32_t)nodes[0]);
+    RunEntry head = {node->flags, node_depth(node)};
+    size_t count = 1;
+    while (count < left && nodes[count] >> 32 == nodes[0] >> 32 &&
+           node_depth(builder_node(builder, (uint32_t)nodes[count])) == head.depth)
+        count++;
+    if (count == 1) {
+        spool_append(entries, &head, sizeof head);
+        spool_append(entries, node_packed(node), packed_size(node_packed(node)));
+    } else {
+        Combination combination = {0};
+        for (size_t i = 0; i < count; i++) {
+            node = builder_node(builder, (uint32_t)nodes[i]);
+            combination_add(&combination, node->flags, node_packed(node));
+        }
+        head.flags = combination_write(&combination, head.depth, entries);
+    }
+    if (node->flags & NODE_GRAFTED &&
+        (count == left || node_depth(builder_node(builder, (uint32_t)nodes[count])) <= head.depth)) {
+        Graft wanted = {(uint32_t)nodes[count - 1]};
+        Graft *graft = bsearch(&wanted, builder->grafts, builder->graft_count, sizeof *graft, compare_grafts);
+        graft->entry = ordering->entry_count;
+    }
+    ordering->has_links |= (head.flags & NODE_LINKED) != 0;
+    // The ranks are in the order now, so their array is free.
+    ordering->ranks[ordering->entry_count++] = (uint32_t)(nodes[0] >> 32);
+    return count;
+}
+
+// Nodes lie in the order in which they came, so each one and then its record is asked for well ahead.
+static void write_entries(Ordering *ordering, const uint64_t *order, Spool *entries) {
+    const Builder *builder = ordering->builder;
+    size_t count = ordering->node_count;
+    for (size_t at = 0; at < count; at += write_entry(ordering, order + at, count - at, entries)) {
+        if (count - at <= 2 * PREFETCH_DISTANCE)
+            continue;
+        __builtin_prefetch(builder_node(builder, (uint32_t)order[at + 2 * PREFETCH_DISTANCE]));
+        const char *record = builder_node(builder, (uint32_t)order[at + PREFETCH_DISTANCE])->record;
+        __builtin_prefetch(record);
+        __builtin_prefetch(record + CACHE_LINE);
     }
 }
 
@@ -249,11 +236,16 @@ Status ordering_write_entries(Ordering *ordering, Spool *entries, Error *error) 
     if (builder->graft_count)
         qsort(builder->grafts, builder->graft_count, sizeof *builder->grafts, compare_grafts);
     TreeLevel *levels = malloc((min_u64(ordering->node_count, MAX_DEPTH) + 1) * sizeof *levels);
-    bool ready = levels && group_children(&grouping);
+    uint64_t *order = huge_array(ordering->node_count, sizeof *order);
+    bool ready = levels && order && group_children(&grouping);
     if (ready)
-        walk(&grouping, levels, entries);
+        walk(&grouping, levels, order);
     free(levels);
     free(grouping.first_child);
     free(grouping.children);
-    return ready && !grouping.failed ? STATUS_OK : error_no_memory(error);
+    ready = ready && !grouping.failed;
+    if (ready)
+        write_entries(ordering, order, entries);
+    free(order);
+    return ready ? STATUS_OK : error_no_memory(error);
 }

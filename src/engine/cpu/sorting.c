@@ -3,8 +3,8 @@
 #include "engine/cpu/sorting.h"
 
 #include <stdlib.h>
-#include <sys/mman.h>
 
+#include "base/huge_array.h"
 #include "engine/cpu/best_selection.h"
 #include "engine/cpu/column_filter.h"
 #include "engine/cpu/values.h"
@@ -13,7 +13,6 @@ enum {
     MAX_DIGIT_BITS = 11, // the places that one pass writes to must fit the second-level cache
     PART_ITEMS = 1 << 17,
     ITEM_NANOSECONDS = 4,
-    HUGE_PAGE = 2 << 20,
 };
 
 typedef struct {
@@ -35,17 +34,6 @@ typedef struct {
 
 static unsigned bits_needed(uint64_t value) {
     return value ? 64 - (unsigned)__builtin_clzll(value) : 0;
-}
-
-// In small pages, faults would take as long as the sort.
-static uint64_t *allocate_items(uint32_t count) {
-    size_t size = ((size_t)count + 1) * sizeof(uint64_t);
-    if (size < HUGE_PAGE)
-        return malloc(size);
-    uint64_t *items = aligned_alloc(HUGE_PAGE, round_up(size, HUGE_PAGE));
-    if (items)
-        madvise(items, round_up(size, HUGE_PAGE), MADV_HUGEPAGE);
-    return items;
 }
 
 static void fill_tile(void *context, Worker *worker, uint32_t index) {
@@ -186,8 +174,8 @@ Status sorting_sort(Matches *matches, uint32_t **entries, Error *error) {
     TRY(best_prepare_misfits(matches, error));
     Sort sort = {matches, matches_listed(matches), bits_needed(matches->entries.limit)};
     uint32_t room = (uint32_t)max_u64(sort.count, matches->count); // they differ only on damage
-    sort.items = allocate_items(room);
-    sort.spare = allocate_items(room);
+    sort.items = huge_array((size_t)room + 1, sizeof *sort.items);
+    sort.spare = huge_array((size_t)room + 1, sizeof *sort.spare);
     sort.places = malloc((groups_of(sort.count, PART_ITEMS) + 1) * sizeof *sort.places << MAX_DIGIT_BITS);
     Status status = sort.items && sort.spare && sort.places ? sort_items(&sort, error) : error_no_memory(error);
     if (status == STATUS_OK) {
