@@ -177,14 +177,6 @@ bool facts_differ(const EntryFacts *a, const EntryFacts *b) {
     return false;
 }
 
-EntryFacts facts_unknown(EntryType type) {
-    EntryFacts facts;
-    for (Column column = 0; column < FACT_COUNT; column++)
-        facts.value[column] = VALUE_UNKNOWN;
-    facts.value[COLUMN_FLAGS] = type;
-    return facts;
-}
-
 static const struct {
     const char *name;
     uint32_t mode;

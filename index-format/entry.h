@@ -105,7 +105,13 @@ uint32_t folder_above(const Snapshot *snapshot, uint32_t folder, uint32_t depth)
 bool facts_differ(const EntryFacts *a, const EntryFacts *b);
 
 // Facts of a type with all else unknown.
-EntryFacts facts_unknown(EntryType type);
+static inline EntryFacts facts_unknown(EntryType type) {
+    EntryFacts facts;
+#pragma GCC unroll 32
+    for (int column = 0; column < FACT_COUNT; column++)
+        facts.value[column] = column == COLUMN_FLAGS ? (int64_t)type : VALUE_UNKNOWN;
+    return facts;
+}
 
 // The type of a stat() mode.
 EntryType type_of_mode(uint32_t mode);

@@ -57,9 +57,23 @@ void packed_column_add(PackedColumn *packed, const ColumnBlock *blocks, size_t c
 // Writes its two sections, and frees it.
 void packed_column_write(Pager *pager, Column column, PackedColumn *packed);
 
+enum { ENTRY_COLUMNS = COLUMN_EXTENSION };
+
+// The entries' columns, from start_columns() until write_columns(), which must follow it.
+typedef struct {
+    const SnapshotDraft *draft;
+    const SnapshotOutput *output;
+    PackedColumn packed[ENTRY_COLUMNS];
+    Cancel abandoned; // the pager has failed
+    bool is_awaited;  // the rest is written, so its core is free
+    bool has_thread;
+    pthread_t thread;
+} EntryColumns;
+
 // The parts of the writer.
+void start_columns(const Pager *pager, const SnapshotDraft *draft, EntryColumns *columns);
 void write_records(Pager *pager, Text records);
 void write_by_name(Pager *pager, const SnapshotDraft *draft, Spool *first_places); // gives one for each NameBlock
 void write_dictionary(Pager *pager, const SnapshotDraft *draft, const Spool *first_places);
 void write_tree(Pager *pager, const SnapshotDraft *draft);
-void write_columns(Pager *pager, const SnapshotDraft *draft);
+void write_columns(Pager *pager, EntryColumns *columns);

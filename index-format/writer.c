@@ -45,12 +45,14 @@ Status writer_write(const SnapshotLabel *label, const SnapshotDraft *draft, cons
     TRY(pager_open(&pager, output, draft->scratch, error));
     pager.header.entries = draft->entry_count;
     pager.header.names = draft->name_count;
+    EntryColumns columns;
+    start_columns(&pager, draft, &columns);
     write_label(&pager, label);
     Spool first_places = {draft->scratch};
     write_by_name(&pager, draft, &first_places);
     write_dictionary(&pager, draft, &first_places);
     spool_free(&first_places);
     write_tree(&pager, draft);
-    write_columns(&pager, draft);
+    write_columns(&pager, &columns);
     return pager_close(&pager);
 }
