@@ -30,6 +30,8 @@ typedef struct {
     uint64_t stalled_ms;
     size_t found_count;
     WalkTask found[MAX_LISTED];
+    uint64_t asked_device; // the last one whose kind was asked for
+    bool is_ext4;
     const struct dirent64 *listed[MAX_LISTED];
     _Alignas(8) char listing[LISTING_SIZE];
     Error error;

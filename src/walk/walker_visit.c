@@ -4,7 +4,9 @@
 // walker_cursor.h.
 #include <errno.h>
 #include <fcntl.h>
+#include <linux/magic.h>
 #include <stdlib.h>
+#include <sys/vfs.h>
 #include <time.h>
 
 #define XXH_INLINE_ALL
@@ -12,12 +14,14 @@
 
 #include "base/file.h"
 #include "base/quote.h"
+#include "base/short_sort.h"
 #include "fs/opener.h"
 #include "query/exclude_set.h"
 #include "walk/walker_entry.h"
 #include "walk/walker_parts.h"
 
 enum {
+    LOCAL_BATCH = 32,
     LOCAL_PART = 64, // the fewest entries that are worth a task
     REMOTE_PART = 2,
     NANOSECONDS = 1000000000,
@@ -156,52 +160,69 @@ static void record_acl(const WalkWorker *worker, const WalkEntry *entry) {
         builder_record(worker->walk->builder, RECORD_ACL, entry->facts.value[COLUMN_ACL], buffer_text(&worker->acl));
 }
 
-static Status visit_entry(WalkWorker *worker, WalkFolder *folder, int fd, const struct dirent64 *listed) {
+// What was learnt of a listed entry. It is examined unless it is left out or behind a fence.
+typedef struct {
+    const struct dirent64 *listed;
+    Text name;
+    const WalkFence *fence;
+    bool is_left_out;
+    int code; // the errno of examining it
+    WalkEntry entry;
+} Sighting;
+
+static void look_at(WalkWorker *worker, const WalkFolder *folder, int fd, const struct dirent64 *listed,
+                    Sighting *seen) {
+    const ExcludeSet *excludes = worker->walk->request.rules.excludes;
+    seen->listed = listed;
+    seen->name = text_of(listed->d_name);
+    seen->fence = fence_at(worker, folder, seen->name);
+    seen->is_left_out = (seen->fence && seen->fence->omit) ||
+                        (excludes && exclude_set_matches(excludes, folder_text(worker), seen->name));
+    if (seen->is_left_out || seen->fence)
+        return;
+    begin_request(worker);
+    seen->code = walker_examine(fd, listed->d_name, &seen->entry);
+}
+
+static Status visit_entry(WalkWorker *worker, WalkFolder *folder, int fd, Sighting *seen) {
     const WalkRules *rules = &worker->walk->request.rules;
-    Text name = text_of(listed->d_name);
-    const WalkFence *fence = fence_at(worker, folder, name);
-    if ((fence && fence->omit) ||
-        (rules->excludes && exclude_set_matches(rules->excludes, folder_text(worker), name))) {
+    const struct dirent64 *listed = seen->listed;
+    Text name = seen->name;
+    if (seen->is_left_out) {
         builder_add_flags(worker->walk->builder, folder->node, BUILDER_OCCUPIED);
         return STATUS_OK;
     }
-    if (fence)
-        return add_skipped(worker, folder, listed, fence->reason);
-
-    WalkEntry entry;
-    begin_request(worker);
-    int code = walker_examine(fd, name.data, &entry);
+    if (seen->fence)
+        return add_skipped(worker, folder, listed, seen->fence->reason);
+    WalkEntry *entry = &seen->entry;
+    int code = seen->code;
     if (code == ENOENT)
         return STATUS_OK;
     if (code) {
         TRY(meet_trouble(worker, folder, code, false));
-        entry = (WalkEntry){walker_listed_facts(listed->d_type, TYPE_FILE), worker->device};
+        *entry = (WalkEntry){walker_listed_facts(listed->d_type, TYPE_FILE), worker->device};
     }
-    int64_t type = entry.facts.value[COLUMN_FLAGS];
-    if (type == TYPE_DIR && entry.mounted)
+    int64_t type = entry->facts.value[COLUMN_FLAGS];
+    if (type == TYPE_DIR && entry->mounted)
         return add_skipped(worker, folder, listed, WALK_REASON_MOUNTED);
     bool is_wanted = !code && type == TYPE_FILE && rules->hook.wants && rules->hook.wants(rules->hook.context, name);
     if (is_wanted) {
-        walker_examine_file_access(rules, fd, name.data, &entry, &worker->acl);
-        record_acl(worker, &entry);
+        walker_examine_file_access(rules, fd, name.data, entry, &worker->acl);
+        record_acl(worker, entry);
     }
     uint32_t node = NO_ID;
-    TRY(add_entry(worker, folder, name, &entry, &node));
+    TRY(add_entry(worker, folder, name, entry, &node));
     if (type == TYPE_DIR)
-        return find_folder(worker, folder, name, &entry, node);
+        return find_folder(worker, folder, name, entry, node);
     if (!is_wanted)
         return STATUS_OK;
-    WalkFile file = {node, fd, name.data, text_of(entry_path(worker, name)), &entry.facts, worker->index};
+    WalkFile file = {node, fd, name.data, text_of(entry_path(worker, name)), &entry->facts, worker->index};
     TRY(buffer_status(&worker->path, &worker->error));
     return rules->hook.visit(rules->hook.context, worker->input, &file, &worker->error);
 }
 
 static bool is_dot_or_dot_dot(const char *name) {
     return name[0] == '.' && (!name[1] || (name[1] == '.' && !name[2]));
-}
-
-static int compare_inodes(const void *a, const void *b) {
-    return compare_u64((*(const struct dirent64 *const *)a)->d_ino, (*(const struct dirent64 *const *)b)->d_ino);
 }
 
 // Pushes `count` of the listed entries as one task.
@@ -227,11 +248,19 @@ static size_t parts_to_hand_out(const Walk *walk, size_t left) {
     return wanted ? min_u64(most, wanted + 1) : 0;
 }
 
+// Where requests are quick, several in a row and then the work on their answers take less time than the two in turn.
 static Status visit_listed(WalkWorker *worker, WalkFolder *folder, int fd, size_t count) {
+    const WalkRequest *request = &worker->walk->request;
+    size_t at_once = request->is_remote || request->max_rate > 0 ? 1 : LOCAL_BATCH;
     for (size_t done = 0; done < count;) {
         if (walk_queue_is_stopped(worker->walk->queue))
             return error_cancelled(&worker->error);
-        TRY(visit_entry(worker, folder, fd, worker->listed[done++]));
+        Sighting seen[LOCAL_BATCH];
+        size_t batch = min_u64(at_once, count - done);
+        for (size_t i = 0; i < batch; i++)
+            look_at(worker, folder, fd, worker->listed[done++], &seen[i]);
+        for (size_t i = 0; i < batch; i++)
+            TRY(visit_entry(worker, folder, fd, &seen[i]));
         for (size_t parts = done < count ? parts_to_hand_out(worker->walk, count - done) : 0; parts; parts--) {
             size_t size = (count - done) / parts;
             TRY(hand_out(worker, folder, worker->listed + done, size));
@@ -244,14 +273,18 @@ static Status visit_listed(WalkWorker *worker, WalkFolder *folder, int fd, size_
 // Fills `listed`. Listings come in the order of a hash. In the order of their inodes, entries lie close together on the
 // disk, which a cold crawl gains from.
 static size_t sort_listing(WalkWorker *worker, Text listing) {
+    _Static_assert(LISTING_SIZE <= UINT16_MAX, "an offset in a listing fits 16 bits");
+    uint64_t keys[MAX_LISTED];
     size_t count = 0;
     for (size_t at = 0; at < listing.size;) {
         const struct dirent64 *listed = (const struct dirent64 *)(listing.data + at);
-        at += listed->d_reclen;
         if (!is_dot_or_dot_dot(listed->d_name))
-            worker->listed[count++] = listed;
+            keys[count++] = listed->d_ino << 16 | at;
+        at += listed->d_reclen;
     }
-    qsort(worker->listed, count, sizeof *worker->listed, compare_inodes);
+    short_sort(keys, count);
+    for (size_t i = 0; i < count; i++)
+        worker->listed[i] = (const struct dirent64 *)(listing.data + (uint16_t)keys[i]);
     return count;
 }
 
@@ -279,18 +312,35 @@ static Status visit_listing(WalkWorker *worker, WalkFolder *folder, int fd, Text
     return error_no_memory(&worker->error);
 }
 
+// ext4 gives the last entry of a folder the largest offset, which spares the call that would return nothing. Other
+// file systems may mean anything by it.
+static bool is_known_end(WalkWorker *worker, int fd, Text records) {
+    const struct dirent64 *last = (const struct dirent64 *)records.data;
+    for (size_t at = 0; at < records.size; at += last->d_reclen)
+        last = (const struct dirent64 *)(records.data + at);
+    if (last->d_off != INT64_MAX)
+        return false;
+    if (!worker->device || worker->device != worker->asked_device) {
+        struct statfs system;
+        worker->is_ext4 = fstatfs(fd, &system) == 0 && system.f_type == EXT4_SUPER_MAGIC;
+        worker->asked_device = worker->device;
+    }
+    return worker->is_ext4;
+}
+
 // Reads until the buffer is half full or the listing `*ends`, so that a small folder is known whole. Returns 0 or an
 // errno, which also ends it.
 static int read_listing(WalkWorker *worker, int fd, Text *listing, bool *ends) {
     *listing = (Text){worker->listing, 0};
-    while (listing->size <= LISTING_SIZE / 2) {
+    for (*ends = false; !*ends && listing->size <= LISTING_SIZE / 2;) {
         begin_request(worker);
-        ssize_t size = getdents64(fd, worker->listing + listing->size, LISTING_SIZE - listing->size);
+        char *records = worker->listing + listing->size;
+        ssize_t size = getdents64(fd, records, LISTING_SIZE - listing->size);
         if (size < 0 && errno == EINTR)
             continue;
-        *ends = size <= 0;
-        if (*ends)
-            return size < 0 ? errno : 0;
+        *ends = size <= 0 || is_known_end(worker, fd, (Text){records, (size_t)size});
+        if (size < 0)
+            return errno;
         listing->size += (size_t)size;
     }
     return 0;
