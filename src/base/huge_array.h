@@ -5,5 +5,5 @@
 
 enum { HUGE_PAGE = 2 << 20 };
 
-// Like malloc(), but never NULL for an empty array.
+// Like malloc(), but never NULL for an empty array. From half a huge page on, the size is rounded up to whole ones.
 void *huge_array(size_t count, size_t item_size);

@@ -152,7 +152,7 @@ static Status add_chunk(BuilderInput *input, Error *error) {
 static bool add_slab(BuilderInput *input) {
     size_t largest = min_u64(input->builder->batch_limit / SLABS_A_BATCH, HUGE_PAGE);
     size_t size = max_u64(FIRST_SLAB, min_u64(4 * (sizeof(Slab) + input->slab_size), largest));
-    Slab *slab = huge_array(size, 1);
+    Slab *slab = size < HUGE_PAGE ? malloc(size) : huge_array(size, 1);
     if (!slab)
         return false;
     slab->earlier = input->slab;
