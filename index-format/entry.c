@@ -141,18 +141,6 @@ void entry_read_facts(const Snapshot *snapshot, uint32_t first, uint32_t count, 
     }
 }
 
-Folder folder_get(const Snapshot *snapshot, uint32_t folder) {
-    const Folder *stored = SNAPSHOT_ITEMS(snapshot, SECTION_FOLDERS, Folder, folder, 1);
-    if (stored) {
-        Folder copy = *stored;
-        if ((copy.parent < folder || copy.parent == NO_ID) && copy.entry < copy.end &&
-            copy.end <= snapshot->header.entries && copy.depth <= snapshot->header.max_depth)
-            return copy;
-        snapshot_mark_damaged(snapshot);
-    }
-    return (Folder){.entry = 0, .end = (uint32_t)min_u64(1, snapshot->header.entries), .parent = NO_ID};
-}
-
 uint32_t folder_above(const Snapshot *snapshot, uint32_t folder, uint32_t depth) {
     for (Folder row; folder != NO_ID && (row = folder_get(snapshot, folder)).depth > depth;)
         folder = row.parent;

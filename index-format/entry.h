@@ -96,7 +96,17 @@ uint32_t entry_folder(const Snapshot *snapshot, uint32_t entry);
 uint32_t entry_end(const Snapshot *snapshot, uint32_t entry);
 
 // A Folder whose parent is smaller than `folder` or NO_ID, and whose range is valid, so that walks end.
-Folder folder_get(const Snapshot *snapshot, uint32_t folder);
+static inline Folder folder_get(const Snapshot *snapshot, uint32_t folder) {
+    const Folder *stored = SNAPSHOT_ITEMS(snapshot, SECTION_FOLDERS, Folder, folder, 1);
+    if (stored) {
+        Folder copy = *stored;
+        if ((copy.parent < folder || copy.parent == NO_ID) && copy.entry < copy.end &&
+            copy.end <= snapshot->header.entries && copy.depth <= snapshot->header.max_depth)
+            return copy;
+        snapshot_mark_damaged(snapshot);
+    }
+    return (Folder){.entry = 0, .end = (uint32_t)min_u64(1, snapshot->header.entries), .parent = NO_ID};
+}
 
 // The folder at `depth` that holds `folder`, or `folder` itself if it lies no deeper. NO_ID stays.
 uint32_t folder_above(const Snapshot *snapshot, uint32_t folder, uint32_t depth);

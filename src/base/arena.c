@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "base/huge_array.h"
+
 #ifdef __SANITIZE_ADDRESS__
 #include <sanitizer/asan_interface.h>
 enum { GAP = 8, COPY_ALIGNMENT = 8 };
@@ -26,7 +28,7 @@ static char *take(Arena *arena, size_t size, size_t alignment) {
     size_t at = (arena->used + alignment - 1) & ~(alignment - 1);
     if (!arena->chunk || at + size > arena->chunk->size) {
         size_t usual = arena->chunk ? min_u64(arena->chunk->size * 2, LARGEST_CHUNK) : FIRST_CHUNK;
-        ArenaChunk *chunk = malloc(sizeof *chunk + max_u64(usual, size));
+        ArenaChunk *chunk = size > usual ? huge_array(sizeof *chunk + size, 1) : malloc(sizeof *chunk + usual);
         if (!chunk)
             return NULL;
         chunk->earlier = arena->chunk;

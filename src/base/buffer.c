@@ -3,6 +3,20 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "base/huge_array.h"
+
+// A caller that asks for much at once is about to fill it, so it gets huge pages.
+static void *grow(void *array, size_t size, size_t larger) {
+    if (larger < HUGE_PAGE || larger < 8 * size)
+        return realloc(array, larger);
+    void *moved = huge_array(larger, 1);
+    if (moved && array) {
+        memcpy(moved, array, size);
+        free(array);
+    }
+    return moved;
+}
+
 bool array_reserve(void *items, size_t *capacity, size_t needed, size_t item_size) {
     if (needed <= *capacity)
         return true;
@@ -11,7 +25,7 @@ bool array_reserve(void *items, size_t *capacity, size_t needed, size_t item_siz
     size_t larger = max_u64(max_u64(needed, *capacity * 2), groups_of(128, item_size));
     void *array;
     memcpy(&array, items, sizeof array);
-    array = realloc(array, larger * item_size);
+    array = grow(array, *capacity * item_size, larger * item_size);
     if (!array)
         return false;
     memcpy(items, &array, sizeof array);

@@ -7,6 +7,7 @@
 
 #include <stdlib.h>
 
+#include "base/huge_array.h"
 #include "index-format/path.h"
 
 enum {
@@ -14,7 +15,7 @@ enum {
     FEW_CHILDREN = 4,      // are compared with a name sooner than its hash is looked up
     MOST_STEPS_A_TASK = 64,
     LEAST_TASKS = 256, // near the top there are few steps, and long ones
-    STEPS_AHEAD = 4,   // for which cache misses are started
+    BATCH = 64,        // subfolders whose cache misses overlap
 };
 
 // A node whose children are to be found among those of a folder.
@@ -28,20 +29,48 @@ typedef struct {
     const Snapshot *snapshot;
     const PathTrie *trie;
     IdRange *found;    // by node; empty until it is
-    uint32_t *folders; // by node: its own, or NO_ID
-    ListedStep *steps; // of one depth
+    ListedStep *queue; // with room for a step for each node
+    size_t queued;
+    const ListedStep *steps; // the queue's part for one depth
     size_t step_count;
     size_t steps_a_task;
     Pool *pool;
     const Cancel *cancel;
 } ListedWalk;
 
+typedef struct {
+    uint32_t id;
+    uint32_t name;
+    IdRange entries;
+    uint32_t *wanted; // how many children its step has yet to find
+} Subfolder;
+
+// What a task collects, to deal with many at once.
+typedef struct {
+    ListedWalk *walk;
+    size_t subfolder_count;
+    size_t later_count;
+    Subfolder subfolders[BATCH];
+    TrieLookup lookups[BATCH];
+    ListedStep later[BATCH]; // steps for the next depth
+} ListedTask;
+
+static void queue_steps(ListedTask *task) {
+    size_t place = __atomic_fetch_add(&task->walk->queued, task->later_count, __ATOMIC_RELAXED);
+    memcpy(task->walk->queue + place, task->later, task->later_count * sizeof *task->later);
+    task->later_count = 0;
+}
+
 // Whether the entry is the first with the node's path. `folder` is the entry's own, or NO_ID.
-static bool take(ListedWalk *walk, uint32_t node, IdRange entries, uint32_t folder) {
+static bool take(ListedTask *task, uint32_t node, IdRange entries, uint32_t folder) {
+    ListedWalk *walk = task->walk;
     if (!node || walk->found[node].end)
         return false;
     walk->found[node] = entries;
-    walk->folders[node] = folder;
+    if (folder != NO_ID && !path_trie_nodes(walk->trie)[node].is_listed)
+        task->later[task->later_count++] = (ListedStep){node, folder};
+    if (task->later_count == BATCH)
+        queue_steps(task);
     return true;
 }
 
@@ -55,9 +84,9 @@ static uint32_t find_child(const PathTrie *trie, uint32_t parent, Text name) {
     return child;
 }
 
-static bool take_entry(ListedWalk *walk, uint32_t node, uint32_t entry) {
-    const Snapshot *snapshot = walk->snapshot;
-    return node && take(walk, node, (IdRange){entry, entry_end(snapshot, entry)}, entry_folder(snapshot, entry));
+static bool take_entry(ListedTask *task, uint32_t node, uint32_t entry) {
+    const Snapshot *snapshot = task->walk->snapshot;
+    return node && take(task, node, (IdRange){entry, entry_end(snapshot, entry)}, entry_folder(snapshot, entry));
 }
 
 // The first folder after `folder` that starts at `end` or later, by galloping.
@@ -79,109 +108,108 @@ static uint32_t folder_after(const Snapshot *snapshot, uint32_t folder, uint32_t
     return (uint32_t)low;
 }
 
-// Gives how many children it has found. The names of a batch are fetched together, so that their cache misses overlap.
-static uint32_t take_subfolders(ListedWalk *walk, ListedStep step, uint32_t wanted) {
-    enum { BATCH = 16 };
-    const Snapshot *snapshot = walk->snapshot;
-    uint32_t taken = 0;
-    uint32_t next = step.folder + 1;
-    uint32_t count = BATCH;
-    for (uint64_t seen = 0; count == BATCH && taken < wanted && seen < (uint64_t)wanted * NAMES_PER_SEARCH;
-         seen += BATCH) {
-        uint32_t ids[BATCH];
-        Folder rows[BATCH];
-        Text names[BATCH];
-        for (count = 0; count < BATCH && next < snapshot->header.folders &&
-                        (rows[count] = folder_get(snapshot, next)).parent == step.folder;
-             count++) {
-            name_prefetch(snapshot, rows[count].name);
-            ids[count] = next;
-            next = folder_after(snapshot, next, rows[count].end);
-        }
-        for (uint32_t i = 0; i < count; i++) {
-            names[i] = name_text(snapshot, rows[i].name);
-            __builtin_prefetch(names[i].data);
-        }
-        for (uint32_t i = 0; wanted > FEW_CHILDREN && i < count; i++)
-            path_trie_prefetch(walk->trie, step.node, names[i]);
-        for (uint32_t i = 0; i < count && taken < wanted; i++)
-            taken +=
-                take(walk, find_child(walk->trie, step.node, names[i]), (IdRange){rows[i].entry, rows[i].end}, ids[i]);
+static void take_subfolders(ListedTask *task) {
+    const ListedWalk *walk = task->walk;
+    for (size_t i = 0; i < task->subfolder_count; i++) {
+        task->lookups[i].name = name_text(walk->snapshot, task->subfolders[i].name);
+        __builtin_prefetch(task->lookups[i].name.data);
     }
-    return taken;
+    path_trie_children(walk->trie, task->lookups, task->subfolder_count);
+    for (size_t i = 0; i < task->subfolder_count; i++)
+        __builtin_prefetch(&walk->found[task->lookups[i].child]);
+    for (size_t i = 0; i < task->subfolder_count; i++) {
+        const Subfolder *subfolder = &task->subfolders[i];
+        *subfolder->wanted -= take(task, task->lookups[i].child, subfolder->entries, subfolder->id);
+    }
+    task->subfolder_count = 0;
+}
+
+static void collect_subfolders(ListedTask *task, ListedStep step, uint32_t *wanted) {
+    const Snapshot *snapshot = task->walk->snapshot;
+    uint32_t id = step.folder + 1;
+    for (uint64_t most = (uint64_t)*wanted * NAMES_PER_SEARCH; most && *wanted && id < snapshot->header.folders;
+         most--) {
+        Folder row = folder_get(snapshot, id);
+        if (row.parent != step.folder)
+            return;
+        name_prefetch(snapshot, row.name);
+        task->lookups[task->subfolder_count].parent = step.node;
+        task->subfolders[task->subfolder_count++] = (Subfolder){id, row.name, {row.entry, row.end}, wanted};
+        if (task->subfolder_count == BATCH)
+            take_subfolders(task);
+        id = folder_after(snapshot, id, row.end);
+    }
 }
 
 // Looks at up to `most` of the siblings that fill `entries`. Gives how many of the node's children are left to find.
-static uint32_t take_siblings(ListedWalk *walk, uint32_t node, IdRange entries, uint32_t wanted, uint64_t most) {
-    const Snapshot *snapshot = walk->snapshot;
+static uint32_t take_siblings(ListedTask *task, uint32_t node, IdRange entries, uint32_t wanted, uint64_t most) {
+    const Snapshot *snapshot = task->walk->snapshot;
     for (; wanted && most && entries.first < entries.end; most--) {
         Text name = name_text(snapshot, entry_name(snapshot, entries.first));
-        wanted -= take_entry(walk, find_child(walk->trie, node, name), entries.first);
+        wanted -= take_entry(task, find_child(task->walk->trie, node, name), entries.first);
         entries.first = entry_end(snapshot, entries.first);
     }
     return entries.first < entries.end ? wanted : 0;
 }
 
-static void take_step(ListedWalk *walk, ListedStep step, Buffer *key) {
+// Finds the `wanted` children that the subfolders have left.
+static void take_rest(ListedTask *task, ListedStep step, uint32_t wanted, Buffer *key) {
+    const ListedWalk *walk = task->walk;
     const TrieNode *nodes = path_trie_nodes(walk->trie);
     Folder row = folder_get(walk->snapshot, step.folder);
-    uint32_t wanted = nodes[step.node].child_count;
-    wanted -= take_subfolders(walk, step, wanted);
-    if (!take_siblings(walk, step.node, (IdRange){row.entry + 1, row.end}, wanted, (uint64_t)wanted * NAMES_PER_SEARCH))
+    if (!take_siblings(task, step.node, (IdRange){row.entry + 1, row.end}, wanted, (uint64_t)wanted * NAMES_PER_SEARCH))
         return;
     for (uint32_t child = nodes[step.node].first_child; child; child = nodes[child].next_sibling) {
         if (walk->found[child].end)
             continue;
         uint32_t entry = path_find_child(walk->snapshot, row.entry, text_keyed(path_trie_name(walk->trie, child), key));
         if (entry != NO_ID)
-            take_entry(walk, child, entry);
+            take_entry(task, child, entry);
     }
 }
 
-static Status take_steps(void *context, size_t task, unsigned worker, Error *error) {
+static Status take_steps(void *context, size_t index, unsigned worker, Error *error) {
     (void)worker;
     ListedWalk *walk = context;
-    const TrieNode *nodes = path_trie_nodes(walk->trie);
-    const ListedStep *end = walk->steps + min_u64((task + 1) * walk->steps_a_task, walk->step_count);
-    Buffer key = {0};
-    for (const ListedStep *step = walk->steps + task * walk->steps_a_task; step < end; step++) {
-        if (end - step > STEPS_AHEAD) {
-            __builtin_prefetch(SNAPSHOT_ITEMS(walk->snapshot, SECTION_FOLDERS, Folder, step[STEPS_AHEAD].folder, 1));
-            __builtin_prefetch(&nodes[step[STEPS_AHEAD].node]);
-            __builtin_prefetch(&nodes[nodes[step[STEPS_AHEAD / 2].node].first_child]);
-        }
-        take_step(walk, *step, &key);
+    const ListedStep *steps = walk->steps + index * walk->steps_a_task;
+    size_t count = min_u64(walk->steps_a_task, walk->step_count - index * walk->steps_a_task);
+    uint32_t wanted[MOST_STEPS_A_TASK];
+    for (size_t i = 0; i < count; i++) {
+        const char *rows = (const char *)SNAPSHOT_ITEMS(walk->snapshot, SECTION_FOLDERS, Folder, steps[i].folder, 1);
+        __builtin_prefetch(rows + sizeof(Folder));
+        __builtin_prefetch(rows + 4 * sizeof(Folder));
+        wanted[i] = path_trie_nodes(walk->trie)[steps[i].node].child_count;
     }
+    ListedTask task = {walk};
+    for (size_t i = 0; i < count; i++)
+        collect_subfolders(&task, steps[i], &wanted[i]);
+    take_subfolders(&task);
+    Buffer key = {0};
+    for (size_t i = 0; i < count; i++)
+        if (wanted[i])
+            take_rest(&task, steps[i], wanted[i], &key);
+    queue_steps(&task);
     Status status = buffer_status(&key, error);
     buffer_free(&key);
     return status;
 }
 
-// Appends a step for each child of a node that has been found, and leads further.
-static void add_steps(const ListedWalk *walk, uint32_t node, ListedStep **end) {
-    const TrieNode *nodes = path_trie_nodes(walk->trie);
-    for (uint32_t child = nodes[node].first_child; child; child = nodes[child].next_sibling)
-        if (!nodes[child].is_listed && walk->found[child].end && walk->folders[child] != NO_ID)
-            *(*end)++ = (ListedStep){child, walk->folders[child]};
-}
-
-// `top` stands for the folder above the top entries. `queue` has room for a step for each node.
-static Status walk_down(ListedWalk *walk, uint32_t top, ListedStep *queue, Error *error) {
+// `top` stands for the folder above the top entries.
+static Status walk_down(ListedWalk *walk, uint32_t top, Error *error) {
     const Snapshot *snapshot = walk->snapshot;
-    ListedStep *end = queue;
     if (!snapshot->root || strcmp(snapshot->root, "/") != 0) {
-        take_siblings(walk, top, (IdRange){0, snapshot->header.entries}, UINT32_MAX, UINT64_MAX);
-        add_steps(walk, top, &end);
+        ListedTask task = {walk};
+        take_siblings(&task, top, (IdRange){0, snapshot->header.entries}, UINT32_MAX, UINT64_MAX);
+        queue_steps(&task);
     } else if (entry_folder(snapshot, 0) != NO_ID) {
-        *end++ = (ListedStep){top, entry_folder(snapshot, 0)};
+        walk->queue[walk->queued++] = (ListedStep){top, entry_folder(snapshot, 0)};
     }
-    for (walk->steps = queue; walk->steps < end; walk->steps += walk->step_count) {
-        walk->step_count = (size_t)(end - walk->steps);
+    for (size_t done = 0; done < walk->queued; done += walk->step_count) {
+        walk->steps = walk->queue + done;
+        walk->step_count = walk->queued - done;
         walk->steps_a_task = min_u64(MOST_STEPS_A_TASK, groups_of(walk->step_count, LEAST_TASKS));
         PoolJob job = {groups_of(walk->step_count, walk->steps_a_task), take_steps, walk, walk->cancel};
         TRY(pool_try(walk->pool, &job, error));
-        for (size_t i = 0; i < walk->step_count; i++)
-            add_steps(walk, walk->steps[i].node, &end);
     }
     return STATUS_OK;
 }
@@ -210,17 +238,17 @@ Status listed_find(const EngineJob *job, const PlanLeaf *leaf, Pool *pool, Liste
     }
     ListedWalk walk = {snapshot,
                        trie,
-                       calloc(trie->node_count, sizeof(IdRange)),
-                       malloc(trie->node_count * sizeof(uint32_t)),
+                       huge_array(trie->node_count, sizeof(IdRange)),
+                       huge_array(trie->node_count, sizeof(ListedStep)),
                        .pool = pool,
                        .cancel = job->cancel};
-    ListedStep *queue = malloc(trie->node_count * sizeof *queue);
-    Status status = walk.found && walk.folders && queue ? walk_down(&walk, top, queue, error) : error_no_memory(error);
+    if (walk.found)
+        memset(walk.found, 0, trie->node_count * sizeof(IdRange));
+    Status status = walk.found && walk.queue ? walk_down(&walk, top, error) : error_no_memory(error);
     for (uint32_t node = 0; walk.found && status == STATUS_OK && node < trie->node_count; node++)
         if (walk.found[node].end && path_trie_nodes(trie)[node].is_listed)
             visit(context, node, walk.found[node]);
     free(walk.found);
-    free(walk.folders);
-    free(queue);
+    free(walk.queue);
     return status;
 }

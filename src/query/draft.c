@@ -146,6 +146,7 @@ static PlanSpan add_span(PlanLayout *layout, Text bytes) {
     if (!bytes.size)
         return (PlanSpan){EMPTY_SPAN_OFFSET, 0};
     PlanSpan span = {(uint32_t)layout->block.size, (uint32_t)bytes.size};
+    buffer_reserve(&layout->block, bytes.size + bytes.size / 8); // or what follows a long list would move it
     buffer_append_text(&layout->block, bytes);
     buffer_append_zeros(&layout->block, SPAN_ALIGNMENT - bytes.size % SPAN_ALIGNMENT);
     return span;

@@ -13,6 +13,7 @@
 
 #include "base/encoding.h"
 #include "base/file.h"
+#include "base/huge_array.h"
 #include "base/quote.h"
 #include "query/path_trie.h"
 #include "query/term.h"
@@ -84,6 +85,7 @@ typedef struct {
     Text last;   // the next path mostly starts as this one
     PathLevel levels[KEPT_LEVELS];
     size_t level_count;
+    uint32_t head_hash; // of the last path that was expected
 } ListReader;
 
 static uint32_t step_down(TrieBuilder *trie, uint32_t node, Text name) {
@@ -177,19 +179,21 @@ static Text take_path(Text list, char separator, size_t *at) {
 typedef struct {
     const char *data;
     uint32_t size;
-    uint32_t bucket;
+    uint16_t bucket;
+    uint16_t head; // the size of the names that decide it
 } ListedPath;
 
 static Text text_of_path(ListedPath path) {
     return (Text){path.data, path.size};
 }
 
-// Paths whose first few names are the same get the same number.
-static uint16_t bucket_of(Text path) {
+// Paths whose first few names are the same get the same bucket.
+static ListedPath bucketed(Text path) {
     const char *end = path.data;
     for (int names = 0; end && names < BUCKET_NAMES; names++)
         end = memchr(end + 1, '/', (size_t)(path.data + path.size - end) - 1);
-    return XXH3_64bits(path.data, end ? (size_t)(end - path.data) : path.size) % BUCKETS;
+    uint16_t head = (uint16_t)min_u64(end ? (size_t)(end - path.data) : path.size, UINT16_MAX);
+    return (ListedPath){path.data, (uint32_t)path.size, XXH3_64bits(path.data, head) % BUCKETS, head};
 }
 
 // The list's paths, to free(). Those that start alike come together, so that their nodes are in the cache.
@@ -197,17 +201,18 @@ static Status group_paths(Text list, ListedPath **grouped, size_t *count, Error 
     char separator = memchr(list.data, '\0', list.size) ? '\0' : '\n';
     uint32_t starts[BUCKETS + 1] = {0};
     Buffer found = {0};
+    buffer_reserve(&found, list.size / 2);
     for (size_t at = 0; at < list.size;) {
         Text path = take_path(list, separator, &at);
         if (!path.size || ++*count > MOST_PATHS)
             continue;
-        ListedPath listed = {path.data, (uint32_t)path.size, list.size < LONG_LIST ? 0 : bucket_of(path)};
+        ListedPath listed = list.size < LONG_LIST ? (ListedPath){path.data, (uint32_t)path.size} : bucketed(path);
         buffer_append(&found, &listed, sizeof listed);
         starts[listed.bucket + 1]++;
     }
     for (size_t i = 0; i < BUCKETS; i++)
         starts[i + 1] += starts[i];
-    *grouped = found.failed || *count > MOST_PATHS ? NULL : calloc(*count + 1, sizeof **grouped);
+    *grouped = found.failed || *count > MOST_PATHS ? NULL : huge_array(*count, sizeof **grouped);
     const ListedPath *paths = (const ListedPath *)(const void *)found.data;
     for (size_t i = 0; *grouped && paths && i < *count; i++)
         (*grouped)[starts[paths[i].bucket]++] = paths[i];
@@ -216,6 +221,15 @@ static Status group_paths(Text list, ListedPath **grouped, size_t *count, Error 
         return error_set(error, STATUS_BAD_INPUT,
                          "the list has %zu paths, and a million is the most; list their folders", *count);
     return *grouped ? STATUS_OK : error_no_memory(error);
+}
+
+// `path` is not the first. A wrong guess at its head's hash costs only time.
+static void expect(ListReader *reader, const ListedPath *path) {
+    if (path->bucket != path[-1].bucket || path->head != path[-1].head)
+        reader->head_hash = path_trie_expect(&reader->trie, 0, (Text){path->data + 1, path->head - 1U});
+    if (path->head && path->head < path->size)
+        path_trie_expect(&reader->trie, reader->head_hash,
+                         (Text){path->data + path->head + 1, path->size - path->head - 1});
 }
 
 static Status make_trie(Text list, Draft *draft, Text *trie, Error *error) {
@@ -231,7 +245,7 @@ static Status make_trie(Text list, Draft *draft, Text *trie, Error *error) {
             __builtin_prefetch(paths[i + PATHS_AHEAD].data + paths[i + PATHS_AHEAD].size);
         }
         if (i + PATHS_AHEAD / 2 < count)
-            path_trie_expect(&reader.trie, text_of_path(paths[i + PATHS_AHEAD / 2]));
+            expect(&reader, &paths[i + PATHS_AHEAD / 2]);
         status = add_path(&reader, text_of_path(paths[i]), error);
     }
     free(paths);

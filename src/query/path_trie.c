@@ -6,7 +6,9 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
-enum { NODE_MASK = PATH_TRIE_MAX_NODES - 1 };
+#include "base/huge_array.h"
+
+enum { NODE_MASK = PATH_TRIE_MAX_NODES - 1, USUAL_NAME = 16 };
 
 typedef struct {
     const TrieNode *nodes;
@@ -57,16 +59,36 @@ uint32_t path_trie_child(const PathTrie *trie, uint32_t parent, Text name) {
     return parts.slots[find_slot(parts, parent, name, hash_of(parts.nodes[parent].hash, name))] & NODE_MASK;
 }
 
-void path_trie_prefetch(const PathTrie *trie, uint32_t parent, Text name) {
-    __builtin_prefetch(
-        &parts_of(trie).slots[hash_of(path_trie_nodes(trie)[parent].hash, name) & (trie->slot_count - 1)]);
+// The node in the slot where a search starts, if it may be the one.
+static uint32_t likely_node(TrieParts parts, uint32_t hash) {
+    uint32_t slot = parts.slots[hash & (parts.slot_count - 1)];
+    return tag_of(slot) == tag_of(hash) ? slot & NODE_MASK : 0;
+}
+
+// Until the last pass, `child` holds the hash.
+void path_trie_children(const PathTrie *trie, TrieLookup *lookups, size_t count) {
+    TrieParts parts = parts_of(trie);
+    for (TrieLookup *one = lookups; one < lookups + count; one++) {
+        one->child = hash_of(parts.nodes[one->parent].hash, one->name);
+        __builtin_prefetch(&parts.slots[one->child & (parts.slot_count - 1)]);
+    }
+    for (size_t i = 0; i < count; i++)
+        __builtin_prefetch(&parts.nodes[likely_node(parts, lookups[i].child)].name);
+    for (size_t i = 0; i < count; i++)
+        __builtin_prefetch(name_of(parts, likely_node(parts, lookups[i].child)).data);
+    for (TrieLookup *one = lookups; one < lookups + count; one++)
+        one->child = parts.slots[find_slot(parts, one->parent, one->name, one->child)] & NODE_MASK;
+}
+
+static Text name_at(Text path, size_t at) {
+    const char *slash = memchr(path.data + at, '/', path.size - at);
+    return (Text){path.data + at, slash ? (size_t)(slash - path.data) - at : path.size - at};
 }
 
 bool path_trie_follow(const PathTrie *trie, Text path, uint32_t *node) {
     *node = 0;
     for (size_t at = 0; at < path.size && !path_trie_nodes(trie)[*node].is_listed; at++) {
-        const char *slash = memchr(path.data + at, '/', path.size - at);
-        Text name = {path.data + at, slash ? (size_t)(slash - path.data) - at : path.size - at};
+        Text name = name_at(path, at);
         if (name.size && !(*node = path_trie_child(trie, *node, name)))
             return false;
         at += name.size;
@@ -131,9 +153,11 @@ static void reserve_nodes(TrieBuilder *builder, size_t count) {
         size *= 2;
     builder->failed |= !ARRAY_RESERVE(builder->nodes, builder->node_capacity, size / 4 * 3);
     free(builder->slots);
-    builder->slots = calloc(size, sizeof *builder->slots);
+    builder->slots = huge_array(size, sizeof *builder->slots);
     builder->slot_count = size;
-    builder->failed |= !builder->slots;
+    builder->failed |= !builder->slots || !buffer_reserve(&builder->names, count * USUAL_NAME);
+    if (builder->slots)
+        memset(builder->slots, 0, size * sizeof *builder->slots);
     TrieParts parts = parts_of_builder(builder);
     for (uint32_t node = 1; !builder->failed && node < builder->node_count; node++) {
         const TrieNode *own = &builder->nodes[node];
@@ -168,15 +192,14 @@ uint32_t path_trie_add(TrieBuilder *builder, uint32_t parent, Text name) {
     return node;
 }
 
-void path_trie_expect(const TrieBuilder *builder, Text path) {
-    uint32_t hash = 0;
-    for (size_t at = 1; at < path.size && !builder->failed; at++) {
-        const char *slash = memchr(path.data + at, '/', path.size - at);
-        Text name = {path.data + at, slash ? (size_t)(slash - path.data) - at : path.size - at};
+uint32_t path_trie_expect(const TrieBuilder *builder, uint32_t hash, Text names) {
+    for (size_t at = 0; at < names.size && !builder->failed; at++) {
+        Text name = name_at(names, at);
         hash = hash_of(hash, name);
         __builtin_prefetch(&builder->slots[hash & (builder->slot_count - 1)]);
         at += name.size;
     }
+    return hash;
 }
 
 Status path_trie_finish(TrieBuilder *builder, uint32_t serial, Arena *arena, Text *block, Error *error) {

@@ -32,8 +32,14 @@ Text path_trie_name(const PathTrie *trie, uint32_t node);
 // The child of this name, or 0.
 uint32_t path_trie_child(const PathTrie *trie, uint32_t parent, Text name);
 
-// Starts loading what path_trie_child() reads first.
-void path_trie_prefetch(const PathTrie *trie, uint32_t parent, Text name);
+typedef struct {
+    Text name;
+    uint32_t parent;
+    uint32_t child; // the answer
+} TrieLookup;
+
+// The same for many at once, whose cache misses then overlap.
+void path_trie_children(const PathTrie *trie, TrieLookup *lookups, size_t count);
 
 // Goes down `path`, which has slashes, and stops at a listed node. False if it leaves the trie before its end.
 bool path_trie_follow(const PathTrie *trie, Text path, uint32_t *node);
@@ -65,8 +71,9 @@ void path_trie_start(TrieBuilder *builder, size_t expected);
 // The child of this name, which is added unless it is there. A name has 1 to UINT16_MAX bytes.
 uint32_t path_trie_add(TrieBuilder *builder, uint32_t parent, Text name);
 
-// Starts loading what adding the names of an absolute path will read.
-void path_trie_expect(const TrieBuilder *builder, Text path);
+// Starts loading what adding `names`, with slashes between them, will read. `hash` is that of the folder above them, or
+// 0 for "/". Returns that of the last.
+uint32_t path_trie_expect(const TrieBuilder *builder, uint32_t hash, Text names);
 
 // Writes the block into the arena, and frees the builder.
 Status path_trie_finish(TrieBuilder *builder, uint32_t serial, Arena *arena, Text *block, Error *error);

@@ -80,3 +80,16 @@ def test_a_long_list_in_no_order(box):
     chosen = random.Random(1).sample(paths, 20000)
     (box.folder / "list").write_text("\n".join(chosen + chosen[:50]))
     assert sorted(box.paths("inlist:list")) == sorted(chosen)
+
+
+def test_a_long_list_of_folders_at_several_depths(box):
+    paths = [f"/site/p{n % 3}/user{n % 499}/run{n % 31}/out{n}/f" for n in range(30000)]
+    box.run("import", "-", "--as", "site", input="\n".join(paths).encode())
+    draw = random.Random(2)
+    chosen = [path.rsplit("/", draw.choices((1, 2, 3), (200, 20, 1))[0])[0] for path in draw.sample(paths, 12000)]
+    spelt = [draw.choice((folder, folder + "/", folder.replace("/user", "/x/..//user"))) for folder in chosen]
+    (box.folder / "list").write_text("\n".join(spelt))
+    listed_folders = set(chosen)
+    covered = [path for path in paths if any(path.rsplit("/", up)[0] in listed_folders for up in (1, 2, 3))]
+    assert 12000 < len(covered) < len(paths)
+    assert sorted(box.paths("inlist:list type:file")) == sorted(covered)
