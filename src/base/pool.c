@@ -32,6 +32,18 @@ struct Pool {
     pthread_t threads[];
 };
 
+// In a virtual machine, Linux often queues a new thread behind its creator, for milliseconds, while other cores idle.
+static void move_to_another_core(pthread_t thread) {
+    cpu_set_t allowed;
+    int own = sched_getcpu();
+    if (own < 0 || sched_getaffinity(0, sizeof allowed, &allowed) != 0)
+        return;
+    cpu_set_t others = allowed;
+    CPU_CLR(own, &others);
+    if (pthread_setaffinity_np(thread, sizeof others, &others) == 0)
+        pthread_setaffinity_np(thread, sizeof allowed, &allowed);
+}
+
 bool thread_start(pthread_t *thread, void *(*run)(void *), void *context) {
     static const int faults[] = {SIGBUS, SIGSEGV, SIGFPE, SIGILL, SIGABRT};
     sigset_t blocked;
@@ -42,6 +54,8 @@ bool thread_start(pthread_t *thread, void *(*run)(void *), void *context) {
     pthread_sigmask(SIG_SETMASK, &blocked, &before);
     int failure = pthread_create(thread, NULL, run, context);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
+    if (!failure)
+        move_to_another_core(*thread);
     return failure == 0;
 }
 

@@ -67,6 +67,26 @@ static Status try_task(void *context, size_t task, unsigned worker, Error *error
     return task >= trial->failing ? error_set(error, STATUS_DAMAGED, "task failed") : STATUS_OK;
 }
 
+static void *wait_at(void *barrier) {
+    pthread_barrier_wait(barrier);
+    return NULL;
+}
+
+static void a_new_thread_may_run_on_all_the_cores_of_its_creator(void **state) {
+    (void)state;
+    cpu_set_t before, after, of_thread;
+    pthread_barrier_t barrier;
+    pthread_t thread;
+    REQUIRE(sched_getaffinity(0, sizeof before, &before) == 0 && pthread_barrier_init(&barrier, NULL, 2) == 0);
+    REQUIRE(thread_start(&thread, wait_at, &barrier));
+    REQUIRE(pthread_getaffinity_np(thread, sizeof of_thread, &of_thread) == 0);
+    pthread_barrier_wait(&barrier);
+    pthread_join(thread, NULL);
+    pthread_barrier_destroy(&barrier);
+    REQUIRE(sched_getaffinity(0, sizeof after, &after) == 0);
+    assert_true(CPU_EQUAL(&of_thread, &before) && CPU_EQUAL(&after, &before));
+}
+
 static void a_failure_or_a_cancellation_ends_a_loop(void **state) {
     (void)state;
     static const struct {
@@ -122,6 +142,7 @@ static void paths_are_resolved_as_far_as_they_exist(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_task_runs_once_also_when_callers_share_a_pool),
+        cmocka_unit_test(a_new_thread_may_run_on_all_the_cores_of_its_creator),
         cmocka_unit_test(a_failure_or_a_cancellation_ends_a_loop),
         cmocka_unit_test(paths_are_resolved_as_far_as_they_exist),
     };
