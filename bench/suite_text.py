@@ -11,6 +11,8 @@ from harness import Bench, Command
 SEARCHES: list[tuple[str, str, float | None, float]] = [
     ("text:O_TMPFILE", "O_TMPFILE", 3, 50),
     ("text:wireguard", "wireguard", 3, 50),
+    ("text:bogomips", "bogomips", 3, 50),
+    ("text:zswap", "zswap", 3, 50),
     ("text:deprecated", "deprecated", 2.5, 2.5),
     ("text:return", "return", 2.5, 2.5),
     ("text:re:[0-9]{4}-[0-9]{2}-[0-9]{2}", "[0-9]{4}-[0-9]{2}-[0-9]{2}", None, 1),

@@ -55,9 +55,11 @@ Status text_matcher_open(const Plan *plan, const PlanLeaf *leaf, TextMatcher **m
     Text word = {made->source.data, strcspn(made->source.data, " ")};
     if (!(leaf->flags & LEAF_IS_REGEX) && word.size >= SHORTEST_WORD)
         made->word = literal_make(word, !(leaf->flags & LEAF_HAS_CASE), level);
-    for (uint32_t state = 0; state < dfa->states; state++)
-        for (unsigned byte = 0; byte < 256; byte++)
-            made->next[state * 256 + byte] = (uint16_t)dfa_step(dfa, state, (uint8_t)byte);
+    for (uint32_t state = 0; state < dfa->states; state++) {
+        const uint16_t *row = dfa_table(dfa) + (size_t)state * dfa->classes;
+        for (size_t byte = 0; byte < 256; byte++)
+            made->next[(size_t)state * 256 + byte] = row[dfa->class_of[byte]];
+    }
     return STATUS_OK;
 }
 

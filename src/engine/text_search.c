@@ -6,7 +6,7 @@
 #include "index-format/text/fold.h"
 
 // Neighbouring blocks go to one thread, so that a match in a long text saves unpacking the rest of it.
-enum { LONGEST_RUN = 64, RUNS_A_WORKER = 8 };
+enum { LONGEST_RUN = 64, RUNS_A_WORKER = 16 };
 
 typedef struct {
     uint32_t segment;
@@ -156,7 +156,7 @@ static Status run_pass(SearchPass *pass, Error *error) {
     for (uint32_t segment = 0; segment < search->texts->segment_count; segment++)
         TRY(choose_blocks(pass, segment, error));
     size_t count = pass->places.size / sizeof(BlockPlace);
-    pass->run_length = min_u64(LONGEST_RUN, 4 + count / (RUNS_A_WORKER * (size_t)pool_width(search->pool)));
+    pass->run_length = min_u64(LONGEST_RUN, 2 + count / (RUNS_A_WORKER * (size_t)pool_width(search->pool)));
     return pool_try(search->pool, &(PoolJob){groups_of(count, pass->run_length), scan_run, pass, search->cancel},
                     error);
 }

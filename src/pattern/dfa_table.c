@@ -6,6 +6,15 @@
 // as it is.
 enum { MINIMISE_BUDGET = 2 << 20 };
 
+void dfa_table_fill_row(const DfaTable *table, uint32_t state, uint16_t target) {
+    uint16_t *row = dfa_table_row(table, state);
+    const uint16_t eight[8] = {target, target, target, target, target, target, target, target};
+    size_t column = 0;
+    for (size_t count = table->classes; column + COUNT_OF(eight) <= count; column += COUNT_OF(eight))
+        memcpy(row + column, eight, sizeof eight);
+    memcpy(row + column, eight, (table->classes - column) * sizeof *row);
+}
+
 bool dfa_table_add_state(DfaTable *table, DfaOutcome outcome) {
     size_t needed = max_u64(table->states, DFA_SETTLED_STATES) + 1;
     if (!ARRAY_RESERVE(table->next, table->next_capacity, needed * table->classes) ||
@@ -14,8 +23,7 @@ bool dfa_table_add_state(DfaTable *table, DfaOutcome outcome) {
     for (; table->states < needed; table->states++) {
         bool settled = table->states < DFA_SETTLED_STATES;
         table->outcomes[table->states] = (uint8_t)(settled ? table->states : outcome);
-        for (uint32_t column = 0; column < table->classes; column++)
-            dfa_table_row(table, table->states)[column] = (uint16_t)(settled ? table->states : DFA_NO);
+        dfa_table_fill_row(table, table->states, (uint16_t)(settled ? table->states : DFA_NO));
     }
     return true;
 }
@@ -125,8 +133,9 @@ static uint16_t shortest_input(const DfaTable *table) {
     steps[table->start] = 1;
     size_t at = 0;
     for (; at < queued && table->outcomes[queue[at]] == DFA_NO; at++) {
-        for (uint32_t column = 0; column < table->classes; column++) {
-            uint16_t next = dfa_table_row(table, queue[at])[column];
+        const uint16_t *row = dfa_table_row(table, queue[at]);
+        for (uint32_t column = 0, classes = table->classes; column < classes; column++) {
+            uint16_t next = row[column];
             if (!steps[next]) {
                 steps[next] = (uint16_t)(steps[queue[at]] + 1);
                 queue[queued++] = next;

@@ -23,6 +23,9 @@ static inline uint16_t *dfa_table_row(const DfaTable *table, uint32_t state) {
     return table->next + (size_t)state * table->classes;
 }
 
+// Makes all classes lead from a state to `target`.
+void dfa_table_fill_row(const DfaTable *table, uint32_t state, uint16_t target);
+
 // Merges the states, then the classes, that no input tells apart. False without memory.
 bool dfa_table_minimise(DfaTable *table);
 

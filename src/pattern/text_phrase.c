@@ -159,8 +159,8 @@ static uint16_t add_state(PhraseBuilder *builder) {
     if (builder->failed)
         return START;
     uint16_t state = (uint16_t)(table->states - 1);
-    for (uint32_t column = 0; column < table->classes; column++)
-        dfa_table_row(table, state)[column] = column == CLASS_NUL ? state : START;
+    dfa_table_fill_row(table, state, START);
+    dfa_table_row(table, state)[CLASS_NUL] = state;
     return state;
 }
 

@@ -59,7 +59,8 @@ Status term_read_text(const Term *term, DraftNode *node) {
     if (status == STATUS_OK) {
         made.leaf.automaton = buffer_text(&made.automaton);
         made.leaf.required = buffer_text(&made.required);
-        made.leaf.unsettled = dfa_is_unsettled((const Dfa *)made.leaf.automaton.data);
+        made.leaf.unsettled =
+            (made.leaf.flags & LEAF_IS_REGEX) && dfa_is_unsettled((const Dfa *)made.leaf.automaton.data);
         DraftNode covered = draft_bits(term->draft, COLUMN_FLAGS, TEXT_COVERAGE_MASK, TYPE_FILE, true);
         *node = draft_and(term->draft, covered, draft_leaf(term->draft, &made.leaf));
     }

@@ -60,18 +60,22 @@ static void choose_in_tile(void *context, Worker *worker, uint32_t index) {
     if (first == end)
         return;
     Tile tile = {.first = index * TILE_IDS};
-    for (const TextLink *link = first; link < end; link++) {
-        uint32_t word = link->entry % TILE_IDS / 64;
-        tile_put(&tile, word, tile.words[word] | (uint64_t)(link->text != TEXT_UNREAD) << link->entry % 64);
+    for (const TextLink *link = first; link < end;) {
+        uint32_t word = link->entry / 64;
+        uint64_t bits = 0;
+        for (; link < end && link->entry / 64 == word; link++)
+            bits |= (uint64_t)(link->text != TEXT_UNREAD) << link->entry % 64;
+        tile_put(&tile, word % TILE_WORDS, bits);
     }
     const EngineJob *job = &worker->workers->job;
     for (uint32_t i = id_range_next(job->hidden, job->hidden_count, tile.first);
          i < job->hidden_count && job->hidden[i].first < tile.first + TILE_IDS; i++)
         tile_drop_range(&tile, job->hidden[i]);
     keep_undecided(choice->node, worker, &tile);
+    uint8_t *states = choice->states;
     for (const TextLink *link = first; link < end; link++)
         if (tile.words[link->entry % TILE_IDS / 64] >> link->entry % 64 & 1)
-            __atomic_store_n(&choice->states[link->text], TEXT_WANTED, __ATOMIC_RELAXED);
+            __atomic_store_n(&states[link->text], TEXT_WANTED, __ATOMIC_RELAXED);
 }
 
 static Status find_entries(FormulaNode *node, Workers *workers, uint8_t *states, Error *error) {
