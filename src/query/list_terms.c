@@ -14,6 +14,7 @@
 #include "base/encoding.h"
 #include "base/file.h"
 #include "base/huge_array.h"
+#include "base/name_order.h"
 #include "base/quote.h"
 #include "query/path_trie.h"
 #include "query/term.h"
@@ -27,7 +28,8 @@ enum {
     LONG_LIST = 1 << 18, // bytes; a shorter one is read in its own order
     BUCKETS = 1 << 14,
     BUCKET_NAMES = 4, // of a path, that decide its bucket
-    PATHS_AHEAD = 8,  // for which cache misses are started
+    MOST_WAITING = 32,
+    PATHS_AHEAD = 8, // for which cache misses are started
 };
 
 static Status read_descriptor(int fd, const char *name, Buffer *bytes, Error *error) {
@@ -70,28 +72,38 @@ static Status decode(const char *name, Buffer *bytes, Text *list, Error *error) 
     return status;
 }
 
-// A name of the last path, and the node that it led to.
+// A folder of the last path that was split.
 typedef struct {
     size_t end; // of the slash after it
-    uint32_t node;
+    uint32_t hash;
 } PathLevel;
+
+// A name that waits to be added, while the cache fetches its slot.
+typedef struct {
+    Text path; // up to its end
+    TrieName name;
+    uint8_t level; // of its folder
+    bool is_last;
+} WaitingName;
 
 typedef struct {
     TrieBuilder trie;
     unsigned checks_left;
     Buffer resolved;
-    Buffer joined;
     Buffer here; // the working folder, once a relative path needs it
-    Text last;   // the next path mostly starts as this one
+    Buffer joined;
+    Text last;    // the next path mostly starts as this one
+    size_t level; // the deepest of those kept
     PathLevel levels[KEPT_LEVELS];
-    size_t level_count;
-    uint32_t head_hash; // of the last path that was expected
+    uint32_t nodes[KEPT_LEVELS + 1]; // by level; all deeper ones share the last
+    size_t waiting_count;
+    WaitingName waiting[MOST_WAITING];
 } ListReader;
 
-static uint32_t step_down(TrieBuilder *trie, uint32_t node, Text name) {
-    if (text_equal(name, text_of("..")))
+static uint32_t step_down(TrieBuilder *trie, uint32_t node, TrieName name) {
+    if (text_equal(name.text, text_of("..")))
         return trie->failed ? 0 : trie->nodes[node].parent;
-    return !name.size || text_equal(name, text_of(".")) ? node : path_trie_add(trie, node, name);
+    return !name.text.size || text_equal(name.text, text_of(".")) ? node : path_trie_add(trie, node, name);
 }
 
 // Where a link among a path's folders leads, as for in:. `node` is the folder's own. A node that is a link stays
@@ -111,39 +123,50 @@ static Status follow_link(ListReader *reader, Text folder, uint32_t *node, Error
     *node = 0;
     for (const char *rest = buffer_string(&reader->resolved); *rest;) {
         Text name = {rest + 1, strcspn(rest + 1, "/")};
-        *node = step_down(&reader->trie, *node, name);
+        *node = step_down(&reader->trie, *node, path_trie_name_of(name));
         rest = name.data + name.size;
     }
     return STATUS_OK;
 }
 
-static bool starts_alike(Text a, Text b, size_t size) {
-    return size <= a.size && size <= b.size && memcmp(a.data, b.data, size) == 0;
+static Status add_waiting(ListReader *reader, Error *error) {
+    for (const WaitingName *one = reader->waiting; one < reader->waiting + reader->waiting_count; one++) {
+        uint32_t node = step_down(&reader->trie, reader->nodes[one->level], one->name);
+        if (!one->is_last) {
+            TRY(follow_link(reader, one->path, &node, error));
+            reader->nodes[min_u64(one->level + 1U, KEPT_LEVELS)] = node;
+        } else if (!reader->trie.failed) {
+            reader->trie.nodes[node].is_listed = true;
+        }
+    }
+    reader->waiting_count = 0;
+    return STATUS_OK;
 }
 
-// `path` is absolute, and outlives the next call.
+// `path` is absolute, and stays until its names have been added and the next one has been split.
 static Status add_absolute(ListReader *reader, Text path, Error *error) {
     while (path.size > 1 && path.data[path.size - 1] == '/')
         path.size--;
-    while (reader->level_count && !starts_alike(path, reader->last, reader->levels[reader->level_count - 1].end))
-        reader->level_count--;
-    PathLevel level = reader->level_count ? reader->levels[reader->level_count - 1] : (PathLevel){1, 0};
+    for (size_t same = text_shared_start(path, reader->last);
+         reader->level && reader->levels[reader->level].end > same;)
+        reader->level--;
     reader->last = path;
-    for (bool is_folder = true; is_folder;) {
-        const char *slash = memchr(path.data + level.end, '/', path.size - level.end);
-        Text name = {path.data + level.end, (slash ? (size_t)(slash - path.data) : path.size) - level.end};
-        if (name.size > MAX_NAME_SIZE)
+    PathLevel folder = reader->levels[reader->level];
+    for (size_t level = reader->level;; level = min_u64(level + 1, KEPT_LEVELS)) {
+        const char *slash = memchr(path.data + folder.end, '/', path.size - folder.end);
+        Text start = {path.data, slash ? (size_t)(slash - path.data) : path.size};
+        if (start.size - folder.end > MAX_NAME_SIZE)
             return error_set(error, STATUS_BAD_INPUT, "a name in the list is longer than %d bytes", MAX_NAME_SIZE);
-        level = (PathLevel){level.end + name.size + 1, step_down(&reader->trie, level.node, name)};
-        is_folder = slash != NULL;
-        if (is_folder)
-            TRY(follow_link(reader, (Text){path.data, level.end - 1}, &level.node, error));
-        if (is_folder && reader->level_count < KEPT_LEVELS)
-            reader->levels[reader->level_count++] = level;
+        if (reader->waiting_count == MOST_WAITING)
+            TRY(add_waiting(reader, error));
+        TrieName name = path_trie_name_of((Text){path.data + folder.end, start.size - folder.end});
+        reader->waiting[reader->waiting_count++] = (WaitingName){start, name, (uint8_t)level, !slash};
+        folder = (PathLevel){start.size + 1, path_trie_expect(&reader->trie, folder.hash, name)};
+        if (!slash)
+            return STATUS_OK;
+        if (level + 1 < KEPT_LEVELS)
+            reader->levels[++reader->level] = folder;
     }
-    if (!reader->trie.failed)
-        reader->trie.nodes[level.node].is_listed = true;
-    return STATUS_OK;
 }
 
 static Status add_path(ListReader *reader, Text path, Error *error) {
@@ -161,10 +184,9 @@ static Status add_path(ListReader *reader, Text path, Error *error) {
     buffer_append_byte(joined, '/');
     buffer_append(joined, path.data + is_home, path.size - is_home);
     TRY(buffer_status(joined, error));
+    TRY(add_absolute(reader, buffer_text(joined), error));
     reader->last = (Text){0};
-    Status status = add_absolute(reader, buffer_text(joined), error);
-    reader->last = (Text){0};
-    return status;
+    return add_waiting(reader, error);
 }
 
 // The next path, which may be empty.
@@ -179,21 +201,19 @@ static Text take_path(Text list, char separator, size_t *at) {
 typedef struct {
     const char *data;
     uint32_t size;
-    uint16_t bucket;
-    uint16_t head; // the size of the names that decide it
+    uint32_t bucket;
 } ListedPath;
 
 static Text text_of_path(ListedPath path) {
     return (Text){path.data, path.size};
 }
 
-// Paths whose first few names are the same get the same bucket.
-static ListedPath bucketed(Text path) {
+// Paths whose first few names are the same get the same number.
+static uint16_t bucket_of(Text path) {
     const char *end = path.data;
     for (int names = 0; end && names < BUCKET_NAMES; names++)
         end = memchr(end + 1, '/', (size_t)(path.data + path.size - end) - 1);
-    uint16_t head = (uint16_t)min_u64(end ? (size_t)(end - path.data) : path.size, UINT16_MAX);
-    return (ListedPath){path.data, (uint32_t)path.size, XXH3_64bits(path.data, head) % BUCKETS, head};
+    return XXH3_64bits(path.data, end ? (size_t)(end - path.data) : path.size) % BUCKETS;
 }
 
 // The list's paths, to free(). Those that start alike come together, so that their nodes are in the cache.
@@ -206,7 +226,7 @@ static Status group_paths(Text list, ListedPath **grouped, size_t *count, Error 
         Text path = take_path(list, separator, &at);
         if (!path.size || ++*count > MOST_PATHS)
             continue;
-        ListedPath listed = list.size < LONG_LIST ? (ListedPath){path.data, (uint32_t)path.size} : bucketed(path);
+        ListedPath listed = {path.data, (uint32_t)path.size, list.size < LONG_LIST ? 0 : bucket_of(path)};
         buffer_append(&found, &listed, sizeof listed);
         starts[listed.bucket + 1]++;
     }
@@ -223,20 +243,11 @@ static Status group_paths(Text list, ListedPath **grouped, size_t *count, Error 
     return *grouped ? STATUS_OK : error_no_memory(error);
 }
 
-// `path` is not the first. A wrong guess at its head's hash costs only time.
-static void expect(ListReader *reader, const ListedPath *path) {
-    if (path->bucket != path[-1].bucket || path->head != path[-1].head)
-        reader->head_hash = path_trie_expect(&reader->trie, 0, (Text){path->data + 1, path->head - 1U});
-    if (path->head && path->head < path->size)
-        path_trie_expect(&reader->trie, reader->head_hash,
-                         (Text){path->data + path->head + 1, path->size - path->head - 1});
-}
-
 static Status make_trie(Text list, Draft *draft, Text *trie, Error *error) {
     ListedPath *paths = NULL;
     size_t count = 0;
     TRY(group_paths(list, &paths, &count, error));
-    ListReader reader = {.checks_left = CHECKED_FOLDERS};
+    ListReader reader = {.checks_left = CHECKED_FOLDERS, .levels = {{.end = 1}}};
     path_trie_start(&reader.trie, count * 2);
     Status status = STATUS_OK;
     for (size_t i = 0; status == STATUS_OK && i < count; i++) {
@@ -244,10 +255,10 @@ static Status make_trie(Text list, Draft *draft, Text *trie, Error *error) {
             __builtin_prefetch(paths[i + PATHS_AHEAD].data);
             __builtin_prefetch(paths[i + PATHS_AHEAD].data + paths[i + PATHS_AHEAD].size);
         }
-        if (i + PATHS_AHEAD / 2 < count)
-            expect(&reader, &paths[i + PATHS_AHEAD / 2]);
         status = add_path(&reader, text_of_path(paths[i]), error);
     }
+    if (status == STATUS_OK)
+        status = add_waiting(&reader, error);
     free(paths);
     Error ignored;
     Status finished = path_trie_finish(&reader.trie, (uint32_t)draft->leaf_count, &draft->arena, trie,

@@ -142,7 +142,7 @@ static Status read_trie(OutlineReading *reading, TrieBuilder *trie) {
         uint32_t parent = (uint32_t)wire_count(reader, node ? node - 1 : 0);
         Text name = text_of(wire_string(reader));
         bool is_name = name.size && name.size <= MAX_NAME_SIZE && !strchr(name.data, '/');
-        if (reader->failed || (node && (!is_name || path_trie_add(trie, parent, name) != node)))
+        if (reader->failed || (node && (!is_name || path_trie_add(trie, parent, path_trie_name_of(name)) != node)))
             return trie->failed ? error_no_memory(reading->error) : malformed(reading->error);
         trie->nodes[node].is_listed = (uint16_t)wire_count(reader, 1);
         TRY(cancel_status(reading->options->cancel, reading->error));

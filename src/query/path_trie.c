@@ -30,9 +30,13 @@ static Text name_of(TrieParts parts, uint32_t node) {
     return (Text){parts.names + parts.nodes[node].name, parts.nodes[node].name_size};
 }
 
+TrieName path_trie_name_of(Text text) {
+    return (TrieName){text, (uint32_t)XXH3_64bits(text.data, text.size)};
+}
+
 // It follows from the path alone, so that a path's slots can be fetched before its nodes are known.
-static inline uint32_t hash_of(uint32_t parent_hash, Text name) {
-    return (uint32_t)XXH3_64bits(name.data, name.size) + parent_hash * 0x9e3779b1U;
+static inline uint32_t hash_of(uint32_t parent_hash, TrieName name) {
+    return name.hash + parent_hash * 0x9e3779b1U;
 }
 
 static inline uint32_t tag_of(uint32_t hash) {
@@ -56,7 +60,8 @@ Text path_trie_name(const PathTrie *trie, uint32_t node) {
 
 uint32_t path_trie_child(const PathTrie *trie, uint32_t parent, Text name) {
     TrieParts parts = parts_of(trie);
-    return parts.slots[find_slot(parts, parent, name, hash_of(parts.nodes[parent].hash, name))] & NODE_MASK;
+    uint32_t hash = hash_of(parts.nodes[parent].hash, path_trie_name_of(name));
+    return parts.slots[find_slot(parts, parent, name, hash)] & NODE_MASK;
 }
 
 // The node in the slot where a search starts, if it may be the one.
@@ -69,7 +74,7 @@ static uint32_t likely_node(TrieParts parts, uint32_t hash) {
 void path_trie_children(const PathTrie *trie, TrieLookup *lookups, size_t count) {
     TrieParts parts = parts_of(trie);
     for (TrieLookup *one = lookups; one < lookups + count; one++) {
-        one->child = hash_of(parts.nodes[one->parent].hash, one->name);
+        one->child = hash_of(parts.nodes[one->parent].hash, path_trie_name_of(one->name));
         __builtin_prefetch(&parts.slots[one->child & (parts.slot_count - 1)]);
     }
     for (size_t i = 0; i < count; i++)
@@ -80,15 +85,11 @@ void path_trie_children(const PathTrie *trie, TrieLookup *lookups, size_t count)
         one->child = parts.slots[find_slot(parts, one->parent, one->name, one->child)] & NODE_MASK;
 }
 
-static Text name_at(Text path, size_t at) {
-    const char *slash = memchr(path.data + at, '/', path.size - at);
-    return (Text){path.data + at, slash ? (size_t)(slash - path.data) - at : path.size - at};
-}
-
 bool path_trie_follow(const PathTrie *trie, Text path, uint32_t *node) {
     *node = 0;
     for (size_t at = 0; at < path.size && !path_trie_nodes(trie)[*node].is_listed; at++) {
-        Text name = name_at(path, at);
+        const char *slash = memchr(path.data + at, '/', path.size - at);
+        Text name = {path.data + at, slash ? (size_t)(slash - path.data) - at : path.size - at};
         if (name.size && !(*node = path_trie_child(trie, *node, name)))
             return false;
         at += name.size;
@@ -171,34 +172,31 @@ void path_trie_start(TrieBuilder *builder, size_t expected) {
         builder->nodes[builder->node_count++] = (TrieNode){0};
 }
 
-uint32_t path_trie_add(TrieBuilder *builder, uint32_t parent, Text name) {
+uint32_t path_trie_add(TrieBuilder *builder, uint32_t parent, TrieName name) {
     if (!builder->failed && builder->node_count == builder->slot_count / 4 * 3)
         reserve_nodes(builder, builder->node_count + 1);
     builder->failed |= builder->node_count == PATH_TRIE_MAX_NODES || builder->names.failed;
     if (builder->failed)
         return 0;
     uint32_t hash = hash_of(builder->nodes[parent].hash, name);
-    uint32_t *slot = &builder->slots[find_slot(parts_of_builder(builder), parent, name, hash)];
+    uint32_t *slot = &builder->slots[find_slot(parts_of_builder(builder), parent, name.text, hash)];
     if (*slot)
         return *slot & NODE_MASK;
     uint32_t node = (uint32_t)builder->node_count++;
     TrieNode *above = &builder->nodes[parent];
     builder->nodes[node] =
-        (TrieNode){parent, 0, above->first_child, 0, (uint32_t)builder->names.size, hash, (uint16_t)name.size};
+        (TrieNode){parent, 0, above->first_child, 0, (uint32_t)builder->names.size, hash, (uint16_t)name.text.size};
     above->first_child = node;
     above->child_count++;
-    buffer_append_text(&builder->names, name);
+    buffer_append_text(&builder->names, name.text);
     *slot = tag_of(hash) | node;
     return node;
 }
 
-uint32_t path_trie_expect(const TrieBuilder *builder, uint32_t hash, Text names) {
-    for (size_t at = 0; at < names.size && !builder->failed; at++) {
-        Text name = name_at(names, at);
-        hash = hash_of(hash, name);
+uint32_t path_trie_expect(const TrieBuilder *builder, uint32_t parent_hash, TrieName name) {
+    uint32_t hash = hash_of(parent_hash, name);
+    if (!builder->failed)
         __builtin_prefetch(&builder->slots[hash & (builder->slot_count - 1)]);
-        at += name.size;
-    }
     return hash;
 }
 

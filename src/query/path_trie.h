@@ -68,12 +68,18 @@ enum { PATH_TRIE_MAX_NODES = 1 << 24 };
 // Makes room for about so many nodes, and adds node 0.
 void path_trie_start(TrieBuilder *builder, size_t expected);
 
-// The child of this name, which is added unless it is there. A name has 1 to UINT16_MAX bytes.
-uint32_t path_trie_add(TrieBuilder *builder, uint32_t parent, Text name);
+typedef struct {
+    Text text;
+    uint32_t hash;
+} TrieName;
 
-// Starts loading what adding `names`, with slashes between them, will read. `hash` is that of the folder above them, or
-// 0 for "/". Returns that of the last.
-uint32_t path_trie_expect(const TrieBuilder *builder, uint32_t hash, Text names);
+TrieName path_trie_name_of(Text text);
+
+// The child of this name, which is added unless it is there. A name has 1 to UINT16_MAX bytes.
+uint32_t path_trie_add(TrieBuilder *builder, uint32_t parent, TrieName name);
+
+// Starts loading what adding a name will read. `parent_hash` is 0 for "/", and else what this returned for the parent.
+uint32_t path_trie_expect(const TrieBuilder *builder, uint32_t parent_hash, TrieName name);
 
 // Writes the block into the arena, and frees the builder.
 Status path_trie_finish(TrieBuilder *builder, uint32_t serial, Arena *arena, Text *block, Error *error);

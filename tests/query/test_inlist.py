@@ -93,3 +93,12 @@ def test_a_long_list_of_folders_at_several_depths(box):
     covered = [path for path in paths if any(path.rsplit("/", up)[0] in listed_folders for up in (1, 2, 3))]
     assert 12000 < len(covered) < len(paths)
     assert sorted(box.paths("inlist:list type:file")) == sorted(covered)
+
+
+def test_paths_that_share_many_folders(box):
+    paths = ["/site" + "/d" * depth + "/" + name for depth in range(55, 75) for name in ("f", "g", "sub/f")]
+    box.run("import", "-", "--as", "site", input="\n".join(paths).encode())
+    chosen = [path for path in paths if path.endswith("/f")]
+    for order in chosen, chosen[::-1]:
+        (box.folder / "list").write_text("\n".join(order))
+        assert sorted(box.paths("inlist:list")) == sorted(chosen)
