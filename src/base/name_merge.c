@@ -15,6 +15,8 @@ typedef struct {
 
 static int compare_streams(void *context, uint32_t a, uint32_t b) {
     const NameStream *streams = context;
+    if (text_equal(streams[a].name.name, streams[b].name.name)) // common names are in most runs
+        return 0;
     return text_compare_neighbours(streams[a].name, streams[b].name);
 }
 

@@ -22,7 +22,7 @@ static inline int text_compare_neighbours(KeyedName a, KeyedName b) {
     size_t same = text_shared_start(a.key, b.key);
     while (same && ascii_is_digit((uint8_t)a.key.data[same - 1]))
         same--;
-    a.key = (Text){a.key.data + same, a.key.size - same};
-    b.key = (Text){b.key.data + same, b.key.size - same};
-    return text_compare_names(a, b);
+    int order =
+        text_compare_keys((Text){a.key.data + same, a.key.size - same}, (Text){b.key.data + same, b.key.size - same});
+    return order ? order : text_compare_names(a, b);
 }
