@@ -27,14 +27,14 @@ def cost(bench: Bench, command: Command) -> Cost:
     return Cost(ms, int(report.read_text()) * 1024)
 
 
-def import_cost(bench: Bench, listing: Path, entries: int, runs: int) -> Cost:
+def import_cost(bench: Bench, listing: Path, entries: int, runs: int, *options: str) -> Cost:
     """The median of some imports, each into a new store."""
     store = bench.scratch / "store"
     costs = []
     for _ in range(runs):
         shutil.rmtree(store, ignore_errors=True)
         os.sync()
-        costs.append(cost(bench, bench.warpfind(store, "import", listing, "--as", "list")))
+        costs.append(cost(bench, bench.warpfind(store, "import", listing, "--as", "list", *options)))
     bench.check(int(bench.output(bench.warpfind(store, "query", "-c"))) == entries, f"the entries of {listing.name}")
     return sorted(costs)[runs // 2]
 

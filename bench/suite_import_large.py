@@ -3,7 +3,7 @@
 import shutil
 
 from harness import Bench
-from suite_import import cost, list_of
+from suite_import import import_cost, list_of
 
 ENTRIES = 127_000_000
 MEMORY = 2 << 30
@@ -12,11 +12,10 @@ MEMORY = 2 << 30
 def run(bench: Bench) -> None:
     store = bench.scratch / "store"
     costs = []
-    for entries in ENTRIES // 10, ENTRIES:
+    for entries, runs in (ENTRIES // 10, 3), (ENTRIES, 1):
         listing = list_of(bench, entries)
-        costs.append(cost(bench, bench.warpfind(store, "import", listing, "--as", "list", "--memory", str(MEMORY))))
+        costs.append(import_cost(bench, listing, entries, runs, "--memory", str(MEMORY)))
         listing.unlink()
-        bench.check(int(bench.output(bench.warpfind(store, "query", "-c"))) == entries, "the number of entries")
         bench.output(bench.warpfind(store, "verify"), ok=(0,))
         size = sum(file.stat().st_size for file in store.glob("*.snapshot"))
         shutil.rmtree(store)
