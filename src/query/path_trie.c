@@ -157,8 +157,9 @@ static void reserve_nodes(TrieBuilder *builder, size_t count) {
     builder->slots = huge_array(size, sizeof *builder->slots);
     builder->slot_count = size;
     builder->failed |= !builder->slots || !buffer_reserve(&builder->names, count * USUAL_NAME);
-    if (builder->slots)
-        memset(builder->slots, 0, size * sizeof *builder->slots);
+    if (!builder->slots)
+        return;
+    memset(builder->slots, 0, size * sizeof *builder->slots);
     TrieParts parts = parts_of_builder(builder);
     for (uint32_t node = 1; !builder->failed && node < builder->node_count; node++) {
         const TrieNode *own = &builder->nodes[node];
