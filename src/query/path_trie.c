@@ -152,16 +152,16 @@ static void reserve_nodes(TrieBuilder *builder, size_t count) {
     size_t size = max_u64(builder->slot_count, 16);
     while (size / 4 * 3 < count)
         size *= 2;
-    builder->failed |= !ARRAY_RESERVE(builder->nodes, builder->node_capacity, size / 4 * 3);
     free(builder->slots);
     builder->slots = huge_array(size, sizeof *builder->slots);
     builder->slot_count = size;
-    builder->failed |= !builder->slots || !buffer_reserve(&builder->names, count * USUAL_NAME);
-    if (!builder->slots)
+    builder->failed = !builder->slots || !ARRAY_RESERVE(builder->nodes, builder->node_capacity, size / 4 * 3) ||
+                      !buffer_reserve(&builder->names, count * USUAL_NAME);
+    if (builder->failed)
         return;
     memset(builder->slots, 0, size * sizeof *builder->slots);
     TrieParts parts = parts_of_builder(builder);
-    for (uint32_t node = 1; !builder->failed && node < builder->node_count; node++) {
+    for (uint32_t node = 1; node < builder->node_count; node++) {
         const TrieNode *own = &builder->nodes[node];
         builder->slots[find_slot(parts, own->parent, name_of(parts, node), own->hash)] = tag_of(own->hash) | node;
     }
@@ -176,7 +176,7 @@ void path_trie_start(TrieBuilder *builder, size_t expected) {
 uint32_t path_trie_add(TrieBuilder *builder, uint32_t parent, TrieName name) {
     if (!builder->failed && builder->node_count == builder->slot_count / 4 * 3)
         reserve_nodes(builder, builder->node_count + 1);
-    builder->failed |= builder->node_count == PATH_TRIE_MAX_NODES || builder->names.failed;
+    builder->failed = builder->failed || builder->node_count == PATH_TRIE_MAX_NODES || builder->names.failed;
     if (builder->failed)
         return 0;
     uint32_t hash = hash_of(builder->nodes[parent].hash, name);
