@@ -274,9 +274,16 @@ template <class Table> void launch_scan(GpuStream *stream, const GpuTextScan &sc
 
 __global__ void __launch_bounds__(BLOCK_THREADS) link_kernel(ARGUMENTS GpuTextLinks links) {
     for (uint32_t i = thread_id(); i < links.count; i += thread_count()) {
-        const uint2 link = __ldg(reinterpret_cast<const uint2 *>(links.links) + i);
-        if (link.y == links.unread ? links.takes_unread : bit_at(links.texts, link.y))
-            atomicOr(links.entries + link.x / 32, 1U << link.x % 32);
+        const uint4 link = __ldg(reinterpret_cast<const uint4 *>(links.links) + i);
+        uint32_t text = link.y;
+        for (uint32_t half = 0; half < 2; half++) {
+            uint32_t found = 0;
+            for (uint32_t left = half ? link.w : link.z; left; left &= left - 1)
+                if (link.y == links.unread ? links.takes_unread : bit_at(links.texts, text++))
+                    found |= left & -left;
+            if (found)
+                atomicOr(links.entries + 2 * link.x + half, found);
+        }
     }
 }
 

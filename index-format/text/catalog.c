@@ -41,7 +41,8 @@ static bool is_sound(const Catalog *catalog) {
     uint64_t texts = catalog_text_count(catalog);
     const TextLink *links = (const TextLink *)catalog->links.data;
     for (size_t i = 0; i < catalog->links.size / sizeof *links; i++)
-        if ((i && links[i].entry <= links[i - 1].entry) || (links[i].text >= texts && links[i].text != TEXT_UNREAD))
+        if ((i && links[i].word < links[i - 1].word) || !links[i].entries ||
+            (links[i].text != TEXT_UNREAD && (uint64_t)links[i].text + bits_count(links[i].entries) > texts))
             return false;
     const CatalogFile *files = catalog_files(catalog);
     for (size_t i = 0; i < catalog_file_count(catalog); i++) {
@@ -80,14 +81,26 @@ Status catalog_read(const char *path, CatalogReading reading, Catalog *catalog, 
     return status;
 }
 
+static void add_link(Buffer *out, uint32_t entry, uint32_t text) {
+    TextLink *links = (TextLink *)out->data;
+    TextLink own = {entry / 64, text, UINT64_C(1) << entry % 64};
+    for (size_t i = out->size / sizeof own; i-- > 0 && links[i].word == own.word;) {
+        if (link_text(&links[i], entry % 64) == text) {
+            links[i].entries |= own.entries;
+            return;
+        }
+    }
+    buffer_append(out, &own, sizeof own);
+}
+
 Status catalog_link(Catalog *catalog, Error *error) {
     catalog->links.size = catalog->partial_count = 0;
     for (size_t i = 0; i < catalog_file_count(catalog); i++) {
         const CatalogFile *file = &catalog_files(catalog)[i];
-        TextLink link = {file->entry, file->flags & CATALOG_FILE_RETRY ? TEXT_UNREAD : file->text};
-        catalog->partial_count += link.text != TEXT_UNREAD && file->problem != NO_ID;
-        if (link.text != TEXT_NONE)
-            buffer_append(&catalog->links, &link, sizeof link);
+        uint32_t text = file->flags & CATALOG_FILE_RETRY ? TEXT_UNREAD : file->text;
+        catalog->partial_count += text != TEXT_UNREAD && file->problem != NO_ID;
+        if (text != TEXT_NONE)
+            add_link(&catalog->links, file->entry, text);
     }
     return catalog_status(catalog, error);
 }

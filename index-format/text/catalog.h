@@ -3,6 +3,7 @@
 // Texts are numbered through the catalog's segments in their order.
 #pragma once
 
+#include "base/bits.h"
 #include "index-format/layout.h"
 #include "index-format/text/part.h"
 
@@ -35,11 +36,18 @@ typedef struct {
     uint32_t flags;
 } CatalogFile;
 
-// All that a search needs of a file that has a text or is unread.
+// All that a search needs of the files that have a text or are unread. Neighbours are mostly read together and get
+// neighbouring texts, so one link serves many.
 typedef struct {
-    uint32_t entry;
-    uint32_t text;
+    uint32_t word;    // its entries are among the 64 from 64 times this
+    uint32_t text;    // of the first of them, and each later one has the next; or TEXT_UNREAD for all
+    uint64_t entries; // a bit for each
 } TextLink;
+
+// The text of the entry with that bit.
+static inline uint32_t link_text(const TextLink *link, uint64_t bit) {
+    return link->text == TEXT_UNREAD ? TEXT_UNREAD : link->text + bits_count(link->entries & bits_below(bit));
+}
 
 typedef struct {
     PartHeader start;
@@ -57,7 +65,7 @@ typedef struct {
     SnapshotId snapshot;
     uint64_t partial_count; // of the files with a problem that will stay; it comes with the links
     Buffer segments;        // CatalogSegment[]
-    Buffer links;           // TextLink[], by entry
+    Buffer links;           // TextLink[], by word
     Buffer files;           // CatalogFile[], by entry
     Buffer problems;        // NUL-terminated reasons
 } Catalog;

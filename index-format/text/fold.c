@@ -28,21 +28,20 @@ void fold_append_spaces(Buffer *out, Text text) {
 // Appends the ASCII at the start of `text`, and gives its size. All stored text passes here, so the loop has no branch
 // that depends on the kind of byte.
 static size_t append_ascii(Buffer *out, Text text) {
+    static const char keys[0x80 + 1] = "\0\1\2\3\4\5\6\7\10     \16\17\20\21\22\23\24\25\26\27\30\31\32\33\34\35\36\37"
+                                       " !\"#$%&'()*+,-./0123456789:;<=>?@abcdefghijklmnopqrstuvwxyz[\\]^_"
+                                       "`abcdefghijklmnopqrstuvwxyz{|}~\177";
     if (!buffer_reserve(out, text.size))
         return text.size;
-    uint8_t *end = (uint8_t *)out->data + out->size;
-    unsigned after_space = ends_in_space(out);
+    char *end = out->data + out->size;
+    size_t keeps_space = !ends_in_space(out);
     size_t at = 0;
     for (uint8_t byte; at < text.size && (byte = (uint8_t)text.data[at]) < 0x80; at++) {
-        unsigned control = (unsigned)(byte - '\t') <= '\r' - '\t';
-        unsigned capital = (unsigned)(byte - 'A') <= 'Z' - 'A';
-        unsigned folded = (byte & (control - 1)) | (control | capital) << 5;
-        unsigned space = folded == ' ';
-        *end = (uint8_t)folded;
-        end += 1 - (space & after_space);
-        after_space = space;
+        size_t is_other = (*end = keys[byte]) != ' ';
+        end += is_other | keeps_space;
+        keeps_space = is_other;
     }
-    out->size = (size_t)(end - (uint8_t *)out->data);
+    out->size = (size_t)(end - out->data);
     return at;
 }
 

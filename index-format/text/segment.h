@@ -15,7 +15,8 @@
 
 enum {
     SEGMENT_ALIGNMENT = 16,        // what a GPU thread loads at a time
-    SEGMENT_BLOCK_SIZE = 32 << 10, // a block is larger only if one line is
+    SEGMENT_BLOCK_SIZE = 24 << 10, // a block is larger only if one line is
+    SEGMENT_PAGE_BLOCKS = 64,      // the block table is read in pages, as a rare word needs little of it
     SEGMENT_MAX_TEXT = 64 << 20,
     SEGMENT_MAX_SIZE = INT32_MAX, // of the stream
 };
@@ -44,12 +45,10 @@ typedef struct {
     uint32_t reserved;
 } SegmentText;
 
-// Read only `header`, `blocks` and `file.modified`.
+// Read only `header` and `file.modified`.
 typedef struct {
     SegmentHeader header;
-    const SegmentBlock *blocks; // checked; one more marks the end
     PartFile file;
-    Buffer block_table;
 } Segment;
 
 typedef struct {
@@ -64,23 +63,34 @@ Status segment_open(const char *folder, uint64_t id, Segment **segment, Error *e
 // Takes NULL.
 void segment_close(Segment *segment);
 
+// A block's row of the table, and the one after it.
+typedef struct {
+    SegmentBlock start;
+    SegmentBlock end;
+} BlockSpan;
+
 // The last text that a block holds some of.
-static inline uint32_t segment_last_text(const Segment *segment, uint32_t block) {
-    return segment->blocks[block + 1].first_text - !segment->blocks[block + 1].starts_inside;
+static inline uint32_t span_last_text(BlockSpan span) {
+    return span.end.first_text - !span.end.starts_inside;
 }
 
 // What one thread needs to unpack blocks, with the last of them. Zero-initialise it.
 typedef struct {
     struct ZSTD_DCtx_s *context;
     Buffer packed;
-    Buffer plain;
-    uint64_t segment; // whose block is in `plain`, unless that is empty
-    uint32_t block;
+    uint64_t segment;
+    uint32_t block; // the last that was found
+    BlockSpan span; // its own
+    Buffer page;    // of the table, with that block; empty if there is none
+    Buffer plain;   // its bytes; empty until they are read
 } SegmentCursor;
 
 void segment_cursor_free(SegmentCursor *cursor);
 
-// The block's part of the stream, until the cursor's next use. It ends in a newline or a NUL.
+// Sets the cursor's `span`, without unpacking the block.
+Status segment_find_block(const Segment *segment, uint32_t block, SegmentCursor *cursor, Error *error);
+
+// Finds a block, and gives its part of the stream, until the cursor's next use. That ends in a newline or a NUL.
 Status segment_read_block(const Segment *segment, uint32_t block, SegmentCursor *cursor, Text *bytes, Error *error);
 
 // Takes the next text, or as much of it as there is, off the start of a block, with the NULs after it.
@@ -112,8 +122,16 @@ static inline size_t segment_rows_a_part(const SegmentHeader *header) {
     return rows;
 }
 
-// The salts of a segment's parts count from its id: these two, each block, and each part of the rows.
-enum { SEGMENT_PART_BLOCKS = 1, SEGMENT_PART_TEXTS, SEGMENT_PART_FIRST_BLOCK };
+// The rows of the block table in the page that starts with block `first`. The last is the next page's first too.
+static inline size_t segment_page_rows(const SegmentHeader *header, uint32_t first) {
+    return min_u64(SEGMENT_PAGE_BLOCKS, header->block_count - first) + 1;
+}
+
+typedef enum { SEGMENT_PART_BLOCK = 1, SEGMENT_PART_PAGE, SEGMENT_PART_TEXTS, SEGMENT_PART_ROWS } SegmentPart;
+
+static inline uint64_t segment_salt(const SegmentHeader *header, SegmentPart kind, uint64_t number) {
+    return header->start.id + ((uint64_t)kind << 32) + number;
+}
 
 // Clears in `blocks` those in which no match of a folded literal can start.
 Status segment_keep_possible(const Segment *segment, Text folded, uint8_t *blocks, Buffer *scratch, Error *error);

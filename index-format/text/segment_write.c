@@ -25,7 +25,7 @@ typedef struct {
 // What one task works in.
 typedef struct {
     uint64_t words[GRAM_ROWS];
-    uint8_t marks[GRAM_ROWS];
+    uint8_t marks[GRAM_ROWS + 1];
     Buffer folded;
     ZSTD_CCtx *context;
 } GroupScratch;
@@ -86,7 +86,7 @@ static bool pack_block(SegmentWriter *writer, size_t index, GroupScratch *scratc
     if (ZSTD_isError(packed))
         return false;
     out->size += packed;
-    part_end(out, start, writer->header.start.id + SEGMENT_PART_FIRST_BLOCK + index);
+    part_end(out, start, segment_salt(&writer->header, SEGMENT_PART_BLOCK, index));
     block->offset = (uint32_t)(out->size - start);
     grams_mark_block(rest, size, &scratch->folded, scratch->marks);
     for (size_t row = 0; row < GRAM_ROWS; row++)
@@ -128,15 +128,16 @@ static void append_tables(SegmentWriter *writer, Text texts, Buffer *out) {
         offset += size;
     }
     header->tables_offset = offset;
-    uint64_t id = header->start.id;
-    part_append(out, (Text){(const char *)writer->blocks, (header->block_count + 1) * sizeof(SegmentBlock)},
-                id + SEGMENT_PART_BLOCKS);
-    part_append(out, texts, id + SEGMENT_PART_TEXTS);
+    for (uint32_t first = 0; first < header->block_count; first += SEGMENT_PAGE_BLOCKS) {
+        Text page = {(const char *)(writer->blocks + first), segment_page_rows(header, first) * sizeof(SegmentBlock)};
+        part_append(out, page, segment_salt(header, SEGMENT_PART_PAGE, first / SEGMENT_PAGE_BLOCKS));
+    }
+    part_append(out, texts, segment_salt(header, SEGMENT_PART_TEXTS, 0));
     size_t rows = segment_rows_a_part(header);
     size_t size = rows * segment_row_size(header);
     for (size_t part = 0; part < GRAM_ROWS / rows; part++)
         part_append(out, (Text){(const char *)writer->rows + part * size, size},
-                    id + SEGMENT_PART_FIRST_BLOCK + header->block_count + part);
+                    segment_salt(header, SEGMENT_PART_ROWS, part));
     header->start.file_size = offset + out->size;
 }
 

@@ -17,12 +17,11 @@ static Status open_segments(StoredText *texts, const char *folder, const Catalog
             return part_damaged(&segment->file, error);
         texts->size += segment->header.size;
     }
-    for (uint32_t i = 0; i < texts->link_count; i++)
-        texts->unread += texts->links[i].text == TEXT_UNREAD;
+    for (const TextLink *link = texts->links; link < texts->links + texts->link_count; link++)
+        *(link->text == TEXT_UNREAD ? &texts->unread : &texts->linked) += bits_count(link->entries);
     // An overlay may have a few texts of a large segment.
-    uint32_t linked = texts->link_count - texts->unread;
-    if (linked < stored_text_count(texts))
-        texts->size = texts->size / stored_text_count(texts) * linked;
+    if (texts->linked < stored_text_count(texts))
+        texts->size = texts->size / stored_text_count(texts) * texts->linked;
     return STATUS_OK;
 }
 
@@ -30,9 +29,11 @@ Status stored_text_open(const char *folder, Catalog *catalog, uint32_t entries, 
     *texts = NULL;
     const TextLink *links = (const TextLink *)catalog->links.data;
     uint32_t count = (uint32_t)(catalog->links.size / sizeof *links);
-    if (count && links[count - 1].entry >= entries)
-        return error_set(error, STATUS_DAMAGED, "the stored text %s is damaged; run `warpfind refresh` to replace it",
-                         quoted(folder).text);
+    for (uint32_t i = count; i-- > 0 && links[i].word >= entries / 64;)
+        if (links[i].word > entries / 64 || links[i].entries >> entries % 64)
+            return error_set(error, STATUS_DAMAGED,
+                             "the stored text %s is damaged; run `warpfind refresh` to replace it",
+                             quoted(folder).text);
     StoredText *made = malloc(sizeof *made);
     if (!made)
         return error_no_memory(error);
@@ -64,16 +65,26 @@ void stored_text_close(StoredText *texts) {
     free(texts);
 }
 
-static int compare_entry(const void *wanted, const void *link) {
-    return compare_u64(*(const uint32_t *)wanted, ((const TextLink *)link)->entry);
+const TextLink *stored_text_links_from(const StoredText *texts, uint32_t word) {
+    uint32_t low = 0;
+    for (uint32_t high = texts->link_count; low < high;) {
+        uint32_t middle = low + (high - low) / 2;
+        if (texts->links[middle].word < word)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return texts->links + low;
 }
 
 uint32_t stored_text_of(const StoredText *texts, uint32_t entry) {
     if (!texts)
         return TEXT_UNREAD;
-    const TextLink *link =
-        texts->link_count ? bsearch(&entry, texts->links, texts->link_count, sizeof *link, compare_entry) : NULL;
-    return link ? link->text : TEXT_NONE;
+    for (const TextLink *link = stored_text_links_from(texts, entry / 64);
+         link < texts->links + texts->link_count && link->word == entry / 64; link++)
+        if (link->entries >> entry % 64 & 1)
+            return link_text(link, entry % 64);
+    return TEXT_NONE;
 }
 
 Status stored_text_append(const StoredText *texts, uint32_t text, SegmentCursor *cursor, Buffer *out, Error *error) {

@@ -8,7 +8,8 @@ typedef struct StoredText {
     uint64_t id; // the catalog's: the same in any process for the same links
     const TextLink *links;
     uint32_t link_count;
-    uint32_t unread; // of the links
+    uint32_t linked; // how many files have a text
+    uint32_t unread; // and how many are unread
     bool is_partial; // some file's text could not be extracted, or not all of it
     Segment **segments;
     uint32_t segment_count;
@@ -27,6 +28,9 @@ void stored_text_close(StoredText *texts);
 static inline uint32_t stored_text_count(const StoredText *texts) {
     return texts->firsts[texts->segment_count];
 }
+
+// The first link whose word is that one or later, or the end of them.
+const TextLink *stored_text_links_from(const StoredText *texts, uint32_t word);
 
 // The number of an entry's text, TEXT_NONE or TEXT_UNREAD. Without stored text, every entry is unread.
 uint32_t stored_text_of(const StoredText *texts, uint32_t entry);

@@ -16,13 +16,15 @@ struct Decoder {
 // Release 1.0 reads such lists and settings, and uchardet takes them for ASCII.
 static const char *detect_unmarked(Text head) {
     size_t pairs = min_u64(head.size, 4096) / 2;
+    if (pairs < 4 || !memchr(head.data, 0, 2 * pairs))
+        return NULL;
     size_t zeros[2] = {0};
     bool has_separator = false;
     for (size_t i = 0; i < 2 * pairs; i++) {
         zeros[i % 2] += head.data[i] == '\0';
         has_separator |= head.data[i] && strchr("\n\r/\\", head.data[i]);
     }
-    if (!has_separator || pairs < 4)
+    if (!has_separator)
         return NULL;
     if (zeros[1] > pairs / 2 && zeros[0] <= zeros[1] / 8)
         return "UTF-16LE";

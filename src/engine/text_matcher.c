@@ -1,4 +1,4 @@
-// One step of an automaton waits for the load of the step before. So a stretch of text is cut into eight lanes that are
+// One step of an automaton waits for the load of the step before. So a stretch of text is cut into six lanes that are
 // walked side by side, each from the automaton's entry state, and each lane's true state is then carried into the next
 // until the two agree. See pattern/text_automaton.h.
 //
@@ -16,10 +16,11 @@
 #include "pattern/regex.h"
 
 enum {
-    LANES = 8,
+    LANES = 6,
     SHORTEST_WORD = 2,
     SHORTEST_LANE = 24,
-    LONGEST_LANE = 4168, // a block in one go; no power of two, so that the lanes do not compete for cache sets
+    LONGEST_LANE = 4168, // a block in one go
+    MOST_WIDE_STATES = 64, // a larger table would take longer to widen than a rare word takes to find
     JIT_STACK_START = 32 << 10,
     JIT_STACK_MAX = 64 << 20,
 };
@@ -36,7 +37,8 @@ struct TextMatcher {
     pcre2_match_data *match;
     pcre2_match_context *context;
     pcre2_jit_stack *stack;
-    uint16_t next[]; // 256 cells a state
+    const Dfa *dfa;
+    uint16_t *wide; // a quicker table, or NULL: 256 cells a state, each with the place of a row
 };
 
 Status text_matcher_open(const Plan *plan, const PlanLeaf *leaf, TextMatcher **matcher, Error *error) {
@@ -44,22 +46,22 @@ Status text_matcher_open(const Plan *plan, const PlanLeaf *leaf, TextMatcher **m
     SimdLevel level = SIMD_SCALAR;
     *matcher = NULL;
     TRY(simd_choose(&level, error));
-    TextMatcher *made = *matcher = malloc(sizeof *made + (size_t)dfa->states * 256 * sizeof made->next[0]);
+    size_t wide_states = dfa->states <= MOST_WIDE_STATES ? dfa->states : 0;
+    TextMatcher *made = *matcher = malloc(sizeof *made + wide_states * 256 * sizeof(uint16_t));
     if (!made)
         return error_no_memory(error);
     *made = (TextMatcher){.source = {plan_at(plan, leaf->text), leaf->text.size},
                           .flags = leaf->flags,
                           .start = dfa->start,
-                          .entry = (uint32_t)leaf->low};
+                          .entry = (uint32_t)leaf->low,
+                          .dfa = dfa,
+                          .wide = wide_states ? (uint16_t *)(made + 1) : NULL};
     made->needs_whole = (leaf->flags & LEAF_IS_REGEX) && regex_spans_lines(made->source);
     Text word = {made->source.data, strcspn(made->source.data, " ")};
     if (!(leaf->flags & LEAF_IS_REGEX) && word.size >= SHORTEST_WORD)
         made->word = literal_make(word, !(leaf->flags & LEAF_HAS_CASE), level);
-    for (uint32_t state = 0; state < dfa->states; state++) {
-        const uint16_t *row = dfa_table(dfa) + (size_t)state * dfa->classes;
-        for (size_t byte = 0; byte < 256; byte++)
-            made->next[(size_t)state * 256 + byte] = row[dfa->class_of[byte]];
-    }
+    for (uint32_t cell = 0; cell < wide_states * 256; cell++)
+        made->wide[cell] = (uint16_t)(256 * dfa_step(dfa, cell / 256, (uint8_t)cell));
     return STATUS_OK;
 }
 
@@ -78,7 +80,8 @@ bool text_matcher_needs_whole(const TextMatcher *matcher) {
 }
 
 static inline size_t step(const TextMatcher *matcher, size_t state, char byte) {
-    return matcher->next[state << 8 | (uint8_t)byte];
+    return matcher->wide ? matcher->wide[state * 256 + (uint8_t)byte] / 256
+                         : dfa_step(matcher->dfa, (uint32_t)state, (uint8_t)byte);
 }
 
 // Runs from `*at` until the state is settled or `end` is reached.
@@ -100,20 +103,26 @@ static bool converges(const TextMatcher *matcher, size_t *state, Text text) {
     return *state == other;
 }
 
-static size_t run_lanes(const TextMatcher *matcher, size_t state, const char *text, size_t length) {
-    size_t states[LANES] = {state};
+// Inlined once for each kind of table. With the wide one, the lanes hold the places of their states' rows.
+static inline __attribute__((always_inline)) size_t run_lanes(const TextMatcher *matcher, bool is_wide, size_t state,
+                                                              const char *text, size_t length) {
+    const size_t scale = is_wide ? 256 : 1;
+    size_t lanes[LANES] = {state * scale};
     for (size_t lane = 1; lane < LANES; lane++)
-        states[lane] = matcher->entry;
+        lanes[lane] = matcher->entry * scale;
     for (size_t at = 0; at < length; at++) {
 #pragma GCC unroll 8
-        for (size_t lane = 0; lane < LANES; lane++)
-            states[lane] = step(matcher, states[lane], text[lane * length + at]);
+        for (size_t lane = 0; lane < LANES; lane++) {
+            uint8_t byte = (uint8_t)text[lane * length + at];
+            lanes[lane] =
+                is_wide ? matcher->wide[lanes[lane] + byte] : dfa_step(matcher->dfa, (uint32_t)lanes[lane], byte);
+        }
     }
-    state = states[0];
+    state = lanes[0] / scale;
 #pragma GCC unroll 8
     for (size_t lane = 1; lane < LANES; lane++)
-        if (states[lane] == DFA_YES || converges(matcher, &state, (Text){text + lane * length, length}))
-            state = states[lane];
+        if (lanes[lane] / scale == DFA_YES || converges(matcher, &state, (Text){text + lane * length, length}))
+            state = lanes[lane] / scale;
     return state;
 }
 
@@ -207,7 +216,8 @@ static size_t run_all(const TextMatcher *matcher, Text lines) {
     size_t at = 0;
     for (size_t length; state >= DFA_SETTLED_STATES && (length = (lines.size - at) / LANES) >= SHORTEST_LANE;) {
         length = min_u64(length, LONGEST_LANE);
-        state = run_lanes(matcher, state, lines.data + at, length);
+        state = matcher->wide ? run_lanes(matcher, true, state, lines.data + at, length)
+                              : run_lanes(matcher, false, state, lines.data + at, length);
         at += LANES * length;
     }
     return run(matcher, state, lines.data, &at, lines.size);

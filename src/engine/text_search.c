@@ -18,44 +18,43 @@ typedef struct {
     SegmentCursor cursor;
     SegmentCursor ahead; // for what follows the block in `cursor`
     Buffer whole;
+    // For choosing blocks. The sets have a bit for each block of one segment.
+    Buffer folded;
+    Buffer row;
+    Buffer sets;
+    Buffer chosen; // BlockPlace[]
 } TextWorker;
 
 typedef struct {
     const TextSearch *search;
-    Buffer places; // BlockPlace[]: the blocks to read
+    Buffer places; // BlockPlace[]: the blocks that the signatures leave
     size_t run_length;
     TextWorker *workers;
-    // For choosing them. The sets have a bit for each block of one segment.
-    Buffer folded;
-    Buffer row;
-    Buffer sets;
 } SearchPass;
 
 static bool is_wanted(const uint8_t *state) {
     return __atomic_load_n(state, __ATOMIC_RELAXED) == TEXT_WANTED;
 }
 
-static bool block_is_wanted(const TextSearch *search, BlockPlace place) {
-    const Segment *segment = search->texts->segments[place.segment];
-    const uint8_t *states = search->states + search->texts->firsts[place.segment];
-    for (uint32_t text = segment->blocks[place.block].first_text; text <= segment_last_text(segment, place.block);
-         text++)
+static bool span_is_wanted(const uint8_t *states, BlockSpan span) {
+    for (uint32_t text = span.start.first_text; text <= span_last_text(span); text++)
         if (is_wanted(&states[text]))
             return true;
     return false;
 }
 
-static Status keep_literal(SearchPass *pass, const Segment *segment, Text literal, uint8_t *blocks, Error *error) {
-    pass->folded.size = 0;
-    fold_append(&pass->folded, literal);
-    TRY(buffer_status(&pass->folded, error));
-    return segment_keep_possible(segment, buffer_text(&pass->folded), blocks, &pass->row, error);
+static Status keep_literal(TextWorker *worker, const Segment *segment, Text literal, uint8_t *blocks, Error *error) {
+    worker->folded.size = 0;
+    fold_append(&worker->folded, literal);
+    TRY(buffer_status(&worker->folded, error));
+    return segment_keep_possible(segment, buffer_text(&worker->folded), blocks, &worker->row, error);
 }
 
 // `blocks` is followed by room for two more sets.
-static Status keep_required(SearchPass *pass, const Segment *segment, uint8_t *blocks, Error *error) {
-    const PlanLeaf *leaf = pass->search->leaf;
-    const RequiredLiteral *literals = plan_at(pass->search->plan, leaf->required);
+static Status keep_required(const TextSearch *search, TextWorker *worker, const Segment *segment, uint8_t *blocks,
+                            Error *error) {
+    const PlanLeaf *leaf = search->leaf;
+    const RequiredLiteral *literals = plan_at(search->plan, leaf->required);
     size_t count = leaf->required.size / sizeof *literals;
     size_t size = segment_row_size(&segment->header);
     uint8_t *of_clause = blocks + size;
@@ -67,7 +66,7 @@ static Status keep_required(SearchPass *pass, const Segment *segment, uint8_t *b
         size_t anchor = !literals[i].bytes[0];
         Text literal = {literals[i].bytes + anchor, strnlen(literals[i].bytes + anchor, literals[i].size - anchor)};
         memcpy(of_literal, blocks, size);
-        TRY(keep_literal(pass, segment, literal, of_literal, error));
+        TRY(keep_literal(worker, segment, literal, of_literal, error));
         for (size_t at = 0; at < size; at++)
             of_clause[at] |= of_literal[at];
         if (i + 1 == count || literals[i + 1].clause != literals[i].clause)
@@ -76,34 +75,37 @@ static Status keep_required(SearchPass *pass, const Segment *segment, uint8_t *b
     return STATUS_OK;
 }
 
-static Status choose_blocks(SearchPass *pass, uint32_t index, Error *error) {
+static Status choose_blocks(void *context, size_t index, unsigned thread, Error *error) {
+    const SearchPass *pass = context;
     const TextSearch *search = pass->search;
+    TextWorker *worker = &pass->workers[thread];
     const Segment *segment = search->texts->segments[index];
     if (!memchr(search->states + search->texts->firsts[index], TEXT_WANTED, segment->header.text_count))
         return STATUS_OK;
     size_t size = segment_row_size(&segment->header);
-    if (!buffer_reserve(&pass->sets, 3 * size))
+    if (!buffer_reserve(&worker->sets, 3 * size))
         return error_no_memory(error);
-    uint8_t *blocks = memset(pass->sets.data, 0xff, size);
+    uint8_t *blocks = memset(worker->sets.data, 0xff, size);
     Text phrase = {plan_at(search->plan, search->leaf->text), search->leaf->text.size};
     if (search->leaf->flags & LEAF_IS_REGEX)
-        TRY(keep_required(pass, segment, blocks, error));
+        TRY(keep_required(search, worker, segment, blocks, error));
     else if (search->leaf->flags & LEAF_HAS_CASE)
-        TRY(keep_literal(pass, segment, phrase, blocks, error));
+        TRY(keep_literal(worker, segment, phrase, blocks, error));
     else
-        TRY(segment_keep_possible(segment, phrase, blocks, &pass->row, error));
-    for (BlockPlace place = {index, 0}; place.block < segment->header.block_count; place.block++)
-        if ((blocks[place.block / 8] >> place.block % 8 & 1) && block_is_wanted(search, place))
-            buffer_append(&pass->places, &place, sizeof place);
-    return buffer_status(&pass->places, error);
+        TRY(segment_keep_possible(segment, phrase, blocks, &worker->row, error));
+    for (size_t at = 0; at < size; at++)
+        EACH_BIT (bit, blocks[at] & bits_below(segment->header.block_count - 8 * at))
+            buffer_append(&worker->chosen, &(BlockPlace){(uint32_t)index, (uint32_t)(8 * at + bit)},
+                          sizeof(BlockPlace));
+    return buffer_status(&worker->chosen, error);
 }
 
-// Looks for a match that starts in `piece`, the part of `text` that a block holds.
-static Status scan_piece(TextWorker *worker, const Segment *segment, uint32_t block, uint32_t text, Text piece,
-                         bool *found, Error *error) {
-    const SegmentBlock *blocks = segment->blocks;
+// Looks for a match that starts in `piece`, the part of `text` that the cursor's block holds.
+static Status scan_piece(TextWorker *worker, const Segment *segment, uint32_t text, Text piece, bool *found,
+                         Error *error) {
+    const SegmentCursor *last = &worker->cursor;
     if (text_matcher_needs_whole(worker->matcher)) {
-        if (blocks[block].starts_inside && blocks[block].first_text == text)
+        if (last->span.start.starts_inside && last->span.start.first_text == text)
             return STATUS_OK;
         worker->whole.size = 0;
         TRY(segment_append_text(segment, text, &worker->ahead, &worker->whole, error));
@@ -111,9 +113,9 @@ static Status scan_piece(TextWorker *worker, const Segment *segment, uint32_t bl
     }
     TextScan scan;
     TRY(text_matcher_scan(worker->matcher, piece, &scan, error));
-    while (scan.pending && blocks[++block].first_text == text) {
+    for (; scan.pending && last->span.end.first_text == text; last = &worker->ahead) {
         Text rest;
-        TRY(segment_read_block(segment, block, &worker->ahead, &rest, error));
+        TRY(segment_read_block(segment, last->block + 1, &worker->ahead, &rest, error));
         text_matcher_resume(worker->matcher, segment_next_piece(&rest), &scan);
     }
     *found = scan.found;
@@ -123,38 +125,42 @@ static Status scan_piece(TextWorker *worker, const Segment *segment, uint32_t bl
 static Status scan_block(const TextSearch *search, TextWorker *worker, BlockPlace place, Error *error) {
     const Segment *segment = search->texts->segments[place.segment];
     uint8_t *states = search->states + search->texts->firsts[place.segment];
+    TRY(segment_find_block(segment, place.block, &worker->cursor, error));
+    BlockSpan span = worker->cursor.span;
+    if (!span_is_wanted(states, span))
+        return STATUS_OK;
     Text rest;
     TRY(segment_read_block(segment, place.block, &worker->cursor, &rest, error));
-    for (uint32_t text = segment->blocks[place.block].first_text; text <= segment_last_text(segment, place.block);
-         text++) {
+    for (uint32_t text = span.start.first_text; text <= span_last_text(span); text++) {
         Text piece = segment_next_piece(&rest);
         bool found = false;
         if (is_wanted(&states[text]))
-            TRY(scan_piece(worker, segment, place.block, text, piece, &found, error));
+            TRY(scan_piece(worker, segment, text, piece, &found, error));
         if (found)
             __atomic_store_n(&states[text], TEXT_FOUND, __ATOMIC_RELAXED);
     }
     return STATUS_OK;
 }
 
-static Status scan_run(void *context, size_t run, unsigned index, Error *error) {
+static Status scan_run(void *context, size_t run, unsigned thread, Error *error) {
     const SearchPass *pass = context;
     const TextSearch *search = pass->search;
-    TextWorker *worker = &pass->workers[index];
+    TextWorker *worker = &pass->workers[thread];
     if (!worker->matcher)
         TRY(text_matcher_open(search->plan, search->leaf, &worker->matcher, error));
     const BlockPlace *places = (const BlockPlace *)pass->places.data;
     size_t end = min_u64((run + 1) * pass->run_length, pass->places.size / sizeof *places);
     for (size_t i = run * pass->run_length; i < end; i++)
-        if (block_is_wanted(search, places[i]))
-            TRY(scan_block(search, worker, places[i], error));
+        TRY(scan_block(search, worker, places[i], error));
     return STATUS_OK;
 }
 
 static Status run_pass(SearchPass *pass, Error *error) {
     const TextSearch *search = pass->search;
-    for (uint32_t segment = 0; segment < search->texts->segment_count; segment++)
-        TRY(choose_blocks(pass, segment, error));
+    TRY(pool_try(search->pool, &(PoolJob){search->texts->segment_count, choose_blocks, pass, search->cancel}, error));
+    for (unsigned thread = 0; thread < pool_width(search->pool); thread++)
+        buffer_append_text(&pass->places, buffer_text(&pass->workers[thread].chosen));
+    TRY(buffer_status(&pass->places, error));
     size_t count = pass->places.size / sizeof(BlockPlace);
     pass->run_length = min_u64(LONGEST_RUN, 2 + count / (RUNS_A_WORKER * (size_t)pool_width(search->pool)));
     return pool_try(search->pool, &(PoolJob){groups_of(count, pass->run_length), scan_run, pass, search->cancel},
@@ -171,11 +177,12 @@ Status text_search_run(const TextSearch *search, Error *error) {
         segment_cursor_free(&worker->cursor);
         segment_cursor_free(&worker->ahead);
         buffer_free(&worker->whole);
+        buffer_free(&worker->folded);
+        buffer_free(&worker->row);
+        buffer_free(&worker->sets);
+        buffer_free(&worker->chosen);
     }
     free(pass.workers);
     buffer_free(&pass.places);
-    buffer_free(&pass.folded);
-    buffer_free(&pass.row);
-    buffer_free(&pass.sets);
     return status;
 }

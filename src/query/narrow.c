@@ -59,7 +59,8 @@ static uint32_t keep_leaf(Draft *draft, const Plan *plan, const PlanLeaf *leaf) 
                                           .required = span_text(plan, leaf->required),
                                           .unsettled = leaf->pattern.size != 0,
                                           .low = leaf->low,
-                                          .high = leaf->high});
+                                          .high = leaf->high,
+                                          .lends_automaton = true});
 }
 
 static DraftNode use_stored_text(Draft *draft, const Plan *plan, uint32_t index, bool takes_unread) {

@@ -2,6 +2,9 @@
 // is a segment's worth or some time has passed. The segment is then written on all cores, and the catalog published,
 // so that a run that is killed loses only its last round.
 //
+// The catalog's links are few if texts are numbered in the order of their files. So a file that is finished early
+// waits for those before it, while its worker goes on.
+//
 // A snapshot's times count whole seconds, so a file can change just after it was read and keep its facts. Such a file
 // is marked as recent, and the next update compares its stamp, which has the nanoseconds.
 #include <stdlib.h>
@@ -17,25 +20,40 @@
 
 enum {
     MAX_WORKERS = 16, // each may add a whole text to a draft that is full, and a segment's size has a limit
+    MOST_FINISHED = 64,
+    MOST_FINISHED_SIZE = 8 << 20,
     ROUND_MS = 20000,
     PUBLISH_MS = 5000, // at least this long between catalogs
     REPORT_MS = 100,
     CLOCK_TICK_MS = 20, // two changes within this may get the same time from the kernel
 };
 
-_Static_assert(REVISION_SEGMENT_SIZE + MAX_WORKERS * (SEGMENT_MAX_TEXT + 16ULL) <= SEGMENT_MAX_SIZE, "a draft fits");
+_Static_assert(REVISION_SEGMENT_SIZE + 2 * MOST_FINISHED_SIZE + MAX_WORKERS * (SEGMENT_MAX_TEXT + 16ULL) <=
+                   SEGMENT_MAX_SIZE,
+               "a draft fits");
 
 typedef struct {
     Extractor extractor;
-    Document document;
     PathBuilder paths;
+    const CatalogFile *place; // of the file that it reads, or NULL; under the lock
 } ReadWorker;
+
+typedef struct {
+    CatalogFile *place;
+    CatalogFile file;
+    bool read; // the document is the file's; otherwise `file` is complete
+    Document document;
+    SegmentText description;
+} FinishedFile;
 
 typedef struct {
     Revision *revision;
     ReadWorker workers[MAX_WORKERS];
-    pthread_mutex_t lock; // of the revision and all that follows
-    size_t next;          // of the catalog's files
+    pthread_mutex_t lock;                     // of the revision and all that follows
+    size_t next;                              // of the catalog's files
+    FinishedFile finished[MOST_FINISHED + 1]; // not yet recorded, the last in path order first
+    size_t finished_count;
+    size_t finished_size; // of their texts
     bool failed;
     double round_ends;
     double reported;
@@ -48,7 +66,7 @@ static bool needs_reading(const TextUpdate *update, const CatalogFile *file) {
 }
 
 // NULL at the end of the round.
-static CatalogFile *take_file(FileReading *reading) {
+static CatalogFile *take_file(FileReading *reading, ReadWorker *worker) {
     Revision *revision = reading->revision;
     const TextUpdate *update = revision->update;
     CatalogFile *file = NULL;
@@ -58,6 +76,7 @@ static CatalogFile *take_file(FileReading *reading) {
     for (; goes_on && !file && reading->next < catalog_file_count(&revision->catalog); reading->next++)
         if (needs_reading(update, &catalog_files(&revision->catalog)[reading->next]))
             file = &catalog_files(&revision->catalog)[reading->next];
+    worker->place = file;
     revision->progress->done += file != NULL;
     if (update->report && now - reading->reported >= REPORT_MS) {
         reading->reported = now;
@@ -149,9 +168,10 @@ static Status reuse_text(FileReading *reading, CatalogFile *file, bool *reused, 
     return status;
 }
 
-// Sets the stamp and the flags. `*read` says that the worker's document is the file's; otherwise `file` is complete.
+// Sets the stamp and the flags.
 static Status read_open_file(FileReading *reading, ReadWorker *worker, Text path, int fd, const struct stat *facts,
-                             CatalogFile *file, bool *read, Error *error) {
+                             FinishedFile *finished, Error *error) {
+    CatalogFile *file = &finished->file;
     double age = age_ms(facts);
     bool recent = age < TEXT_RECENT_MS && age > -TEXT_RECENT_MS;
     Text name = {path.data + worker->paths.name_start, path.size - worker->paths.name_start};
@@ -159,39 +179,79 @@ static Status read_open_file(FileReading *reading, ReadWorker *worker, Text path
     file->flags = recent ? CATALOG_FILE_RECENT : 0;
     bool reused = false;
     TRY(reuse_text(reading, file, &reused, error));
-    *read = !reused && (!recent || reading->revision->update->is_refresh);
-    if (!*read)
+    finished->read = !reused && (!recent || reading->revision->update->is_refresh);
+    if (!finished->read)
         return STATUS_OK;
     // After this, any change of the file also changes its stamp.
     if (recent && age < CLOCK_TICK_MS)
         usleep(CLOCK_TICK_MS * 1000);
-    return extractor_read(&worker->extractor, path, fd, &worker->document, error);
+    return extractor_read(&worker->extractor, path, fd, &finished->document, error);
 }
 
-static Status read_file(FileReading *reading, ReadWorker *worker, CatalogFile *place, Error *error) {
-    Revision *revision = reading->revision;
-    CatalogFile file = {place->identity, .entry = place->entry, .text = TEXT_UNREAD, .problem = NO_ID};
-    Text path = path_build(&worker->paths, revision->snapshot, file.entry);
+static Status read_file(FileReading *reading, ReadWorker *worker, FinishedFile *finished, Error *error) {
+    const CatalogFile *place = finished->place;
+    finished->file = (CatalogFile){place->identity, .entry = place->entry, .text = TEXT_UNREAD, .problem = NO_ID};
+    finished->read = true;
+    Text path = path_build(&worker->paths, reading->revision->snapshot, place->entry);
     TRY(path_status(&worker->paths, error));
     struct stat facts;
     int fd = -1;
-    bool read = true;
-    TRY(extractor_open(&worker->extractor, path, &facts, &fd, &worker->document, error));
+    TRY(extractor_open(&worker->extractor, path, &facts, &fd, &finished->document, error));
     if (fd >= 0) {
-        Status status = read_open_file(reading, worker, path, fd, &facts, &file, &read, error);
+        Status status = read_open_file(reading, worker, path, fd, &facts, finished, error);
         close(fd);
         TRY(status);
     }
-    SegmentText description = segment_describe(buffer_text(&worker->document.text), worker->document.paged);
+    finished->description = segment_describe(buffer_text(&finished->document.text), finished->document.paged);
+    return STATUS_OK;
+}
+
+// With the lock.
+static Status record_file(FileReading *reading, FinishedFile *finished, Error *error) {
+    Revision *revision = reading->revision;
+    CatalogFile *file = &finished->file;
+    CatalogFile *place = finished->place;
+    if (finished->read)
+        TRY(record_document(reading, &finished->document, finished->description, file, error));
+    // That a file is still unread is not worth a new catalog.
+    revision->changed |=
+        (file->text != TEXT_UNREAD || place->text != TEXT_UNREAD) && memcmp(file, place, sizeof *file) != 0;
+    revision->progress->waiting += (file->flags & CATALOG_FILE_RECENT) != 0;
+    *place = *file;
+    return STATUS_OK;
+}
+
+// With the lock. Whether the first of the finished files may go on waiting, and has a reason to.
+static bool first_waits(const FileReading *reading) {
+    if (reading->finished_count > MOST_FINISHED || reading->finished_size > MOST_FINISHED_SIZE)
+        return false;
+    for (const ReadWorker *worker = reading->workers; worker < reading->workers + MAX_WORKERS; worker++)
+        if (worker->place && worker->place < reading->finished[reading->finished_count - 1].place)
+            return true;
+    return false;
+}
+
+// Takes over a file whose reading has ended with `status`, and records those whose turn has come.
+static Status finish_file(FileReading *reading, ReadWorker *worker, FinishedFile *file, Status status, Error *error) {
     pthread_mutex_lock(&reading->lock);
-    Status status = read ? record_document(reading, &worker->document, description, &file, error) : STATUS_OK;
+    worker->place = NULL;
     if (status == STATUS_OK) {
-        // That a file is still unread is not worth a new catalog.
-        revision->changed |=
-            (file.text != TEXT_UNREAD || place->text != TEXT_UNREAD) && memcmp(&file, place, sizeof file) != 0;
-        revision->progress->waiting += (file.flags & CATALOG_FILE_RECENT) != 0;
-        *place = file;
+        size_t at = reading->finished_count++;
+        for (; at && reading->finished[at - 1].place < file->place; at--)
+            reading->finished[at] = reading->finished[at - 1];
+        reading->finished[at] = *file;
+        reading->finished_size += file->document.text.size;
+    } else {
+        document_free(&file->document);
     }
+    while (reading->finished_count && !first_waits(reading)) {
+        FinishedFile *first = &reading->finished[--reading->finished_count];
+        reading->finished_size -= first->document.text.size;
+        Status recorded = record_file(reading, first, error);
+        status = recorded == STATUS_OK ? status : recorded;
+        document_free(&first->document);
+    }
+    reading->failed |= status != STATUS_OK;
     pthread_mutex_unlock(&reading->lock);
     return status;
 }
@@ -201,13 +261,12 @@ static Status work(void *context, size_t task, unsigned index, Error *error) {
     FileReading *reading = context;
     ReadWorker *worker = &reading->workers[task];
     const Cancel *cancel = worker->extractor.cancel = reading->revision->update->cancel;
-    Status status = STATUS_OK;
-    for (CatalogFile *file; status == STATUS_OK && (file = take_file(reading));)
-        status = cancel_requested(cancel) ? error_cancelled(error) : read_file(reading, worker, file, error);
-    pthread_mutex_lock(&reading->lock);
-    reading->failed |= status != STATUS_OK;
-    pthread_mutex_unlock(&reading->lock);
-    return status;
+    for (CatalogFile *place; (place = take_file(reading, worker));) {
+        FinishedFile file = {place};
+        Status status = cancel_requested(cancel) ? error_cancelled(error) : read_file(reading, worker, &file, error);
+        TRY(finish_file(reading, worker, &file, status, error));
+    }
+    return STATUS_OK;
 }
 
 static Status run_rounds(FileReading *reading, size_t files, Error *error) {
@@ -239,7 +298,6 @@ Status revision_read_files(Revision *revision, Error *error) {
     Status status = run_rounds(&reading, files, error);
     for (ReadWorker *worker = reading.workers; worker < reading.workers + MAX_WORKERS; worker++) {
         extractor_close(&worker->extractor);
-        document_free(&worker->document);
         path_free(&worker->paths);
     }
     free(reading.texts.slots);

@@ -319,8 +319,10 @@ static void check_edges_of(TextWorld *world, const Segment *segment) {
         buffer_append_text(&stream, bytes);
     }
     REQUIRE(segment->header.block_count > 4);
-    for (uint32_t block = 1; block < segment->header.block_count; block++)
-        check_edge(world, buffer_text(&stream), segment->blocks[block].position);
+    for (uint32_t block = 1; block < segment->header.block_count; block++) {
+        REQUIRE_OK(segment_find_block(segment, block, &cursor, &error));
+        check_edge(world, buffer_text(&stream), cursor.span.start.position);
+    }
     for (size_t edge = GPU_SLICE; edge < stream.size; edge += world->brief ? 16 * GPU_SLICE : GPU_SLICE)
         check_edge(world, buffer_text(&stream), edge);
     for (size_t edge = 1; edge < stream.size && !world->brief; edge++)
@@ -347,6 +349,7 @@ static void matches_across_every_edge_and_none_across_files(void **state) {
     TextCache cache = TEXT_CACHE_EMPTY;
     REQUIRE_OK(text_cache_get(&cache, world->views[1], world->views[1]->layers, &texts, &error));
     REQUIRE(texts && texts->segment_count == 1);
+    REQUIRE(texts->link_count == 1); // the texts are in the order of the files, whichever thread read them
     check_edges_of(world, texts->segments[0]);
     stored_text_close(texts);
     text_cache_free(&cache);

@@ -41,54 +41,54 @@ static void keep_undecided(const FormulaNode *node, Worker *worker, Tile *tile) 
     }
 }
 
-static const TextLink *first_link_from(const StoredText *texts, uint32_t entry) {
-    uint32_t low = 0;
-    for (uint32_t high = texts->link_count; low < high;) {
-        uint32_t middle = low + (high - low) / 2;
-        if (texts->links[middle].entry < entry)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return texts->links + low;
+static void want_texts(uint8_t *states, const TextLink *link, uint64_t wanted) {
+    uint8_t *state = states + link->text;
+    if (wanted == link->entries)
+        for (uint8_t *end = state + bits_count(wanted); state < end; state++)
+            __atomic_store_n(state, TEXT_WANTED, __ATOMIC_RELAXED);
+    else
+        EACH_BIT (bit, wanted)
+            __atomic_store_n(&states[link_text(link, bit)], TEXT_WANTED, __ATOMIC_RELAXED);
 }
 
 static void choose_in_tile(void *context, Worker *worker, uint32_t index) {
     const TextChoice *choice = context;
-    const TextLink *first = first_link_from(choice->texts, index * TILE_IDS);
-    const TextLink *end = first_link_from(choice->texts, (index + 1) * TILE_IDS);
+    const TextLink *first = stored_text_links_from(choice->texts, index * TILE_WORDS);
+    const TextLink *end = stored_text_links_from(choice->texts, (index + 1) * TILE_WORDS);
     if (first == end)
         return;
     Tile tile = {.first = index * TILE_IDS};
-    for (const TextLink *link = first; link < end;) {
-        uint32_t word = link->entry / 64;
-        uint64_t bits = 0;
-        for (; link < end && link->entry / 64 == word; link++)
-            bits |= (uint64_t)(link->text != TEXT_UNREAD) << link->entry % 64;
-        tile_put(&tile, word % TILE_WORDS, bits);
-    }
+    for (const TextLink *link = first; link < end; link++)
+        if (link->text != TEXT_UNREAD)
+            tile_put(&tile, link->word % TILE_WORDS, tile.words[link->word % TILE_WORDS] | link->entries);
     const EngineJob *job = &worker->workers->job;
     for (uint32_t i = id_range_next(job->hidden, job->hidden_count, tile.first);
          i < job->hidden_count && job->hidden[i].first < tile.first + TILE_IDS; i++)
         tile_drop_range(&tile, job->hidden[i]);
     keep_undecided(choice->node, worker, &tile);
-    uint8_t *states = choice->states;
     for (const TextLink *link = first; link < end; link++)
-        if (tile.words[link->entry % TILE_IDS / 64] >> link->entry % 64 & 1)
-            __atomic_store_n(&states[link->text], TEXT_WANTED, __ATOMIC_RELAXED);
+        if (link->text != TEXT_UNREAD)
+            want_texts(choice->states, link, tile.words[link->word % TILE_WORDS] & link->entries);
+}
+
+static void add_found(IdSet *entries, const TextLink *link, const uint8_t *states, bool takes_unread) {
+    if (link->text == TEXT_UNREAD ? !takes_unread : !memchr(states + link->text, TEXT_FOUND, bits_count(link->entries)))
+        return;
+    EACH_BIT (bit, link->entries)
+        if (link->text == TEXT_UNREAD || states[link_text(link, bit)] == TEXT_FOUND)
+            idset_add(entries, link->word * 64 + (uint32_t)bit);
 }
 
 static Status find_entries(FormulaNode *node, Workers *workers, uint8_t *states, Error *error) {
     const EngineJob *job = &workers->job;
     const StoredText *texts = job->texts;
     const PlanLeaf *leaf = plan_leaf(job->plan, node->leaf);
-    uint64_t nanoseconds = (uint64_t)texts->link_count * (node->parent ? 20 : 2);
+    uint64_t nanoseconds = (uint64_t)texts->linked * (node->parent ? 20 : 2);
     TRY(workers_sweep(workers, node->entries.tiles, nanoseconds, choose_in_tile, &(TextChoice){node, texts, states},
                       error));
     TRY(text_search_run(&(TextSearch){texts, job->plan, leaf, states, workers->pool, job->cancel}, error));
     for (const TextLink *link = texts->links; link < texts->links + texts->link_count; link++)
-        if (link->text == TEXT_UNREAD ? leaf_takes_unread(leaf) : states[link->text] == TEXT_FOUND)
-            idset_add(&node->entries, link->entry);
+        add_found(&node->entries, link, states, leaf_takes_unread(leaf));
     return STATUS_OK;
 }
 

@@ -17,7 +17,7 @@
 #define GPU_MODULE_ENTRY "warpfind_gpu_module"
 
 enum {
-    GPU_MODULE_VERSION = 6, // rises with any change to this header, or to a struct that it uses
+    GPU_MODULE_VERSION = 7, // rises with any change to this header, or to a struct that it uses
     GPU_TILE = 1024,        // the bits that a warp holds, a word a lane; every bitmap is a whole number of tiles
     GPU_MARKS = 8192,       // the keys from which a selection picks its limits
     GPU_MAX_ROWS = 128,     // the signature rows that one name leaf may test

@@ -57,7 +57,7 @@ typedef struct {
 } GpuTextScan;
 
 typedef struct {
-    const uint32_t *links; // pairs of an entry and its text
+    const uint32_t *links; // four words each: a TextLink
     uint32_t count;
     uint32_t unread; // what stands for the text of an unread file
     bool takes_unread;

@@ -38,7 +38,7 @@ static Status unpack_blocks(void *context, size_t task, unsigned worker, Error *
     for (uint32_t block = (uint32_t)task * UNPACKED_TOGETHER; status == STATUS_OK && block < end; block++) {
         Text bytes;
         if ((status = segment_read_block(segment, block, &cursor, &bytes, error)) == STATUS_OK)
-            memcpy(upload->image + segment->blocks[block].position, bytes.data, bytes.size);
+            memcpy(upload->image + cursor.span.start.position, bytes.data, bytes.size);
     }
     segment_cursor_free(&cursor);
     return status;
