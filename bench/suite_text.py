@@ -1,6 +1,9 @@
 """Stored text on the Linux source, beside csearch and rg: whole process, warm cache, any case, listing the files."""
 
 import json
+import random
+import re
+import statistics
 import time
 from pathlib import Path
 
@@ -17,6 +20,8 @@ SEARCHES: list[tuple[str, str, float | None, float]] = [
     ("text:return", "return", 2.5, 2.5),
     ("text:re:[0-9]{4}-[0-9]{2}-[0-9]{2}", "[0-9]{4}-[0-9]{2}-[0-9]{2}", None, 1),
 ]
+RARE_WORDS = 41
+RARE_FILES = 50  # a rare word is in at most this many
 
 
 def build(bench: Bench, command: Command) -> tuple[float, float]:
@@ -44,12 +49,24 @@ def measure_building(bench: Bench, tree: Path, store: Path) -> None:
     bench.ratio("a refresh with nothing changed", with_text, "without text", without, 1 / 1.2)
 
 
-def measure(bench: Bench, tree: Path) -> None:
-    store = bench.scratch / "store"
-    bench.env["CSEARCHINDEX"] = str(bench.scratch / "csearchindex")
-    measure_building(bench, tree, store)
-    clutter = set(bench.output(bench.warpfind(store, "query", "is:clutter")).splitlines())
-    for term, regex, over_csearch, over_rg in SEARCHES:
+def draw_rare_words(bench: Bench, tree: Path, store: Path) -> list[str]:
+    """Each is any word of 5 to 16 letters or underscores in any file, and is kept if it is rare."""
+    chance = random.Random(1)
+    files = sorted(path for path in tree.rglob("*") if path.is_file())
+    words: list[str] = []
+    while len(words) < RARE_WORDS:
+        if found := sorted(set(re.findall(rb"\b[A-Za-z][A-Za-z_]{4,15}\b", chance.choice(files).read_bytes()))):
+            word = chance.choice(found).decode()
+            if 0 < int(bench.output(bench.warpfind(store, "query", "-c", f"text:{word}"))) <= RARE_FILES:
+                words.append(word)
+    return words
+
+
+class Race:
+    """Checks that all three find the same files, and times them."""
+
+    def __init__(self, bench: Bench, tree: Path, store: Path, term: str, regex: str) -> None:
+        clutter = set(bench.output(bench.warpfind(store, "query", "is:clutter")).splitlines())
         ours = bench.warpfind(store, "query", term)
         csearch = [bench.peer("csearch"), "-i", "-l", regex]
         rg: Command = [bench.peer("rg"), "--no-ignore", "-i", "-l", regex, tree]
@@ -58,12 +75,37 @@ def measure(bench: Bench, tree: Path) -> None:
         # cindex leaves out files with long lines or many trigrams.
         listed = set(bench.output(csearch).splitlines()) - clutter
         bench.check(listed <= found, f"csearch's files of `{term}`")
-        what = f"`{term}`, {len(found):,} files"
-        missed = f", which misses {len(found - listed)}" if listed != found else ""
-        times = bench.time_both(ours, csearch)
-        bench.ratio(what, times[0], f"csearch{missed}", times[1], over_csearch)
-        times = bench.time_both(ours, rg)
-        bench.ratio(what, times[0], "rg", times[1], over_rg)
+        self.files = len(found)
+        self.missed = len(found - listed)
+        self.beside = {"csearch": bench.time_both(ours, csearch), "rg": bench.time_both(ours, rg)}
+
+
+def measure_rare_words(bench: Bench, tree: Path, store: Path) -> None:
+    races = [Race(bench, tree, store, f"text:{word}", word) for word in draw_rare_words(bench, tree, store)]
+    times = [race.beside["csearch"][0] for race in races]
+    bench.figure(f"{RARE_WORDS} random rare words, the median", statistics.median(times), "ms")
+    bench.figure("the slowest", max(times), "ms")
+    for peer, at_least in (("csearch", 3), ("rg", 50)):
+        ratios = [theirs / ours for ours, theirs in (race.beside[peer] for race in races)]
+        bench.figure(f"times as fast as {peer}, the median", statistics.median(ratios), "x", at_least=at_least)
+        bench.figure("the least", min(ratios), "x")
+        bench.figure(f"at least {at_least} times as fast", sum(ratio >= at_least for ratio in ratios), "words")
+        bench.figure("slower", sum(ratio < 1 for ratio in ratios), "words")
+
+
+def measure(bench: Bench, tree: Path) -> None:
+    store = bench.scratch / "store"
+    bench.env["CSEARCHINDEX"] = str(bench.scratch / "csearchindex")
+    measure_building(bench, tree, store)
+    for term, regex, over_csearch, over_rg in SEARCHES:
+        race = Race(bench, tree, store, term, regex)
+        what = f"`{term}`, {race.files:,} files"
+        missed = f", which misses {race.missed}" if race.missed else ""
+        ours, theirs = race.beside["csearch"]
+        bench.ratio(what, ours, f"csearch{missed}", theirs, over_csearch)
+        ours, theirs = race.beside["rg"]
+        bench.ratio(what, ours, "rg", theirs, over_rg)
+    measure_rare_words(bench, tree, store)
 
 
 def run(bench: Bench) -> None:
