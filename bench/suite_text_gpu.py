@@ -24,6 +24,7 @@ REGEXES = [
     "[0-9a-f]{31}",
     "^[a-z]+ *= *[0-9]+$",
     "(copy|move).*(from|into).*buffer",
+    "import.*from.*;$",
     "[a-z]+@[a-z]+[.](com|org|net)",
     "[aeiou][a-j]{8}[0-9]{3}",  # hundreds of states
 ]

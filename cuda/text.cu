@@ -1,7 +1,7 @@
 // An automaton over all stored text, with no prefilter. A thread starts its slice in the automaton's entry state. At
 // the slice's end it goes on beside the state that the next thread has there, until the two agree, so no match is lost
-// at an edge, however long. That takes a few bytes, or the rest of a line. A run that has not agreed after a whole
-// slice, as with `a.*b` in a long line, is left to a second kernel, in which a warp follows it.
+// at an edge, however long. That takes a few bytes, or the rest of a line. A run that has not agreed after half a
+// slice, as with `a.*b` in a long line, is left to a second kernel, in which a whole block follows it.
 //
 // The speed is that of the lookups in shared memory. A small automaton takes one for each byte, and a larger one two.
 // One that does not fit there is read through the L1 cache. That of a phrase is large only because of accents, so ASCII
@@ -11,8 +11,10 @@
 namespace {
 
 constexpr uint32_t TEXT_THREADS = 512;          // four blocks with the largest table fill a multiprocessor
-constexpr uint32_t TEXT_TABLE_SIZE = 48 * 1024; // what every card gives a block unasked
-constexpr uint32_t MOST_ROUNDS = 96;            // of 32 slices, after which a run is left to the host
+constexpr uint32_t TEXT_TABLE_SIZE = 46 * 1024; // with a long run's states, what every card gives a block unasked
+constexpr uint32_t OVERRUN_CHUNKS = 128;        // after which a run counts as long
+constexpr uint32_t PIECE_CHUNKS = 8;            // of a long run, for each thread in a round
+constexpr uint32_t MOST_ROUNDS = 512;           // after which a run is left to the host
 
 extern __shared__ uint32_t text_table[];
 
@@ -131,8 +133,12 @@ __device__ void report(const GpuTextScan &scan, const GpuTextSegment &segment, c
     }
 }
 
-__device__ const uint4 *chunks_of(const GpuTextSegment &segment, uint32_t slice) {
-    return static_cast<const uint4 *>(segment.chunks) + gpu_text_place(slice * GPU_SLICE_CHUNKS);
+__device__ const uint4 *chunks_of(const GpuTextSegment &segment, uint32_t first) {
+    return static_cast<const uint4 *>(segment.chunks) + gpu_text_place(first);
+}
+
+__device__ uint16_t &slice_end(const GpuTextScan &scan, const GpuTextSegment &segment, uint32_t slice) {
+    return scan.slice_ends[size_t(segment.first_stripe) * GPU_STRIPE_SLICES + slice];
 }
 
 struct RunPair {
@@ -141,18 +147,18 @@ struct RunPair {
     bool ended; // the text has
 };
 
-// Runs two states through a slice, to its end or the text's, or until `stops` says so.
+// Runs two states through `count` chunks of one slice, or to the text's end, or until `stops` says so.
 template <class Table, class Stops>
-__device__ RunPair run_pair(const GpuTextSegment &segment, const Table &table, uint32_t slice, uint32_t state,
-                            uint32_t other, Stops stops) {
-    RunPair pair = {state, other, slice >= segment.stripes * GPU_STRIPE_SLICES};
+__device__ RunPair run_pair(const GpuTextSegment &segment, const Table &table, uint32_t first, uint32_t count,
+                            uint32_t state, uint32_t other, Stops stops) {
+    RunPair pair = {state, other, first >= segment.stripes * GPU_STRIPE_CHUNKS};
     if (pair.ended || stops(pair))
         return pair;
-    const uint4 *chunks = chunks_of(segment, slice);
+    const uint4 *chunks = chunks_of(segment, first);
     uint4 next = __ldg(chunks);
-    for (uint32_t at = 1; at <= GPU_SLICE_CHUNKS && !pair.ended && !stops(pair); at++) {
+    for (uint32_t at = 1; at <= count && !pair.ended && !stops(pair); at++) {
         const uint4 chunk = next;
-        if (at < GPU_SLICE_CHUNKS)
+        if (at < count)
             next = __ldg(chunks + at * GPU_STRIPE_SLICES);
         pair = {run_chunk(table, pair.state, chunk), run_chunk(table, pair.other, chunk), ends_text(chunk)};
     }
@@ -168,7 +174,8 @@ template <class Table> __device__ bool is_over(const Table &table, RunPair pair)
 template <class Table>
 __device__ void overrun(const GpuTextScan &scan, const GpuTextSegment &segment, const Table &table, uint32_t slice,
                         uint32_t state, uint32_t text) {
-    RunPair pair = run_pair(segment, table, slice, state, table.encode(scan.entry),
+    const uint32_t first = slice * GPU_SLICE_CHUNKS;
+    RunPair pair = run_pair(segment, table, first, OVERRUN_CHUNKS, state, table.encode(scan.entry),
                             [&](RunPair now) { return is_over(table, now); });
     if (is_over(table, pair)) {
         report(scan, segment, table, pair.state, text);
@@ -176,42 +183,52 @@ __device__ void overrun(const GpuTextScan &scan, const GpuTextSegment &segment, 
     }
     const uint32_t place = atomicAdd(scan.long_run_count, 1);
     if (place < scan.long_run_capacity)
-        scan.long_runs[place] = {uint32_t(&segment - scan.segments), slice + 1, text, pair.state};
+        scan.long_runs[place] = {uint32_t(&segment - scan.segments), first + OVERRUN_CHUNKS, text, pair.state};
     else
         report(scan, segment, table, table.encode(DFA_MAYBE), text);
 }
 
-// Each lane guesses that the run enters its slice in the state that it has now. It then checks whether the state that
-// the lane before has reached leads to the same end. Up to the first lane where it does not, the ends are true.
+// Each thread guesses that the run enters its piece in the state that it has now. It then checks whether the state that
+// the thread before has reached leads to the same end. Up to the first thread where it does not, the ends are true.
 template <class Table> __device__ void follow_long_run(const GpuTextScan &scan, const Table &table, GpuLongRun run) {
+    __shared__ uint16_t ends[TEXT_THREADS];
+    __shared__ uint32_t last_true; // the thread's number, then a bit that says whether the run is over, then its state
     const GpuTextSegment &segment = scan.segments[run.segment];
-    for (uint32_t round = 0; round < MOST_ROUNDS; round++) {
-        const uint32_t slice = run.slice + lane_id();
+    bool over = false;
+    for (uint32_t round = 0; round < MOST_ROUNDS && !over; round++) {
+        const uint32_t first = run.chunk + threadIdx.x * PIECE_CHUNKS;
         RunPair end =
-            run_pair(segment, table, slice, run.state, table.encode(scan.entry), [](RunPair) { return false; });
-        const uint32_t before = __shfl_up_sync(~0U, end.state, 1);
-        const RunPair check = run_pair(segment, table, slice, lane_id() ? before : run.state, run.state,
-                                       [](RunPair now) { return now.state == now.other; });
+            run_pair(segment, table, first, PIECE_CHUNKS, run.state, run.state, [](RunPair) { return false; });
+        // The state of the slice's own thread is known only at the slice's end.
+        const bool ends_slice = !end.ended && (first + PIECE_CHUNKS) % GPU_SLICE_CHUNKS == 0;
+        end.other = ends_slice ? slice_end(scan, segment, first / GPU_SLICE_CHUNKS) : UINT32_MAX;
+        ends[threadIdx.x] = uint16_t(end.state);
+        if (threadIdx.x == 0)
+            last_true = UINT32_MAX;
+        __syncthreads();
+        const RunPair check =
+            run_pair(segment, table, first, PIECE_CHUNKS, threadIdx.x ? ends[threadIdx.x - 1] : run.state, run.state,
+                     [](RunPair now) { return now.state == now.other; });
         const bool misguessed = check.state != check.other;
         if (misguessed)
             end.state = check.state;
-        const uint32_t over = __ballot_sync(~0U, is_over(table, end));
-        const uint32_t last = __ffs(over | __ballot_sync(~0U, misguessed) | 1U << (WARP - 1)) - 1;
-        run.state = __shfl_sync(~0U, end.state, last);
-        run.slice += last + 1;
-        if (over >> last & 1) {
-            report(scan, segment, table, run.state, run.text);
-            return;
-        }
+        if (is_over(table, end) || misguessed || threadIdx.x == TEXT_THREADS - 1)
+            atomicMin(&last_true, threadIdx.x << 17 | uint32_t(is_over(table, end)) << 16 | end.state);
+        __syncthreads();
+        run.chunk += ((last_true >> 17) + 1) * PIECE_CHUNKS;
+        over = last_true >> 16 & 1;
+        run.state = last_true & 0xffff;
+        __syncthreads();
     }
-    report(scan, segment, table, table.encode(DFA_MAYBE), run.text);
+    if (threadIdx.x == 0)
+        report(scan, segment, table, over ? run.state : table.encode(DFA_MAYBE), run.text);
 }
 
 template <class Table>
 __device__ void scan_slice(const GpuTextScan &scan, const GpuTextSegment &segment, const Table &table, uint32_t slice) {
     const uint32_t start = table.encode(scan.dfa->start);
     const uint32_t entry = table.encode(scan.entry);
-    const uint4 *chunks = chunks_of(segment, slice);
+    const uint4 *chunks = chunks_of(segment, slice * GPU_SLICE_CHUNKS);
     uint32_t text = segment.slice_texts[slice];
     uint32_t state = slice ? entry : start;
     uint4 next = __ldcs(chunks);
@@ -226,6 +243,7 @@ __device__ void scan_slice(const GpuTextScan &scan, const GpuTextSegment &segmen
             state = start;
         }
     }
+    slice_end(scan, segment, slice) = uint16_t(state);
     overrun(scan, segment, table, slice + 1, state, text);
 }
 
@@ -258,7 +276,7 @@ template <class Table> __global__ void __launch_bounds__(TEXT_THREADS) long_run_
         return;
     const Table table(scan);
     __syncthreads();
-    for (uint32_t i = threadIdx.x / WARP * gridDim.x + blockIdx.x; i < count; i += warp_count())
+    for (uint32_t i = blockIdx.x; i < count; i += gridDim.x)
         follow_long_run(scan, table, scan.long_runs[i]);
 }
 

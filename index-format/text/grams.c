@@ -8,7 +8,7 @@ enum { MOST_LOOKAHEAD = 4096 };
 // Grams are found for a fixed number of places at once, in 16-bit arithmetic, which the compiler turns into vectors.
 enum { PLACES = GRAM_REACH, LONGEST_GRAM = 6, NO_GRAM = GRAM_ROWS };
 
-static inline bool in_word(uint8_t byte) {
+static inline int in_word(uint8_t byte) {
     return ((uint8_t)(byte - 'a') < 26) | ((uint8_t)(byte - '0') < 10) | (byte == '_') | (byte >= 0x80);
 }
 

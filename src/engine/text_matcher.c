@@ -19,7 +19,7 @@ enum {
     LANES = 6,
     SHORTEST_WORD = 2,
     SHORTEST_LANE = 24,
-    LONGEST_LANE = 4168, // a block in one go
+    LONGEST_LANE = 4168,   // a block in one go
     MOST_WIDE_STATES = 64, // a larger table would take longer to widen than a rare word takes to find
     JIT_STACK_START = 32 << 10,
     JIT_STACK_MAX = 64 << 20,

@@ -32,7 +32,7 @@ typedef struct {
 // A run of the automaton that one thread would take too long to finish.
 typedef struct {
     uint32_t segment;
-    uint32_t slice; // at whose start it stands
+    uint32_t chunk; // at whose start it stands
     uint32_t text;
     uint32_t state;
 } GpuLongRun;
@@ -51,6 +51,7 @@ typedef struct {
     uint32_t *maybe;
     uint32_t *any_maybe;
     // Scratch. The count starts as zero.
+    uint16_t *slice_ends; // the state in which each slice's own thread leaves it
     GpuLongRun *long_runs;
     uint32_t *long_run_count;
     uint32_t long_run_capacity;

@@ -71,7 +71,8 @@ static Status start_scan(TextRun *run, Error *error) {
     gpu_place(&size, 2 * run->bitmap_size + 2 * sizeof(uint32_t));
     size_t list = gpu_place(&size, list_size);
     size_t automaton = gpu_place(&size, run->leaf->automaton.size);
-    scan->long_run_capacity = 2 * scan->stripes + 256;
+    size_t slice_ends = gpu_place(&size, (size_t)scan->stripes * GPU_STRIPE_SLICES * sizeof(uint16_t));
+    scan->long_run_capacity = 4 * scan->stripes + 256;
     size_t long_runs = gpu_place(&size, scan->long_run_capacity * sizeof(GpuLongRun));
     TRY(gpu_memory_borrow(gpu, size, &run->block, error));
     void *memory = run->block.memory;
@@ -84,6 +85,7 @@ static Status start_scan(TextRun *run, Error *error) {
     scan->yes = memory;
     scan->maybe = gpu_at(scan->yes, run->bitmap_size);
     scan->any_maybe = gpu_at(scan->maybe, run->bitmap_size);
+    scan->slice_ends = gpu_at(memory, slice_ends);
     scan->long_runs = gpu_at(memory, long_runs);
     scan->long_run_count = scan->any_maybe + 1;
     gpu->runtime->fill(gpu->stream, memory, 0, list);

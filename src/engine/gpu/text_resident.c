@@ -10,6 +10,7 @@ enum {
     // Text leaves this much room for the columns, the hits and the sorting of queries.
     RESERVE_AN_ENTRY = 32,
     LEAST_RESERVE = 1 << 20,
+    TEXT_A_RESERVED_BYTE = 512, // a scan's scratch takes half of that
 };
 
 // One segment on its way to the card.
@@ -96,6 +97,8 @@ static Status load_part(GpuEngine *gpu, uint64_t id, const Segment *source, Text
         return error_no_memory(error);
     pthread_mutex_lock(&gpu->accounts_lock);
     size_t reserve = LEAST_RESERVE + gpu->resident_entries * RESERVE_AN_ENTRY;
+    for (const GpuTextPart *other = gpu->text_parts; other; other = other->next)
+        reserve += other->block.size / TEXT_A_RESERVED_BYTE;
     pthread_mutex_unlock(&gpu->accounts_lock);
     Status status =
         gpu_memory_for_text(gpu, source ? image_size(source) : bytes.size + 1, reserve, &part->block, error);
