@@ -25,6 +25,7 @@ REGEXES = [
     "^[a-z]+ *= *[0-9]+$",
     "(copy|move).*(from|into).*buffer",
     "import.*from.*;$",
+    r"\bmutex_[a-z]+\b",
     "[a-z]+@[a-z]+[.](com|org|net)",
     "[aeiou][a-j]{8}[0-9]{3}",  # hundreds of states
 ]

@@ -151,11 +151,11 @@ static Status run_pcre(TextMatcher *matcher, Text text, size_t first, size_t fro
                              matcher->context);
     if (result < PCRE2_ERROR_NOMATCH)
         return pcre_match_error(result, matcher->source, text_of("the text of a file"), error);
-    if (result >= 0) {
+    if (result >= 0 && from < text.size) {
         const PCRE2_SIZE *span = pcre2_get_ovector_pointer(matcher->match);
-        size_t start = max_u64(from, first + span[0]);
-        // No line starts after the closing newline.
-        *match = (TextMatch){start, max_u64(start, first + span[1]), start < text.size};
+        // No line starts after the closing newline, so a match there counts for the last one.
+        size_t start = min_u64(max_u64(from, first + span[0]), text.size - 1);
+        *match = (TextMatch){start, max_u64(start, first + span[1]), true};
     }
     return STATUS_OK;
 }

@@ -54,11 +54,7 @@ typedef struct {
 } Subsets;
 
 static Side side_of(const Subsets *subsets, uint8_t byte) {
-    if (!subsets->nfa->tells_words)
-        return SIDE_OTHER;
-    if (byte >= FIRST_NON_ASCII)
-        return SIDE_NON_ASCII;
-    return ascii_is_digit(byte) || byte == '_' || (uint8_t)(ascii_fold(byte) - 'a') < 26 ? SIDE_WORD : SIDE_OTHER;
+    return subsets->nfa->tells_words ? pattern_side(byte) : SIDE_OTHER;
 }
 
 static size_t split_classes(ByteSet *classes, size_t count, const ByteSet *by) {

@@ -1,5 +1,11 @@
 #include "pattern/pattern.h"
 
+Side pattern_side(uint8_t byte) {
+    if (byte >= FIRST_NON_ASCII)
+        return SIDE_NON_ASCII;
+    return ascii_is_digit(byte) || byte == '_' || (uint8_t)(ascii_fold(byte) - 'a') < 26 ? SIDE_WORD : SIDE_OTHER;
+}
+
 Pattern *pattern_make(Heap *heap, PatternKind kind) {
     Pattern *pattern = heap_allocate(heap, sizeof *pattern);
     if (pattern)

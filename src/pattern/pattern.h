@@ -15,6 +15,8 @@ typedef enum {
 // What stands on one side of a place between bytes.
 typedef enum { SIDE_EDGE, SIDE_WORD, SIDE_OTHER, SIDE_NON_ASCII, SIDE_COUNT } Side;
 
+Side pattern_side(uint8_t byte);
+
 // A set of contexts has the bit `before * SIDE_COUNT + after` for each.
 enum { CONTEXTS_START = 0x000f, CONTEXTS_END = 0x1111, CONTEXTS_ALL = 0xffff };
 

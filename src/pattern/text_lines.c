@@ -5,11 +5,13 @@
 #include "pattern/dfa_table.h"
 #include "pattern/text_automaton.h"
 
-static bool has_assertion(const Pattern *pattern) {
-    bool found = pattern->kind == PATTERN_ASSERT;
-    for (const Pattern *child = pattern->last; child && !found; child = child->previous)
-        found = has_assertion(child);
-    return found;
+// Whether no assertion tells `before` on its left from the start of a line.
+static bool is_like_start(const Pattern *pattern, Side before) {
+    bool alike = pattern->kind != PATTERN_ASSERT ||
+                 !((pattern->contexts ^ pattern->contexts >> before * SIDE_COUNT) & CONTEXTS_START);
+    for (const Pattern *child = pattern->last; child && alike; child = child->previous)
+        alike = is_like_start(child, before);
+    return alike;
 }
 
 // Two states follow the subject's own: one that waits for the next line, and a start for a subject whose own is
@@ -43,6 +45,32 @@ static bool build_table(DfaTable *table, const Dfa *subject) {
     return true;
 }
 
+// A state that waits for ASCII outside a word, and then leads to the start. False without memory.
+static bool add_gap_state(DfaTable *table) {
+    uint32_t state = table->states;
+    if (!dfa_table_add_state(table, DFA_NO))
+        return false;
+    dfa_table_fill_row(table, state, (uint16_t)table->start);
+    for (unsigned byte = 0; byte < 256; byte++)
+        if (!byte || pattern_side((uint8_t)byte) != SIDE_OTHER)
+            dfa_table_row(table, state)[table->class_of[byte]] = (uint16_t)state;
+    return true;
+}
+
+// The start state takes its place for that of a line's. So a run waits for a place where the pattern cannot tell: the
+// sooner one comes, the less of a long line is left to the run before.
+static bool choose_entry(DfaTable *table, const Pattern *tree, uint32_t waiting, uint32_t *entry) {
+    if (!is_like_start(tree, SIDE_OTHER)) {
+        *entry = waiting;
+    } else if (is_like_start(tree, SIDE_WORD) && is_like_start(tree, SIDE_NON_ASCII)) {
+        *entry = table->start;
+    } else {
+        *entry = table->states;
+        return add_gap_state(table);
+    }
+    return true;
+}
+
 uint32_t text_automaton_of_lines(Buffer *out, const ParsedPattern *parsed) {
     static const Pattern empty = {.kind = PATTERN_SEQUENCE};
     static const Pattern doubt = {.kind = PATTERN_DOUBT, .last = (Pattern *)&empty};
@@ -51,13 +79,11 @@ uint32_t text_automaton_of_lines(Buffer *out, const ParsedPattern *parsed) {
     DfaTable table = {0};
     uint32_t entry = 0;
     automaton_of_pattern(&subject, &line, false);
-    if (subject.failed || !build_table(&table, (const Dfa *)subject.data)) {
+    const Dfa *own = (const Dfa *)subject.data;
+    if (subject.failed || !build_table(&table, own) || !choose_entry(&table, line.trees[0], own->states, &entry))
         out->failed = true;
-    } else {
+    else
         dfa_table_write(&table, out);
-        // The start takes the place for that of a line's, which only an assertion can notice.
-        entry = has_assertion(line.trees[0]) ? ((const Dfa *)subject.data)->states : table.start;
-    }
     dfa_table_free(&table);
     buffer_free(&subject);
     return entry;

@@ -193,9 +193,10 @@ static void check_regex(TextWorld *world, const char *regex, bool has_case) {
     }
     pcre2_match_data_free(match);
     pcre2_code_free(code);
-    if (result == PCRE2_ERROR_MATCHLIMIT)
+    if (result == PCRE2_ERROR_MATCHLIMIT || result == PCRE2_ERROR_RECURSELOOP)
         return;
-    REQUIRE(result >= PCRE2_ERROR_NOMATCH);
+    if (result < PCRE2_ERROR_NOMATCH)
+        fail_msg("PCRE2 fails with %d on %s", result, regex);
     Buffer query = {0};
     append_term(&query, "text:re:", text_of(regex), has_case);
     check_query(world, buffer_string(&query), expected);
@@ -280,7 +281,8 @@ static void random_questions_before_and_after_edits(void **state) {
             check_combination(world);
             regex.size = 0;
             random_regex(&regex, &world->seed, i % 2, false);
-            check_regex(world, buffer_string(&regex), i % 3 == 0);
+            if (!strstr(buffer_string(&regex), "){0}")) // PCRE2 10.42 may anchor the pattern by what such a group holds
+                check_regex(world, buffer_string(&regex), i % 3 == 0);
         }
     }
     buffer_free(&regex);
@@ -377,8 +379,8 @@ static void long_lines_and_long_gaps(void **state) {
     index_tree(world);
     static const char *const phrases[] = {"alpha omega", "-omega after", "before alpha--",
                                           "omega alpha", "a o",          "- omega"};
-    static const char *const regexes[] = {"alpha.*omega", "^alpha-+omega$", "^omega",        "^-",        "-$",
-                                          "^$",           "omega\\nafter",  "(?<=-)o(m)ega", "^(b)e.*\\1"};
+    static const char *const regexes[] = {"alpha.*omega", "^alpha-+omega$", "^omega",        "^-",         "-$",
+                                          "^$",           "omega\\nafter",  "(?<=-)o(m)ega", "^(b)e.*\\1", "q\\n|\\z"};
     for (size_t i = 0; i < COUNT_OF(phrases); i++)
         check_phrase(world, text_of(phrases[i]), false);
     for (size_t i = 0; i < COUNT_OF(regexes); i++)
@@ -406,6 +408,26 @@ static void words_far_apart_in_long_lines(void **state) {
         check_regex(world, regexes[i], false);
     check_phrase(world, text_of("alpha beta"), false);
     check_phrase(world, text_of("beta al gamma"), true);
+}
+
+// A run that starts within a line must not take that place for a line's start, or a word's.
+static void assertions_within_long_lines(void **state) {
+    static const char *const fillers[] = {"xab", "ab ", " abx", "éab", "-ab-x", "ab"};
+    static const char *const regexes[] = {"^ab",  "\\bab", "\\bab\\b", "\\Bab",    "\\bb",  "\\Bx",
+                                          "^ *b", "a$",    "(^|y)b",   "\\by.*b$", "(?m)^b"};
+    TextWorld *world = *state;
+    Buffer bytes = {0};
+    for (size_t file = 0; file < 2 * COUNT_OF(fillers); file++) {
+        bytes.size = 0;
+        buffer_append_string(&bytes, file % 2 ? "y" : "zz");
+        while (bytes.size < 5 * (size_t)GPU_SLICE + file)
+            buffer_append_string(&bytes, fillers[file / 2]);
+        put_file(world, file, buffer_text(&bytes));
+    }
+    buffer_free(&bytes);
+    index_tree(world);
+    for (size_t i = 0; i < COUNT_OF(regexes); i++)
+        check_regex(world, regexes[i], false);
 }
 
 // On the GPU, the first run's segment fits, and the second's does not.
@@ -469,6 +491,7 @@ int properties_run(EngineChoice engine) {
         cmocka_unit_test_prestate_setup_teardown(matches_across_every_edge_and_none_across_files, make_world,
                                                  free_world, &world),
         cmocka_unit_test_prestate_setup_teardown(long_lines_and_long_gaps, make_world, free_world, &world),
+        cmocka_unit_test_prestate_setup_teardown(assertions_within_long_lines, make_world, free_world, &world),
         cmocka_unit_test_prestate_setup_teardown(two_segments_and_little_device_memory, make_world, free_world, &world),
         cmocka_unit_test_prestate_setup_teardown(words_far_apart_in_long_lines, make_world, free_world, &world),
     };
